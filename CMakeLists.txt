@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.21)
+project(plumbline VERSION 0.1.0 DESCRIPTION "A parallel linearizability checker" LANGUAGES C CXX)
+
+option(PLUMBLINE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PLUMBLINE_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(PLUMBLINE_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+find_package(Boost 1.81 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(simdjson REQUIRED)
+find_package(TBB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+  engine/*.cpp frontends/explore/*.cpp frontends/ltl/*.cpp)
+add_library(plumbline STATIC ${library_sources})
+add_library(plumbline::plumbline ALIAS plumbline)
+set_target_properties(plumbline PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(plumbline PUBLIC cxx_std_20)
+target_compile_options(plumbline PRIVATE -fno-semantic-interposition)
+target_include_directories(plumbline
+  PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontends/explore/include>
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontends/ltl/include>
+  PRIVATE engine)
+target_link_libraries(plumbline PRIVATE
+  Boost::headers fmt::fmt OpenSSL::Crypto PkgConfig::xxhash PkgConfig::yaml simdjson::simdjson
+  TBB::tbb)
+
+if(PLUMBLINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
