@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <plumbline/value.hpp>
+
+namespace plumbline::ess {
+
+/// A specification as ESS's compiler writes it.
+///
+/// Lowered from YAML, a command or view that uses a construct with no lowering here has the key
+/// `unsupported`: an array of `{construct, format}`, a name and the number of the format that adds
+/// it. The rest of that command or view may be incomplete, and it must not be executed.
+struct LoadedSpec {
+  Value ir;
+  /// SHA-256 of the compact IR in lower-case hex.
+  std::string digest;
+  /// N of `ess/N`. An ir.json does not say.
+  std::optional<int> format;
+  /// The constructs in use whose IR bytes no published digest confirms, so that `digest` may differ
+  /// from ESS's own. Sorted; empty for an ir.json.
+  std::vector<std::string> unconfirmed;
+  /// Every file that was read.
+  std::vector<std::string> files;
+};
+
+/// Reads a directory, a YAML file or an ir.json. Throws Refusal, with a code that starts `spec.`
+/// and a text that names the file and the place in it.
+LoadedSpec load_spec(const std::string& path);
+
+/// The same for the text of one YAML file or ir.json. `name` stands for it in messages.
+LoadedSpec load_spec_text(std::string_view text, const std::string& name);
+
+}  // namespace plumbline::ess

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <plumbline/value.hpp>
+
+namespace plumbline::ess {
+
+/// The segments of `a.b.0.count`, as written: prefixes such as `input` and the suffixes `count` and
+/// `utf8_bytes` are ordinary segments.
+using Path = std::vector<std::string>;
+std::string to_string(const Path& path);
+
+/// One side of a comparison.
+struct Operand {
+  enum class Kind : std::uint8_t {
+    literal,     ///< `literal`: a boolean, an integer, a number or a string
+    path,        ///< `path`, moved by `offset`; it may start with a quantifier's variable
+    now,         ///< the step's instant, moved by `offset`
+    utf8_bytes,  ///< the encoded length of the text at `path`
+    function,    ///< `function` of `arguments`: sha256, base64url, ascii or coalesce
+  };
+
+  Kind kind = Kind::literal;
+  Value literal;
+  Path path;
+  /// In seconds if `unit` is set, as it is for an instant; otherwise an Integer to add.
+  std::int64_t offset = 0;
+  char unit = 0;  ///< how the offset was written: `s`, `m` or `h`
+  std::string function;
+  std::vector<Operand> arguments;
+};
+
+enum class Comparison : std::uint8_t { eq, ne, lt, le, gt, ge };
+
+enum class TextTest : std::uint8_t {
+  starts_with,
+  ends_with,
+  contains,
+  equals_ignore_case,
+  in_ignore_case,
+};
+
+/// A time of the week at a fixed offset from UTC.
+struct WeeklyWindow {
+  std::uint8_t days = 0;  ///< bit 0 is Monday
+  int from_minute = 0;    ///< of the day; included
+  int to_minute = 0;      ///< excluded; if below `from_minute`, on the day after
+  int offset_minutes = 0;
+};
+
+/// The syntax tree of a predicate. Each kind uses the members that its comment names.
+struct Predicate {
+  enum class Kind : std::uint8_t {
+    constant,  ///< `value`
+    all,       ///< `children`
+    any,       ///< `children`
+    negation,  ///< `children[0]`
+    defined,   ///< `left.path`
+    truthy,    ///< `left.path`
+    compare,   ///< `left`, `comparison`, `right`, `as_timestamp`
+    any_of,    ///< `left.path` is one of `values`
+    none_of,   ///< `left.path` is none of `values`
+    text,      ///< `left.path`, after ASCII trimming if `trimmed`, passes `test` with `values`;
+               ///< if there are none, with the text at `right.path`
+    forall,    ///< `children[0]` with `variable` bound to each element of `left.path`
+    exists,    ///< likewise
+    distinct,  ///< `right.path`, which starts with `variable`, differs over all of `left.path`
+    window,    ///< `left`, a path or now, lies in `window`
+  };
+
+  Kind kind = Kind::constant;
+  bool value = true;
+  Comparison comparison = Comparison::eq;
+  bool as_timestamp = false;
+  TextTest test = TextTest::starts_with;
+  bool trimmed = false;
+  Operand left;
+  Operand right;
+  std::vector<Value> values;  ///< booleans, integers, numbers or strings
+  std::string variable;
+  WeeklyWindow window;
+  std::vector<Predicate> children;
+};
+
+/// Predicates may nest this deep.
+inline constexpr int max_predicate_depth = 32;
+
+/// Whether an unquoted `word`, compared with `left`, names a field and so is not text.
+using NamesField = std::function<bool(const Path& left, std::string_view word)>;
+
+/// Reads a predicate as the IR holds it or, given `names_field`, as a source of ess/22 or later
+/// does. Throws Refusal (`spec.predicate`), whose text the caller prefixes with the place.
+Predicate parse_predicate(const Value& written, const NamesField& names_field = {});
+
+/// The predicate as the IR holds it.
+Value to_ir(const Predicate& predicate);
+
+}  // namespace plumbline::ess
