@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include <plumbline/checker.hpp>
+#include <plumbline/value.hpp>
+
+namespace plumbline::ess {
+
+struct System;
+
+/// An ESS specification, ready to execute. Copies are cheap, and every member is safe from many
+/// threads.
+class Specification {
+ public:
+  /// `path` is an ESS directory, one YAML file or an ir.json. Throws Refusal if it is unreadable or
+  /// is not a specification.
+  static Specification load(const std::string& path);
+
+  /// The `spec_digest` that a history of this specification carries.
+  [[nodiscard]] const std::string& digest() const;
+  /// A sentence to add to a digest mismatch if the digest was computed from YAML whose IR bytes are
+  /// unconfirmed; otherwise empty.
+  [[nodiscard]] const std::string& digest_hint() const;
+  /// The compiled document, as in ESS's ir.json.
+  [[nodiscard]] const Value& ir() const;
+  /// The typed declarations; see <plumbline/ess/system.hpp>.
+  [[nodiscard]] const System& system() const;
+
+ private:
+  struct Body;
+  explicit Specification(std::shared_ptr<const Body> body) : body_(std::move(body)) {}
+
+  std::shared_ptr<const Body> body_;
+};
+
+struct CheckOptions {
+  /// How many reads of an eventual view a client makes, after the last write, before the view must
+  /// have converged.
+  std::uint64_t settle = 4;
+  /// The history begins in mid-life: a subject may start in any state.
+  bool open_start = false;
+};
+
+/// The budget that applies when Options::budget is unset: 1,000,000 steps, or 1,000 a call if that
+/// is more.
+std::uint64_t default_budget(std::size_t calls);
+
+/// Checks histories against a specification. It does not compare digests: the reader of a history
+/// does.
+std::unique_ptr<Checker> make_checker(Specification specification,
+                                      const CheckOptions& options = {});
+
+}  // namespace plumbline::ess
