@@ -76,6 +76,13 @@ struct EssDocument {
   [[nodiscard]] const EssDetail* detail(CallId call) const;
 };
 
+/// How a Jepsen file gave its keys, so that a part of it can be written the same way.
+enum class KeySpelling : std::uint8_t {
+  field,           ///< in `:key`, or not at all
+  declared_pairs,  ///< `[key value]`, as the user said
+  inferred_pairs,  ///< `[key value]`, as the file's reads showed
+};
+
 struct CallCounts {
   std::size_t ok = 0;
   std::size_t failed = 0;
@@ -102,6 +109,7 @@ struct History {
 
   std::vector<NemesisEvent> nemesis;
   std::optional<EssDocument> ess;
+  KeySpelling key_spelling = KeySpelling::field;
   /// What the reader settled that the user did not, for the report to say.
   std::vector<std::string> notes;
 

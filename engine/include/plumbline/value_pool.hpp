@@ -44,10 +44,13 @@ class ValuePool {
   /// For a number, string, keyword or symbol.
   ValueId intern_text(Value::Type type, std::string_view text);
   ValueId intern_string(std::string_view text) { return intern_text(Value::Type::string, text); }
-  /// For an array, set, map or object; the last two alternate key and value.
+  /// For an array, set, map or object; the last two alternate key and value. A set is kept in the
+  /// order of its ids, a map in that of its keys' ids, and an object in that of its names.
   ValueId intern_items(Value::Type type, std::span<const ValueId> items);
   /// Interns all of `other`. Element i of the result is our id for its id i.
   std::vector<ValueId> absorb(const ValuePool& other);
+  /// Forgets every value, and keeps the room.
+  void clear();
 
   /// The id of a value that is already here.
   [[nodiscard]] std::optional<ValueId> find(const Value& value) const;

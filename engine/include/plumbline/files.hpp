@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace plumbline {
+
+/// A text file, a pipe, or standard input for `-`, read from start to end. Throws Refusal
+/// (`file.unreadable`), whose text gives the cause but not the path.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  /// Gives fewer than `bytes` only at the end of the file.
+  std::size_t read(char* into, std::size_t bytes);
+  /// The size of a regular file; 0 for anything else.
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// Gives what has arrived, or nothing if that takes more than about 50 ms. See ended().
+  std::size_t read_some(char* into, std::size_t bytes);
+  [[nodiscard]] bool ended() const { return ended_; }
+
+ private:
+  int descriptor_;
+  std::size_t size_ = 0;
+  bool ended_ = false;
+};
+
+/// The first bytes of a file, less any UTF-8 byte-order mark. Throws Refusal (`file.unreadable`) if
+/// they show UTF-16, UTF-32, a compressed file or other binary data.
+std::string_view plain_text(std::string_view start);
+
+/// The plain_text() of a whole file of at most `most_bytes`. A refusal names the path.
+std::string read_file(const std::string& path, std::size_t most_bytes = std::size_t{256} << 20);
+
+/// A file that appears whole or not at all: the text goes to a temporary file beside it, which
+/// commit() renames and the destructor otherwise removes. A device or a pipe is written directly.
+/// Every member throws Refusal (`file.unwritable`), naming the path and the cause.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view text);
+  /// Puts all of the text on the disk. To replace several files together, finish each and then
+  /// commit each.
+  void finish();
+  /// Finishes, if that is still to do, and replaces the file.
+  void commit();
+
+ private:
+  void write_through(std::string_view text);
+  [[noreturn]] void refuse(int error) const;
+
+  std::string path_;
+  std::string target_;     ///< `path_` with symbolic links followed
+  std::string temporary_;  ///< empty if there is nothing to rename or remove
+  std::string buffer_;
+  int descriptor_ = -1;
+};
+
+/// Replaces a file through an OutputFile.
+void write_file(const std::string& path, std::string_view text);
+
+}  // namespace plumbline
