@@ -44,7 +44,10 @@ target_link_libraries(plumbline PRIVATE
   Boost::headers fmt::fmt OpenSSL::Crypto PkgConfig::xxhash PkgConfig::yaml simdjson::simdjson
   TBB::tbb)
 
+add_subdirectory(frontends/cli)
+
 if(PLUMBLINE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

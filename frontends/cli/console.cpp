@@ -1,0 +1,95 @@
+#include "console.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <mutex>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <plumbline/value.hpp>
+
+namespace plumbline::cli {
+namespace {
+
+const auto process_start = std::chrono::steady_clock::now();
+std::atomic<bool> interrupted = false;
+std::mutex console_mutex;
+bool bar_is_drawn = false;
+
+bool write_stream(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
+}
+
+/// Takes the console for one writer, with the bar out of the way.
+std::unique_lock<std::mutex> take_console() {
+  std::unique_lock lock(console_mutex);
+  if (std::exchange(bar_is_drawn, false)) write_stream(stderr, "\r\x1b[K");
+  return lock;
+}
+
+/// Escapes each line. Later lines are indented, so that none can pass for a message of its own.
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
+    lines += printable(text.substr(0, end));
+    text.remove_prefix(end + 1);
+    lines += text.starts_with(' ') ? "\n" : "\n  ";
+  }
+  return lines + printable(text);
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  const auto lock = take_console();
+  if (!write_stream(stdout, text)) {
+    throw Refusal("output.unwritable",
+                  "cannot write to standard output: " + std::generic_category().message(errno));
+  }
+}
+
+void print_diagnostic(std::string_view line) {
+  const auto lock = take_console();
+  write_stream(stderr, std::string(line) + '\n');
+}
+
+void print_refusal(const Refusal& refusal, std::string_view subject) {
+  const char* const verb =
+      refusal.code().starts_with("check.") ? " cannot be checked: " : " was refused: ";
+  print_diagnostic((subject.empty() ? "" : printable(subject) + verb) + refusal.code() + ": " +
+                   printable_lines(refusal.what()));
+}
+
+const std::atomic<bool>& cancel_on_interrupt() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  return interrupted;
+}
+
+void draw_progress(std::size_t done, std::size_t total, std::string_view unit) {
+  static const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - process_start;
+  if (!on_terminal || elapsed.count() < 1) return;
+
+  constexpr std::size_t width = 24;
+  const std::size_t filled = total == 0 ? 0 : std::min(done, total) * width / total;
+  const std::string extent = total == 0 ? "reading" : fmt::format("{}/{} {}", done, total, unit);
+  const std::lock_guard lock(console_mutex);
+  write_stream(stderr, fmt::format("\r[{:<{}}] {}, {:.0f} s\x1b[K", std::string(filled, '#'), width,
+                                   extent, elapsed.count()));
+  bar_is_drawn = true;
+}
+
+void erase_progress() { take_console(); }
+
+}  // namespace plumbline::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <string_view>
+
+#include <plumbline/options.hpp>
+#include <plumbline/refusal.hpp>
+
+// Everything that the program writes to its standard streams. One thread may use it at a time,
+// besides the one that draws progress.
+namespace plumbline::cli {
+
+/// Writes to stdout at once. Throws Refusal (`output.unwritable`) on a full disk or a closed pipe.
+void print(std::string_view text);
+
+/// Writes a line to stderr, as it is.
+void print_diagnostic(std::string_view line);
+
+/// Writes `<subject> was refused: <code>: <detail>` to stderr, safe for a terminal. Without a
+/// subject the line starts with the code.
+void print_refusal(const Refusal& refusal, std::string_view subject = {});
+
+/// From now on the first Ctrl-C or SIGTERM sets the flag, and the second ends the process.
+const std::atomic<bool>& cancel_on_interrupt();
+
+/// Draws a bar on stderr if that is a terminal and the process has run for a second. Any other
+/// output, and erase_progress(), takes the bar away.
+void draw_progress(std::size_t done, std::size_t total, std::string_view unit);
+void erase_progress();
+
+}  // namespace plumbline::cli

@@ -1,0 +1,25 @@
+#include <plumbline/ess.hpp>
+
+#include "console.hpp"
+#include "shared_flags.hpp"
+
+namespace plumbline::cli {
+namespace {
+
+int run_digest(const Arguments& arguments) {
+  const ess::Specification specification = load_specification(arguments);
+  if (!specification.digest_hint().empty()) {
+    print_diagnostic("note: " + printable(specification.digest_hint()));
+  }
+  print(specification.digest() + "\n");
+  return 0;
+}
+
+}  // namespace
+
+Verb digest_verb() {
+  return {"digest", "Print the spec_digest of an ESS specification",
+          "plumbline digest --path corpus/library", path_flag(), run_digest};
+}
+
+}  // namespace plumbline::cli

@@ -1,0 +1,45 @@
+#include <csignal>
+#include <exception>
+#include <new>
+
+#include "console.hpp"
+#include "verb.hpp"
+
+namespace plumbline::cli {
+
+// Each verb is one file, <name>_verb.cpp.
+Verb digest_verb();
+
+namespace {
+
+int run(std::vector<std::string> words) {
+  const std::vector<Verb> verbs = {
+      digest_verb(),
+  };
+  const Invocation invocation = parse_command_line(verbs, std::move(words));
+  if (invocation.verb != nullptr) return invocation.verb->run(invocation.arguments);
+  print(invocation.help);
+  return 0;
+}
+
+}  // namespace
+}  // namespace plumbline::cli
+
+int main(int argc, char** argv) {
+  using namespace plumbline;
+  // A closed pipe or a file size limit is then an error of the write that meets it.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  int status = cli::exit_refused;
+  try {
+    status = cli::run({argv + 1, argv + argc});
+  } catch (const Refusal& refusal) {
+    cli::print_refusal(refusal);
+  } catch (const std::bad_alloc&) {
+    cli::print_diagnostic("out-of-memory: the process may use no more memory");
+  } catch (const std::exception& error) {
+    cli::print_refusal(Refusal("failed", error.what()));
+  }
+  cli::erase_progress();
+  return status;
+}
