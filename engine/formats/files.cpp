@@ -1,0 +1,173 @@
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <plumbline/files.hpp>
+#include <plumbline/refusal.hpp>
+
+#include "value/spelling.hpp"
+
+namespace plumbline {
+namespace {
+
+constexpr std::size_t file_block_bytes = std::size_t{64} << 10;
+
+[[noreturn]] void refuse_unreadable(const std::string& cause) {
+  throw Refusal("file.unreadable", cause);
+}
+
+[[noreturn]] void refuse_unreadable(int error) {
+  refuse_unreadable("cannot read the file: " + std::generic_category().message(error));
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path)
+    : descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) refuse_unreadable(errno);
+  struct stat about{};
+  if (fstat(descriptor_, &about) == 0 && S_ISREG(about.st_mode)) size_ = about.st_size;
+}
+
+InputFile::~InputFile() { close(descriptor_); }
+
+std::size_t InputFile::read_some(char* into, std::size_t bytes) {
+  pollfd readable{.fd = descriptor_, .events = POLLIN};
+  if (ended_ || bytes == 0 || (size_ == 0 && poll(&readable, 1, 50) <= 0)) return 0;
+  const ssize_t got = ::read(descriptor_, into, bytes);
+  if (got < 0 && errno != EINTR && errno != EAGAIN) refuse_unreadable(errno);
+  ended_ = got == 0;
+  return got < 0 ? 0 : got;
+}
+
+std::size_t InputFile::read(char* into, std::size_t bytes) {
+  std::size_t got = 0;
+  while (got < bytes && !ended_) got += read_some(into + got, bytes - got);
+  return got;
+}
+
+std::string_view plain_text(std::string_view start) {
+  using namespace std::string_view_literals;
+  static constexpr std::pair<std::string_view, std::string_view> archives[] = {
+      {"\x1f\x8b", "gzip"},
+      {"\x28\xb5\x2f\xfd", "zstd"},
+      {"\xfd\x37zXZ", "xz"},
+      {"BZh91AY&SY", "bzip2"},
+      {"PK\x03\x04", "zip"}};
+  for (const auto& [magic, name] : archives) {
+    if (start.starts_with(magic)) {
+      refuse_unreadable(fmt::format("the file is compressed with {}; decompress it first", name));
+    }
+  }
+  const auto zero_at = [&](std::size_t at) { return at < start.size() && start[at] == '\0'; };
+  if (start.starts_with("\xff\xfe\0\0"sv) || start.starts_with("\0\0\xfe\xff"sv)) {
+    refuse_unreadable("the file is UTF-32; save it as UTF-8");
+  }
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
+      (zero_at(0) != zero_at(1) && zero_at(0) == zero_at(2) && zero_at(1) == zero_at(3))) {
+    refuse_unreadable("the file is UTF-16; save it as UTF-8");
+  }
+  if (start.substr(0, 512).find('\0') != std::string_view::npos) {
+    refuse_unreadable("the file holds binary data, not UTF-8 text");
+  }
+  if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
+  return start;
+}
+
+std::string read_file(const std::string& path, std::size_t most_bytes) {
+  try {
+    InputFile file(path);
+    std::string text;
+    while (!file.ended()) {
+      const std::size_t held = text.size();
+      if (std::max(held, file.size()) > most_bytes) {
+        refuse_unreadable(fmt::format("the file is larger than the limit of {} bytes", most_bytes));
+      }
+      const std::size_t more = held < file.size() ? file.size() - held + 1 : file_block_bytes;
+      text.resize(held + more);
+      text.resize(held + file.read(text.data() + held, more));
+    }
+    return text.erase(0, text.size() - plain_text(text).size());
+  } catch (const Refusal& refusal) {
+    throw Refusal(refusal.code(), path + ": " + refusal.what());
+  }
+}
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_) {
+  struct stat existing{};
+  const bool exists = stat(path_.c_str(), &existing) == 0;
+  if (exists && !S_ISREG(existing.st_mode)) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor_ < 0) refuse(errno);
+    return;
+  }
+  const std::unique_ptr<char, void (*)(void*)> real(realpath(path_.c_str(), nullptr), std::free);
+  if (real) target_ = real.get();
+  const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
+  for (int attempt = 0; descriptor_ < 0; ++attempt) {
+    temporary_ = fmt::format("{}.{}-{}.tmp", target_, getpid(), attempt);
+    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor_ < 0 && errno != EEXIST) refuse(errno);
+  }
+  if (exists) fchmod(descriptor_, mode);
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::write(std::string_view text) {
+  if (buffer_.size() + text.size() < file_block_bytes) {
+    buffer_ += text;
+    return;
+  }
+  write_through(buffer_);
+  buffer_.clear();
+  write_through(text);
+}
+
+void OutputFile::write_through(std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(descriptor_, text.data(), text.size());
+    if (written < 0 && errno != EINTR) refuse(errno);
+    if (written > 0) text.remove_prefix(written);
+  }
+}
+
+void OutputFile::finish() {
+  if (descriptor_ < 0) return;
+  write_through(buffer_);
+  buffer_.clear();
+  if (!temporary_.empty() && fsync(descriptor_) != 0) refuse(errno);
+  if (close(std::exchange(descriptor_, -1)) != 0) refuse(errno);
+}
+
+void OutputFile::commit() {
+  finish();
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) refuse(errno);
+  temporary_.clear();
+}
+
+void OutputFile::refuse(int error) const {
+  throw Refusal("file.unwritable",
+                fmt::format("cannot write {}: {}", path_, std::generic_category().message(error)));
+}
+
+void write_file(const std::string& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.commit();
+}
+
+}  // namespace plumbline

@@ -1,0 +1,109 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <plumbline/history.hpp>
+#include <plumbline/refusal.hpp>
+
+namespace plumbline {
+
+std::string to_string(const Uuid& id) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  text.reserve(36);
+  for (std::size_t i = 0; i < id.size(); ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += digits[id[i] >> 4];
+    text += digits[id[i] & 15];
+  }
+  return text;
+}
+
+const EssDetail* EssDocument::detail(CallId call) const {
+  const auto found =
+      std::lower_bound(details.begin(), details.end(), call,
+                       [](const EssDetail& held, CallId wanted) { return held.call < wanted; });
+  return found != details.end() && found->call == call ? &*found : nullptr;
+}
+
+CallId History::add(const Call& call) {
+  const auto id = static_cast<CallId>(size());
+  if (id >= max_calls) {
+    throw Refusal("history.too-large", fmt::format("a history may hold {} calls", max_calls));
+  }
+  const bool ok = call.status == Status::ok;
+  if (ok && call.returned == never) {
+    throw Refusal("history.returned-without-return-instant",
+                  fmt::format("call {} is ok but never returns; give it the instant of its "
+                              "return, or mark it unanswered",
+                              id));
+  }
+  if (ok && call.returned < call.invoked) {
+    throw Refusal("history.return-before-invoke",
+                  fmt::format("call {} returns at {}, before it is invoked at {}; take both "
+                              "instants from one monotonic clock",
+                              id, call.returned, call.invoked));
+  }
+  client.push_back(values.intern(call.client));
+  operation.push_back(values.intern_string(call.operation));
+  if (call.key && call.key->is(Value::Type::keyword)) {
+    key.push_back(values.intern_string(call.key->text()));
+  } else {
+    key.push_back(call.key ? values.intern(*call.key) : absent);
+  }
+  input.push_back(values.intern(call.input));
+  output.push_back(ok ? values.intern(call.output) : absent);
+  invoked.push_back(call.invoked);
+  returned.push_back(call.returned);
+  status.push_back(call.status);
+  if (!invoked_line.empty()) {
+    invoked_line.push_back(0);
+    returned_line.push_back(0);
+  }
+  return id;
+}
+
+Call History::call(CallId id) const {
+  return {.client = values.value(client[id]),
+          .operation = std::string(values.text(operation[id])),
+          .key = key[id] == absent ? std::nullopt : std::optional(values.value(key[id])),
+          .input = values.value(input[id]),
+          .output = values.value(output[id]),
+          .invoked = invoked[id],
+          .returned = returned[id],
+          .status = status[id]};
+}
+
+std::string History::place(CallId id) const {
+  if (ess && id < ess->operation_ids.size()) {
+    return "operation " + to_string(ess->operation_ids[id]);
+  }
+  if (id >= invoked_line.size() || invoked_line[id] == 0) return fmt::format("call {}", id);
+  const std::uint32_t line = invoked_line[id];
+  const bool shares_line =
+      (id > 0 && invoked_line[id - 1] == line) || (id + 1 < size() && invoked_line[id + 1] == line);
+  if (shares_line) return fmt::format("line {}, event {}", line, invoked[id] + 1);
+  return fmt::format("line {}", line);
+}
+
+CallCounts History::counts() const {
+  CallCounts counts;
+  for (const Status each : status) {
+    counts.ok += each == Status::ok ? 1 : 0;
+    counts.failed += each == Status::failed ? 1 : 0;
+  }
+  counts.unanswered = size() - counts.ok - counts.failed;
+  return counts;
+}
+
+std::size_t History::bytes() const {
+  const auto bytes_of = [](const auto&... columns) {
+    return (std::span(columns).size_bytes() + ...);
+  };
+  return values.bytes() +
+         bytes_of(client, operation, key, input, output, invoked, returned, status, invoked_line,
+                  returned_line, nemesis) +
+         (ess ? bytes_of(ess->operation_ids, ess->details) : 0);
+}
+
+}  // namespace plumbline

@@ -1,0 +1,55 @@
+#include "value/spelling.hpp"
+
+namespace plumbline {
+
+bool is_json_number(std::string_view token) {
+  const auto take = [&](std::string_view any_of) {
+    const bool found = !token.empty() && any_of.find(token.front()) != std::string_view::npos;
+    if (found) token.remove_prefix(1);
+    return found;
+  };
+  const auto take_digits = [&] {
+    const std::size_t before = token.size();
+    while (!token.empty() && is_decimal_digit(token.front())) token.remove_prefix(1);
+    return token.size() < before;
+  };
+  take("-");
+  if (!take("0") && !take_digits()) return false;
+  if (take(".") && !take_digits()) return false;
+  if (take("eE")) {
+    take("+-");
+    if (!take_digits()) return false;
+  }
+  return token.empty();
+}
+
+std::size_t utf8_character_length(std::string_view text) {
+  if (text.empty()) return 0;
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return 1;
+  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
+  char32_t code = lead & (0x7f >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((text[i] & 0xc0) != 0x80) return 0;
+    code = code << 6 | (text[i] & 0x3f);
+  }
+  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  return overlong || surrogate || code > 0x10ffff ? 0 : length;
+}
+
+std::size_t valid_utf8_length(std::string_view text) {
+  std::size_t valid = 0;
+  while (const std::size_t length = utf8_character_length(text.substr(valid))) valid += length;
+  return valid;
+}
+
+std::string excerpt(std::string_view text) {
+  std::size_t length = 80;
+  if (text.size() <= length) return "`" + std::string(text) + "`";
+  while (length > 0 && (text[length] & 0xc0) == 0x80) --length;
+  return "`" + std::string(text.substr(0, length)) + "...`";
+}
+
+}  // namespace plumbline
