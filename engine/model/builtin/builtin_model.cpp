@@ -1,0 +1,179 @@
+#include "model/builtin/builtin_model.hpp"
+
+#include <array>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <plumbline/refusal.hpp>
+
+namespace plumbline::builtin {
+namespace {
+
+using Type = Value::Type;
+
+constexpr std::uint8_t shape_bit(Shape shape) {
+  return shape <= Shape::any ? 0 : static_cast<std::uint8_t>(1U << static_cast<unsigned>(shape));
+}
+
+/// The bits of all the shapes that a value has.
+std::uint8_t shapes_of(const ValuePool& pool, ValueId id) {
+  const Type type = pool.type(id);
+  if (type == Type::null) return shape_bit(Shape::integer_or_nil) | shape_bit(Shape::collection);
+  std::uint8_t bits = shape_bit(Shape::not_nil);
+  if (type == Type::integer) bits |= shape_bit(Shape::integer) | shape_bit(Shape::integer_or_nil);
+  if (type == Type::string) bits |= shape_bit(Shape::string);
+  if (type == Type::array || type == Type::set) bits |= shape_bit(Shape::collection);
+  if (type == Type::array && pool.items(id).size() == 2) bits |= shape_bit(Shape::pair);
+  return bits;
+}
+
+std::string_view shape_words(Shape shape) {
+  switch (shape) {
+    case Shape::not_nil:
+      return "a value other than nil, which stands for an empty result";
+    case Shape::integer:
+      return "a 64-bit integer";
+    case Shape::integer_or_nil:
+      return "a 64-bit integer or nil";
+    case Shape::string:
+      return "a string";
+    case Shape::pair:
+      return "a pair [expected new]";
+    default:
+      return "a list of elements";
+  }
+}
+
+bool holds_value(const ValuePool& pool, ValueId whole, ValueId part) {
+  const auto items = pool.items(whole);
+  return whole == part || std::any_of(items.begin(), items.end(),
+                                      [&](ValueId item) { return holds_value(pool, item, part); });
+}
+
+bool calls_hold(const History& history, const Value& value) {
+  const auto id = history.values.find(value);
+  if (!id) return false;
+  const auto holds = [&](ValueId whole) { return holds_value(history.values, whole, *id); };
+  return std::any_of(history.input.begin(), history.input.end(), holds) ||
+         std::any_of(history.output.begin(), history.output.end(), holds);
+}
+
+}  // namespace
+
+BuiltinModel::BuiltinModel(const Definition& definition, const History& history, Value initial)
+    : BoundModel(history), definition_(&definition), initial_(std::move(initial)) {
+  check_calls();
+}
+
+void BuiltinModel::learn_operation(CallId call) {
+  const ValueId id = history().operation[call];
+  const std::string_view spelled = pool().text(id);
+  for (const Operation& operation : definition_->operations) {
+    if (operation.name != spelled) continue;
+    const auto mask = [](Shape shape) { return shape == Shape::ignored ? 0 : ~ValueId{0}; };
+    if (id >= readings_.size()) readings_.resize(id + 16);
+    readings_[id] = {.operation = &operation,
+                     .verb = operation.verb,
+                     .input_shape = shape_bit(operation.input),
+                     .output_shape = shape_bit(operation.output),
+                     .input_mask = mask(operation.input),
+                     .output_mask = mask(operation.output)};
+    return;
+  }
+  std::string known;
+  for (const Operation& operation : definition_->operations) {
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", operation.name);
+  }
+  throw Refusal("model.operation",
+                fmt::format("{}: the model {} has no operation {}; it has {}. Choose another "
+                            "model, or rename the operation",
+                            history().place(call), definition_->name, words(id), known));
+}
+
+// The shapes of a value are worked out when a call first needs them, so that the usual call takes
+// no branch that depends on its operation.
+void BuiltinModel::check_calls() {
+  const History& calls = history();
+  const auto integers = static_cast<ValueId>(pool().size());
+  std::vector<std::uint8_t> shapes(integers + 1);
+  const auto require = [&](CallId call, ValueId id, Shape shape) {
+    const std::uint8_t has = shapes[std::min(id, integers)] = shapes_of(pool(), id);
+    if ((shape_bit(shape) & ~has) != 0) refuse(call, id, shape_words(shape));
+  };
+  const std::size_t count = calls.size();
+  for (CallId call = 0; call < count; ++call) {
+    const ValueId id = calls.operation[call];
+    if (id >= readings_.size() || readings_[id].operation == nullptr) learn_operation(call);
+    const Reading& reading = readings_[id];
+    const ValueId input = calls.input[call];
+    const ValueId output = calls.output[call];
+    if (((reading.input_shape & ~shapes[std::min(input, integers)]) |
+         (reading.output_shape & ~shapes[std::min(output, integers)])) == 0) {
+      continue;
+    }
+    if (calls.status[call] != Status::failed) require(call, input, reading.operation->input);
+    if (calls.status[call] == Status::ok) require(call, output, reading.operation->output);
+  }
+}
+
+void BuiltinModel::refuse(CallId call, ValueId found, std::string_view wanted) const {
+  throw Refusal("model.value",
+                fmt::format("{}: {} in the model {} needs {}, but has {}. Mend the value, or "
+                            "check whether values are [key value] pairs (--independent)",
+                            history().place(call), pool().text(history().operation[call]),
+                            definition_->name, wanted, words(found)));
+}
+
+std::string BuiltinModel::describe(CallId call, bool with_output) const {
+  const Request asked = request(call);
+  std::string text(pool().text(history().operation[call]));
+  const bool answers = with_output && asked.output != absent;
+  // A transaction's completion repeats its invocation, with the results filled in.
+  if (answers && asked.verb == Verb::transact && asked.output != null_id) {
+    return text + " " + words(asked.output);
+  }
+  if (asked.input != absent) text += " " + words(asked.input);
+  const bool echoes = asked.input != absent && asked.verb != Verb::contains &&
+                      (asked.output == asked.input || asked.output == null_id);
+  if (answers && !echoes) text += " -> " + words(asked.output);
+  return text;
+}
+
+std::unique_ptr<BoundModel> BuiltinModel::starting_from(const Value& state) const {
+  if (definition_->is_state != nullptr && !definition_->is_state(state)) return nullptr;
+  return definition_->bind(*definition_, history(), state);
+}
+
+Value BuiltinModel::value(ValueId id) const {
+  const auto pooled = static_cast<ValueId>(pool().size());
+  return id < pooled || id >= small_integers ? pool().value(id) : adopted_->value(id - pooled);
+}
+
+std::string BuiltinModel::words(ValueId id) const { return to_edn(value(id)); }
+
+Value BuiltinModel::as_calls_spell(const Value& part) const {
+  if (part.is(Type::string)) {
+    Value keyword = Value::keyword(part.text());
+    return calls_hold(history(), keyword) && !calls_hold(history(), part) ? keyword : part;
+  }
+  if ((!part.is(Type::array) && !part.is(Type::object)) || pool().find(part)) return part;
+  std::vector<Value> items;
+  for (const Value& item : part.items()) items.push_back(as_calls_spell(item));
+  for (const Member& member : part.members()) {
+    items.push_back(as_calls_spell(member.name));
+    items.push_back(as_calls_spell(member.value));
+  }
+  Value spelled = part.is(Type::array) ? Value::array(items) : Value::map(items);
+  return pool().find(spelled) ? spelled : part;
+}
+
+ValueId BuiltinModel::adopt(const Value& part) {
+  if (part.is_null()) return null_id;
+  if (const auto id = pool().find(as_calls_spell(part))) return *id;
+  if (!adopted_) adopted_ = std::make_unique<ValuePool>();
+  const ValueId own = adopted_->intern(part);
+  return own >= small_integers ? own : static_cast<ValueId>(pool().size()) + own;
+}
+
+}  // namespace plumbline::builtin

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "model/builtin/definition.hpp"
+
+namespace plumbline::builtin {
+
+/// All that a model reads of a call. A value that it ignores or does not know is `absent`.
+struct Request {
+  Verb verb;
+  ValueId input;
+  ValueId output;
+};
+
+/// What the built-in models share: their operations, their refusals and their words.
+class BuiltinModel : public BoundModel {
+ public:
+  /// Throws Refusal for the first call with an unknown operation or an ill-shaped value.
+  BuiltinModel(const Definition& definition, const History& history, Value initial);
+
+  [[nodiscard]] std::string name() const override { return std::string(definition_->name); }
+  [[nodiscard]] std::string initial() const override { return to_edn(initial_); }
+  [[nodiscard]] std::string describe(CallId call, bool with_output) const override;
+  [[nodiscard]] std::unique_ptr<BoundModel> starting_from(const Value& state) const override;
+
+  [[nodiscard]] Request request(Entry entry) const {
+    const History& calls = history();
+    const Reading& reading = readings_[calls.operation[entry.call]];
+    const ValueId answered = entry.role == Role::open ? 0 : ~ValueId{0};
+    return {reading.verb, std::max(calls.input[entry.call], null_id) & reading.input_mask,
+            std::max(calls.output[entry.call], null_id) & reading.output_mask & answered};
+  }
+  /// As recorded. The input of a failed call may have any shape.
+  [[nodiscard]] Request request(CallId call) const {
+    return request({call, history().status[call] == Status::ok ? Role::mandatory : Role::open});
+  }
+
+  [[nodiscard]] const ValuePool& pool() const { return history().values; }
+  [[nodiscard]] const Value& initial_state() const { return initial_; }
+  /// These two also know the ids that adopt() gave, which the pool does not.
+  [[nodiscard]] Value value(ValueId id) const;
+  [[nodiscard]] std::string words(ValueId id) const;
+
+ protected:
+  /// The id of a part of the initial state, which the history need not hold. A string stands for
+  /// the keyword of its name if the calls have that keyword and not the string.
+  ValueId adopt(const Value& part);
+  [[noreturn]] void refuse(CallId call, ValueId found, std::string_view wanted) const;
+
+ private:
+  /// How the calls of one operation are read.
+  struct Reading {
+    const Operation* operation = nullptr;
+    Verb verb{};
+    std::uint8_t input_shape = 0;  ///< one bit for the Shape, or none if it is ignored
+    std::uint8_t output_shape = 0;
+    ValueId input_mask = 0;
+    ValueId output_mask = 0;
+  };
+
+  void learn_operation(CallId call);
+  void check_calls();
+  [[nodiscard]] Value as_calls_spell(const Value& part) const;
+
+  const Definition* definition_;
+  Value initial_;
+  std::vector<Reading> readings_;       ///< by the id of the operation's name
+  std::unique_ptr<ValuePool> adopted_;  ///< its ids follow those of the history's pool
+};
+
+}  // namespace plumbline::builtin

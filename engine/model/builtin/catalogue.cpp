@@ -1,0 +1,84 @@
+#include <array>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <plumbline/builtin.hpp>
+#include <plumbline/refusal.hpp>
+
+#include "model/builtin/definition.hpp"
+
+namespace plumbline {
+namespace builtin {
+namespace {
+
+constexpr std::array catalogue{
+    &register_definition,
+    &cas_register_definition,
+    &kv_definition,
+};
+
+const Definition& definition_named(std::string_view name) {
+  for (const Definition* definition : catalogue) {
+    if (definition->name == name) return *definition;
+  }
+  std::string known;
+  for (const std::string_view other : builtin_names()) {
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", other);
+  }
+  throw Refusal("model.unknown",
+                fmt::format("there is no built-in model `{}`; choose one of {}", name, known));
+}
+
+Value initial_for(const Definition& definition, const std::optional<Value>& given) {
+  if (!given) return definition.usual_initial();
+  if (definition.is_state == nullptr || definition.is_state(*given)) return *given;
+  throw Refusal("model.initial",
+                fmt::format("the initial state {} does not suit the model {}; give {}",
+                            to_json(*given), definition.name, definition.state_form));
+}
+
+class BuiltinChecker final : public Checker {
+ public:
+  BuiltinChecker(const Definition& definition, const std::optional<Value>& initial)
+      : definition_(&definition), initial_(initial_for(definition, initial)) {}
+
+  [[nodiscard]] Checked run(const History& history, const Options& options,
+                            Watch& watch) const override {
+    const double began = watch.elapsed_seconds();
+    auto model = definition_->bind(*definition_, history, initial_);
+    const double binding = watch.elapsed_seconds() - began;
+    Result result = check(*model, options, watch);
+    result.search_seconds += binding;
+    return {std::move(model), std::move(result)};
+  }
+
+ private:
+  const Definition* definition_;
+  Value initial_;
+};
+
+}  // namespace
+}  // namespace builtin
+
+std::span<const std::string_view> builtin_names() {
+  static const auto names = [] {
+    std::array<std::string_view, builtin::catalogue.size()> all;
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = builtin::catalogue[i]->name;
+    return all;
+  }();
+  return names;
+}
+
+std::unique_ptr<Checker> builtin_checker(std::string_view name,
+                                         const std::optional<Value>& initial) {
+  return std::make_unique<builtin::BuiltinChecker>(builtin::definition_named(name), initial);
+}
+
+std::unique_ptr<BoundModel> bind_builtin(std::string_view name, const History& history,
+                                         const std::optional<Value>& initial) {
+  const builtin::Definition& definition = builtin::definition_named(name);
+  return definition.bind(definition, history, builtin::initial_for(definition, initial));
+}
+
+}  // namespace plumbline
