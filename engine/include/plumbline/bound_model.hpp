@@ -81,7 +81,10 @@ class BoundModel {
   const History* history_;
 };
 
-/// The calls with the roles that their statuses give them. None may have failed.
+/// A call that did not fail, with the role that its status gives it.
+inline Entry entry_of(const History& history, CallId call) {
+  return {call, history.status[call] == Status::ok ? Role::mandatory : Role::open};
+}
 std::vector<Entry> entries_of(const History& history, std::span<const CallId> calls);
 
 }  // namespace plumbline

@@ -30,8 +30,8 @@ struct Techniques {
   bool bounds = true;
   bool windows = true;
   bool monitors = true;
-  /// Steps a call that the first strategy has to itself, before the others join it.
-  std::uint32_t head_start = 64;
+  /// The steps that the first strategy may spend without getting further, before the others join.
+  std::uint32_t head_start = 1024;
   /// The bytes that one search's memo may hold before it forgets.
   std::size_t memo_bytes = std::size_t{1} << 30;
 };
