@@ -63,6 +63,10 @@ class BoundModel {
   [[nodiscard]] virtual std::optional<bool> produces(CallId /*source*/, CallId /*observer*/) const {
     return std::nullopt;
   }
+  /// For a container from whose valid histories all the calls on any one value can be deleted: the
+  /// value that a call inserts or removes. `absent` for a call on no single known value, such as an
+  /// open removal or one that found nothing, and for every other model.
+  [[nodiscard]] virtual ValueId element(Entry /*entry*/) const { return absent; }
   /// The initial state that a call's output points to, such as the value that a read returned.
   [[nodiscard]] virtual std::optional<Value> state_seen_by(CallId /*call*/) const {
     return std::nullopt;
