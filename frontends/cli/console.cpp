@@ -5,6 +5,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <string>
 #include <system_error>
@@ -51,6 +52,7 @@ std::string printable_lines(std::string_view text) {
 void print(std::string_view text) {
   const auto lock = take_console();
   if (!write_stream(stdout, text)) {
+    interrupted = true;
     throw Refusal("output.unwritable",
                   "cannot write to standard output: " + std::generic_category().message(errno));
   }
@@ -91,5 +93,10 @@ void draw_progress(std::size_t done, std::size_t total, std::string_view unit) {
 }
 
 void erase_progress() { take_console(); }
+
+void exit_now(int status) {
+  erase_progress();
+  std::_Exit(status);
+}
 
 }  // namespace plumbline::cli

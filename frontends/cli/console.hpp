@@ -1,16 +1,17 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <string_view>
 
-#include <plumbline/options.hpp>
 #include <plumbline/refusal.hpp>
 
 // Everything that the program writes to its standard streams. One thread may use it at a time,
 // besides the one that draws progress.
 namespace plumbline::cli {
 
-/// Writes to stdout at once. Throws Refusal (`output.unwritable`) on a full disk or a closed pipe.
+/// Writes to stdout at once. Throws Refusal (`output.unwritable`) on a full disk or a closed pipe,
+/// and then cancels, as Ctrl-C does, the work whose results have nowhere to go.
 void print(std::string_view text);
 
 /// Writes a line to stderr, as it is.
@@ -27,5 +28,8 @@ const std::atomic<bool>& cancel_on_interrupt();
 /// output, and erase_progress(), takes the bar away.
 void draw_progress(std::size_t done, std::size_t total, std::string_view unit);
 void erase_progress();
+
+/// Ends the process without freeing anything, which the system does much faster.
+[[noreturn]] void exit_now(int status);
 
 }  // namespace plumbline::cli

@@ -8,12 +8,16 @@
 namespace plumbline::cli {
 
 // Each verb is one file, <name>_verb.cpp.
+Verb check_verb();
+Verb check_history_verb();
 Verb digest_verb();
 
 namespace {
 
 int run(std::vector<std::string> words) {
   const std::vector<Verb> verbs = {
+      check_verb(),
+      check_history_verb(),
       digest_verb(),
   };
   const Invocation invocation = parse_command_line(verbs, std::move(words));
@@ -40,6 +44,5 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     cli::print_refusal(Refusal("failed", error.what()));
   }
-  cli::erase_progress();
-  return status;
+  cli::exit_now(status);
 }

@@ -4,6 +4,8 @@
 
 #include <sys/resource.h>
 
+#include <plumbline/builtin.hpp>
+
 #include "console.hpp"
 
 namespace plumbline::cli {
@@ -15,6 +17,41 @@ std::size_t resident_bytes() {
   return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
 }
 
+std::optional<Value> read_initial(const Arguments& arguments) {
+  const auto text = arguments.text("--initial");
+  if (!text) return std::nullopt;
+  try {
+    return parse_json(*text);
+  } catch (const Refusal& refusal) {
+    refuse_usage(R"(--initial takes JSON, such as 0, '"text"' or '{"x":0}': )" +
+                 std::string(refusal.what()));
+  }
+}
+
+FileCheck builtin_check(const Arguments& arguments, const std::string& name) {
+  for (const char* flag : {"--path", "--settle", "--open-start"}) {
+    arguments.forbid_together("--model", flag);
+  }
+  arguments.forbid_together("--independent", "--no-independent");
+  FileCheck check = {.checker = builtin_checker(name, read_initial(arguments)), .model = name};
+  if (arguments.has("--independent")) check.reading.independent = true;
+  if (arguments.has("--no-independent")) check.reading.independent = false;
+  return check;
+}
+
+FileCheck specification_check(const Arguments& arguments) {
+  for (const std::string flag : {"--initial", "--independent", "--no-independent"}) {
+    if (arguments.has(flag)) refuse_usage(flag + " is for a built-in model; name one with --model");
+  }
+  ess::CheckOptions options;
+  options.settle = arguments.count("--settle").value_or(options.settle);
+  options.open_start = arguments.has("--open-start");
+  const ess::Specification specification = load_specification(arguments);
+  return {.checker = ess::make_checker(specification, options),
+          .model = specification.ir()["system"].text(),
+          .reading = {specification.digest(), specification.digest_hint()}};
+}
+
 }  // namespace
 
 Flags path_flag() {
@@ -22,7 +59,15 @@ Flags path_flag() {
 }
 
 ess::Specification load_specification(const Arguments& arguments) {
-  return ess::Specification::load(arguments.text("--path").value_or("."));
+  if (const auto path = arguments.text("--path")) return ess::Specification::load(*path);
+  try {
+    return ess::Specification::load(".");
+  } catch (const Refusal& refusal) {
+    throw Refusal(refusal.code(),
+                  std::string(refusal.what()) +
+                      "\nWithout --path, or --model for a Jepsen history, the working directory is "
+                      "taken for an ESS specification.");
+  }
 }
 
 Flags format_flag() {
@@ -63,6 +108,27 @@ Options read_limits(const Arguments& arguments) {
   options.witness = false;
   options.shrink = !arguments.has("--no-shrink");
   return options;
+}
+
+Flags model_flags() {
+  std::string names;
+  for (const std::string_view name : builtin_names()) (names += names.empty() ? "" : ", ") += name;
+  return path_flag() +
+         Flags{
+             {"--settle", "N", "Reads of an eventual view before it must converge (default: 4)"},
+             {"--open-start", "", "An ESS log begins in mid-life: a subject starts in any state"},
+             {"--model", "NAME", "A built-in model: " + names},
+             {"--initial", "JSON", "The built-in model's initial state"},
+             {"--independent", "", "Values are [key value] pairs"},
+             {"--no-independent", "", "Values are not [key value] pairs"},
+         };
+}
+
+FileCheck read_model(const Arguments& arguments) {
+  const auto name = arguments.text("--model");
+  FileCheck check = name ? builtin_check(arguments, *name) : specification_check(arguments);
+  check.options = read_limits(arguments);
+  return check;
 }
 
 }  // namespace plumbline::cli

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
-
-#include <plumbline/checker.hpp>
+#include <plumbline/batch.hpp>
 #include <plumbline/ess.hpp>
 #include <plumbline/options.hpp>
 
@@ -24,5 +22,10 @@ Flags limit_flags();
 /// Options with no witness, which Ctrl-C cancels and which draw the progress bar. Their memory
 /// limit leaves room for what the process itself takes.
 Options read_limits(const Arguments& arguments);
+
+/// --path or --model, and what goes with each.
+Flags model_flags();
+/// Reads both model_flags() and limit_flags().
+FileCheck read_model(const Arguments& arguments);
 
 }  // namespace plumbline::cli

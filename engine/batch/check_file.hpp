@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include <plumbline/batch.hpp>
+
+namespace plumbline {
+
+/// Checks the history that `read` gives, in the caller's TBB arena, as check_file() does.
+CheckedFile read_and_check(const std::function<History()>& read, const FileCheck& check,
+                           Watch& watch);
+
+}  // namespace plumbline

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <plumbline/checker.hpp>
+#include <plumbline/formats.hpp>
+#include <plumbline/refusal.hpp>
+#include <plumbline/report.hpp>
+
+namespace plumbline {
+
+/// How to check a file.
+struct FileCheck {
+  std::shared_ptr<const Checker> checker;
+  /// What a result calls the model if a limit ends the check before the model has named itself.
+  std::string model;
+  ReadOptions reading;
+  Options options;
+};
+
+struct Timings {
+  double read_seconds = 0;
+  double search_seconds = 0;
+  double shrink_seconds = 0;
+
+  Timings& operator+=(const Timings& other);
+};
+
+struct CheckedFile {
+  /// Either is null if a limit was reached before it was made.
+  std::unique_ptr<History> history;
+  std::unique_ptr<BoundModel> model;
+  Result result;
+  Timings timings;
+};
+
+/// Reads and checks one history. The limits hold from the first byte, and reaching one gives
+/// Unknown. Throws Refusal, whose text does not name the file.
+CheckedFile check_file(const std::string& path, const FileCheck& check);
+
+/// One history of a batch.
+struct BatchFile {
+  std::string path;
+  /// Empty unless it is a regular file, which can be read twice.
+  std::optional<std::uint64_t> bytes;
+  /// Set if listing already showed that there is nothing to read.
+  std::optional<Refusal> refusal;
+  bool in_directory = false;
+};
+
+/// The paths in their order, with each directory replaced by the files at any depth under it, in
+/// the byte order of their paths. Names that start with a dot are left out there, and links to
+/// directories are not followed. Never gives fewer files than paths.
+std::vector<BatchFile> list_histories(std::span<const std::string> paths);
+
+/// Takes the report of one file: `history`, then the keys of json_report() or refusal_report().
+using ReportSink = std::function<void(Value report, const Timings& timings)>;
+
+/// Checks the files together, within one memory limit; a file that reaches it beside others is
+/// checked again alone. `sink` gets every file's report, in order and from one thread at a time.
+/// If it throws, no further file is started, and the exception reaches the caller. The progress
+/// callback is called for each file, so from several threads at once.
+void check_batch(std::span<const BatchFile> files, const FileCheck& check, Detail detail,
+                 const ReportSink& sink);
+
+}  // namespace plumbline

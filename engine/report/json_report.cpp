@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include <plumbline/formats.hpp>
+#include <plumbline/report.hpp>
+
+#include "report/extent.hpp"
+
+namespace plumbline {
+namespace {
+
+template <class Items, class Convert>
+Value array_of(const Items& items, const Convert& convert) {
+  std::vector<Value> values;
+  values.reserve(items.size());
+  for (const auto& item : items) values.push_back(convert(item));
+  return Value::array(std::move(values));
+}
+
+Value string_array(const std::vector<std::string>& texts) {
+  return Value::array({texts.begin(), texts.end()});
+}
+
+std::string_view role_name(Role role) {
+  return role == Role::mandatory ? "mandatory" : role == Role::open ? "open" : "optional";
+}
+
+class JsonReport {
+ public:
+  JsonReport(const Result& result, const BoundModel* model, Detail detail)
+      : result_(result),
+        model_(model),
+        history_(model != nullptr ? &model->history() : nullptr),
+        whole_(detail == Detail::whole) {}
+
+  Value build() && {
+    add_ess_keys();
+    add_setting();
+    if (result_.verdict != Verdict::linearizable) add_order();
+    if (result_.limit) add_limit(*result_.limit);
+    if (result_.explanation) add_explanation(*result_.explanation);
+    return std::move(report_);
+  }
+
+ private:
+  /// A name for a call that holds in any share of its file.
+  [[nodiscard]] Value id(CallId call) const {
+    if (history_ == nullptr) return call;
+    if (history_->ess) return to_string(history_->ess->operation_ids[call]);
+    return history_->invoked_line.empty() ? Value(call) : Value(history_->invoked[call]);
+  }
+
+  [[nodiscard]] Value client(CallId call) const {
+    return history_ == nullptr ? Value() : history_->values.value(history_->client[call]);
+  }
+
+  [[nodiscard]] Value cited(const CitedCall& call) const {
+    Value object = Value::object({
+        {"operation_id", id(call.call)},
+        {"place", call.place},
+        {"client", history_ == nullptr ? Value(call.client) : client(call.call)},
+        {"description", call.description},
+        {"invoked_at", call.invoked},
+        {"returned_at", call.returned == never ? Value() : Value(call.returned)},
+        {"role", role_name(call.role)},
+    });
+    if (history_ != nullptr && !history_->invoked_line.empty()) {
+      object.put("line", history_->invoked_line[call.call]);
+      const std::uint32_t returned = history_->returned_line[call.call];
+      object.put("returned_line", returned == 0 ? Value() : Value(returned));
+    }
+    return object;
+  }
+
+  /// Needs the model.
+  [[nodiscard]] Value recorded(CallId call) const {
+    const bool answered = history_->status[call] == Status::ok;
+    return cited({.call = call,
+                  .role = answered ? Role::mandatory : Role::open,
+                  .place = history_->place(call),
+                  .description = model_->describe(call, answered),
+                  .invoked = history_->invoked[call],
+                  .returned = answered ? history_->returned[call] : never});
+  }
+
+  void add_ess_keys() {
+    const CallCounts& counts = result_.counts;
+    report_.put("verdict", to_string(result_.verdict));
+    report_.put("budget", result_.budget ? Value(*result_.budget) : Value());
+    report_.put("steps", result_.steps);
+    report_.put("operations", counts.ok + counts.failed + counts.unanswered);
+    report_.put("partitions", result_.partitions);
+    if (!result_) report_.put("subject_key", result_.subject.value_or(""));
+    if (whole_) {
+      report_.put("linearization",
+                  result_ ? Value::array()
+                          : array_of(result_.order, [&](CallId call) { return id(call); }));
+    }
+    std::span unjudged(result_.not_judged);
+    if (!whole_) unjudged = unjudged.first(std::min(unjudged.size(), shown_list_items));
+    report_.put("not_judged", array_of(unjudged, [&](const UnjudgedRead& read) {
+                  return Value::object({{"operation_id", id(read.call)},
+                                        {"view", read.view},
+                                        {"consistency", read.consistency},
+                                        {"reason", read.reason}});
+                }));
+    if (const auto& read = result_.read) {
+      report_.put("read", Value::object({{"operation_id", id(read->call)},
+                                         {"client", client(read->call)},
+                                         {"view", read->view},
+                                         {"consistency", read->consistency},
+                                         {"subject_key", read->subject},
+                                         {"shown", read->shown},
+                                         {"anomaly", read->anomaly}}));
+    }
+    if (whole_ && history_ != nullptr && result_.explanation && result_.explanation->shrunk) {
+      const std::vector<Entry> calls = entries_of(*result_.explanation->shrunk);
+      report_.put("shrunk", history_value(*history_, calls));
+    }
+  }
+
+  void add_setting() {
+    report_.put("model", result_.model);
+    report_.put("initial", result_.initial);
+    report_.put("calls", Value::object({{"ok", result_.counts.ok},
+                                        {"failed", result_.counts.failed},
+                                        {"unanswered", result_.counts.unanswered}}));
+    report_.put("reads_judged", result_.reads_judged);
+    report_.put("reads_not_judged", result_.not_judged.size());
+    report_.put("decided_by", string_array(result_.decided_by));
+    report_.put("notes", string_array(result_.notes));
+  }
+
+  void add_order() {
+    report_.put("linearization_length", result_.order.size());
+    if (model_ == nullptr) return;
+    const auto end =
+        std::span(result_.order).last(std::min(result_.order.size(), shown_list_items));
+    report_.put("linearization_end", array_of(end, [&](CallId call) { return recorded(call); }));
+  }
+
+  void add_limit(Limit limit) {
+    report_.put("limit", to_string(limit));
+    const Reach& reach = result_.reach;
+    if (reach.deadline == no_call) return;
+    Value object = Value::object({{"calls_passed", reach.calls_passed},
+                                  {"calls", reach.calls},
+                                  {"in_flight", reach.in_flight},
+                                  {"unanswered", reach.unanswered}});
+    if (model_ != nullptr) object.put("stopped_at", recorded(reach.deadline));
+    report_.put("reach", std::move(object));
+  }
+
+  void add_explanation(const Explanation& explanation) {
+    if (explanation.failing.call != no_call) report_.put("failing", cited(explanation.failing));
+    report_.put("reason", explanation.reason);
+    report_.put("states", string_array(explanation.states));
+    if (const auto& conflict = explanation.conflict) {
+      report_.put("conflict",
+                  Value::object({{"other", cited(conflict->other)},
+                                 {"failing_required", string_array(conflict->failing_required)},
+                                 {"failing_supplied", string_array(conflict->failing_supplied)},
+                                 {"other_required", string_array(conflict->other_required)},
+                                 {"other_supplied", string_array(conflict->other_supplied)}}));
+    }
+    report_.put("mistakes", string_array(explanation.mistakes));
+    if (const auto& shrunk = explanation.shrunk) {
+      std::span calls(shrunk->calls);
+      report_.put("shrunk_length", calls.size());
+      calls = calls.last(std::min(calls.size(), shown_shrunk_calls));
+      report_.put("shrunk_end",
+                  array_of(calls, [&](const CitedCall& call) { return cited(call); }));
+      report_.put("shrunk_minimal", shrunk->minimal);
+      if (shrunk->initial) report_.put("shrunk_initial", *shrunk->initial);
+    }
+  }
+
+  const Result& result_;
+  const BoundModel* model_;
+  const History* history_;
+  bool whole_;
+  Value report_ = Value::object();
+};
+
+}  // namespace
+
+std::string_view to_string(Verdict verdict) {
+  return verdict == Verdict::linearizable ? "Linearizable"
+         : verdict == Verdict::violation  ? "Violation"
+                                          : "Unknown";
+}
+
+std::vector<Entry> entries_of(const Shrunk& shrunk) {
+  std::vector<Entry> entries;
+  entries.reserve(shrunk.calls.size());
+  for (const CitedCall& call : shrunk.calls) entries.push_back({call.call, call.role});
+  return entries;
+}
+
+Value json_report(const Result& result, const BoundModel* model, Detail detail) {
+  return JsonReport(result, model, detail).build();
+}
+
+Value refusal_report(const Refusal& refusal) {
+  return Value::object({{"refused", refusal.code()}, {"detail", refusal.what()}});
+}
+
+}  // namespace plumbline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+
+#include <plumbline/report.hpp>
+
+namespace plumbline::cli {
+
+/// Prints the reports of `check` and `merge`, and keeps the exit status.
+class ReportPrinter {
+ public:
+  explicit ReportPrinter(bool json) : json_(json) {}
+
+  [[nodiscard]] Detail detail() const { return json_ ? Detail::whole : Detail::abridged; }
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
+  /// The report of a run's only history.
+  void print_alone(const Value& report, std::string_view path);
+  /// One report of a batch, on one line.
+  void print_line(const Value& report);
+  /// Ends a batch. Under JSON it goes to stderr, so that every line of stdout is a report.
+  void print_summary() const;
+
+ private:
+  /// Counts the report, and says on stderr why it was refused if it was.
+  bool is_refused(const Value& report, std::string_view path);
+
+  bool json_;
+  Tally tally_;
+};
+
+}  // namespace plumbline::cli
