@@ -84,6 +84,13 @@ struct ReadViolation {
   std::string anomaly;
 };
 
+/// An LTL formula that each subject's order had to keep.
+struct KeptFormula {
+  std::string text;
+  /// The violation is the formula's: the history is linearizable, but by no order that keeps it.
+  bool broken = false;
+};
+
 struct Result {
   Verdict verdict = Verdict::unknown;
   std::optional<Limit> limit;  ///< set exactly when the verdict is unknown
@@ -113,6 +120,8 @@ struct Result {
   std::size_t reads_judged = 0;
   std::vector<UnjudgedRead> not_judged;
   std::optional<ReadViolation> read;
+
+  std::optional<KeptFormula> formula;
 
   /// Timings, which no report prints. Finding the failing call counts as shrinking.
   double search_seconds = 0;
