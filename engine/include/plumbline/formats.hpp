@@ -13,6 +13,18 @@
 
 namespace plumbline {
 
+/// What a reader knows of a call when it asks whether to keep it. Valid during that question only.
+struct CallOutline {
+  std::string_view key;  ///< the same bytes for equal keys; empty if there is none
+  // The rest is for ess-history only.
+  std::string_view operation;
+  Status status = Status::ok;
+  Instant invoked = 0;
+  Instant returned = never;
+  Uuid id{};
+  std::optional<Uuid> retry_of;
+};
+
 struct ReadOptions {
   /// If set, the file must be an ess-history document recorded against this digest.
   std::optional<std::string> spec_digest;
@@ -20,6 +32,11 @@ struct ReadOptions {
   std::string digest_hint;
   /// Whether Jepsen values are `[key value]` pairs. If unset, the file must settle it.
   std::optional<bool> independent;
+  /// If set, says whether a call goes into the History. It is asked once a call, in the order of
+  /// the file, from any thread but never from two at once, and must keep the original of a retry
+  /// that it keeps. A call left out is still validated and takes no lasting memory. Lines, instants
+  /// and notes are those of the whole file.
+  std::function<bool(const CallOutline&)> keep;
 };
 
 /// Reads an ess-history document or a Jepsen history in any spelling, recognised by its content.
