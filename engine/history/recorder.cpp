@@ -1,0 +1,172 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <plumbline/recorder.hpp>
+#include <plumbline/refusal.hpp>
+
+namespace plumbline {
+namespace {
+
+struct RecordedCall : typed::Stamps {
+  std::string operation;
+  Value input;
+  std::optional<Value> key;
+  std::unique_ptr<EssRequest> request{};
+  std::optional<Value> output{};  ///< unset if it repeats the input
+  std::unique_ptr<EssReply> reply{};
+};
+
+const RecordedCall& recorded(const typed::Sighting& seen) {
+  return static_cast<const RecordedCall&>(*seen.slot);
+}
+
+const EssReply* reply_of(const typed::Sighting& seen) {
+  return seen.status == Status::ok ? recorded(seen).reply.get() : nullptr;
+}
+
+Call call_of(const typed::Sighting& seen) {
+  const RecordedCall& slot = recorded(seen);
+  const EssReply* reply = reply_of(seen);
+  return {.client = seen.client,
+          .operation = slot.operation,
+          .key = reply != nullptr && reply->subject ? Value(*reply->subject) : slot.key,
+          .input = slot.input,
+          .output = seen.status == Status::ok ? slot.output.value_or(slot.input) : Value(),
+          .invoked = slot.invoked,
+          .returned = seen.returned,
+          .status = seen.status};
+}
+
+/// A version 4 UUID in form only, so that the same run saves as the same bytes.
+Uuid numbered_uuid(std::uint64_t seed, std::uint64_t number) {
+  Uuid id{};
+  for (int byte = 0; byte < 6; ++byte) {
+    id[5 - byte] = static_cast<std::uint8_t>(seed >> (8 * byte));
+    id[15 - byte] = static_cast<std::uint8_t>(number >> (8 * byte));
+  }
+  id[6] = 0x40;
+  id[8] = 0x80;
+  return id;
+}
+
+[[noreturn]] void refuse_recorded(const Call& call, std::string_view fault) {
+  throw Refusal("history.malformed",
+                fmt::format("the call of `{}` by client {} at instant {} {}", call.operation,
+                            to_edn(call.client), call.invoked, fault));
+}
+
+void require_ess_shape(const Call& call) {
+  using Type = Value::Type;
+  if (call.client.integer() < 0) refuse_recorded(call, "needs a client number from 0 up");
+  if (!call.key->is(Type::string)) refuse_recorded(call, "needs a string as its subject");
+  if (!call.input.is_null() && !call.input.is(Type::object)) {
+    refuse_recorded(call, "needs an object of fields, or null, as its input");
+  }
+  if (call.status == Status::ok && (!call.output.is(Type::string) || call.output.text().empty())) {
+    refuse_recorded(call, "needs the name of its outcome, given to ok()");
+  }
+}
+
+/// The call that was invoked at an instant; `no_call` if it failed, and so was left out.
+CallId invoked_at(const History& history, Instant instant) {
+  const auto found = std::lower_bound(history.invoked.begin(), history.invoked.end(), instant);
+  if (found == history.invoked.end() || *found != instant) return no_call;
+  return static_cast<CallId>(found - history.invoked.begin());
+}
+
+void add_ess_detail(History& history, CallId call, const typed::Sighting& seen) {
+  const EssRequest* request = recorded(seen).request.get();
+  const EssReply* reply = reply_of(seen);
+  const auto held = [&](const Value& value) {
+    return value.is_null() ? absent : history.values.intern(value);
+  };
+  EssDetail detail{.call = call};
+  if (request != nullptr) {
+    if (request->retry_of) detail.retry_of = invoked_at(history, *request->retry_of);
+    detail.decision_time = held(request->decision_time);
+    detail.arranged = held(request->arranged);
+  }
+  if (reply != nullptr) {
+    detail.rows = held(reply->rows);
+    detail.events = held(reply->events);
+  }
+  EssDocument& document = *history.ess;
+  if (detail.decision_time != absent) document.format = std::max(document.format, 2);
+  if (history.input[call] != absent || detail.events != absent || detail.arranged != absent) {
+    document.format = 3;
+  }
+  if (detail.retry_of != no_call || detail.decision_time != absent || detail.arranged != absent ||
+      detail.rows != absent || detail.events != absent) {
+    document.details.push_back(detail);
+  }
+}
+
+}  // namespace
+
+void PendingCall::refuse_second_completion() {
+  throw Refusal("history.completed-twice",
+                "a recorded call is already complete; give each call one completion");
+}
+
+void Recorder::Pending::ok() { finish(pending(), Status::ok); }
+
+void Recorder::Pending::ok(Value output) {
+  static_cast<RecordedCall&>(pending()).output = std::move(output);
+  ok();
+}
+
+void Recorder::Pending::ok(Value outcome, EssReply reply) {
+  static_cast<RecordedCall&>(pending()).reply = std::make_unique<EssReply>(std::move(reply));
+  ok(std::move(outcome));
+}
+
+Recorder::Pending Recorder::Client::invoke(std::string_view operation, Value input,
+                                           std::optional<Value> key) {
+  return {log_->append<RecordedCall>(std::string(operation), std::move(input), std::move(key)),
+          *log_};
+}
+
+Recorder::Pending Recorder::Client::invoke(std::string_view command, Value input,
+                                           std::optional<Value> subject, EssRequest request) {
+  return {log_->append<RecordedCall>(std::string(command), std::move(input), std::move(subject),
+                                     std::make_unique<EssRequest>(std::move(request))),
+          *log_};
+}
+
+Recorder::Recorder() : journal_(typed::SlotType::of<RecordedCall>()) {}
+
+History Recorder::history() const {
+  const typed::Snapshot taken = journal_.snapshot();
+  History history;
+  for (const typed::Sighting& seen : taken.calls) history.add(call_of(seen));
+  for (const typed::Fault& fault : taken.faults) {
+    history.nemesis.push_back({fault.at, history.values.intern_string(fault.operation),
+                               history.values.intern(fault.value)});
+  }
+  return history;
+}
+
+History Recorder::ess_history(std::string spec_digest, std::uint64_t seed) const {
+  History history;
+  EssDocument& document = history.ess.emplace();
+  document.history_id = numbered_uuid(seed, 0);
+  document.spec_digest = std::move(spec_digest);
+  document.seed = seed;
+  const typed::Snapshot taken = journal_.snapshot();
+  for (const typed::Sighting& seen : taken.calls) {
+    if (seen.status == Status::failed) continue;
+    Call call = call_of(seen);
+    if (!call.key) call.key = "";
+    if (call.status != Status::ok) call.returned = never;
+    require_ess_shape(call);
+    const CallId id = history.add(call);
+    if (call.input.is_null()) history.input[id] = absent;
+    document.operation_ids.push_back(numbered_uuid(seed, id + 1));
+    document.clients = std::max(document.clients, static_cast<std::uint64_t>(seen.client) + 1);
+    add_ess_detail(history, id, seen);
+  }
+  return history;
+}
+
+}  // namespace plumbline
