@@ -10,6 +10,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
@@ -32,6 +33,14 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
 add_library(plumbline STATIC ${library_sources})
 add_library(plumbline::plumbline ALIAS plumbline)
 set_target_properties(plumbline PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Under CMAKE_UNITY_BUILD, the sources of one directory are compiled together.
+set_target_properties(plumbline PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS library_sources)
+  cmake_path(GET source PARENT_PATH directory)
+  cmake_path(RELATIVE_PATH directory BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  string(MAKE_C_IDENTIFIER ${directory} group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_compile_features(plumbline PUBLIC cxx_std_20)
 target_compile_options(plumbline PRIVATE -fno-semantic-interposition)
 target_include_directories(plumbline

@@ -1,8 +1,9 @@
 #include "shared_flags.hpp"
 
 #include <algorithm>
+#include <fstream>
 
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include <plumbline/builtin.hpp>
 
@@ -11,10 +12,12 @@
 namespace plumbline::cli {
 namespace {
 
+/// getrusage() will not do: its figure starts from that of the process that ran this one.
 std::size_t resident_bytes() {
-  rusage usage = {};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
+  std::size_t mapped_pages = 0;
+  std::size_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
 std::optional<Value> read_initial(const Arguments& arguments) {
