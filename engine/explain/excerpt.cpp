@@ -1,0 +1,222 @@
+// Making a mandatory call optional can only help an order, so "still fails with the rest optional"
+// is monotone, and bisection finds a core of calls that suffice. The core need not make sense
+// alone: a read may have lost its write. The order that explains everything before the failing
+// call supplies what is missing. Last, whatever can still go is dropped.
+
+#include "explain/excerpt.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "explain/replay.hpp"
+#include "explain/weakening.hpp"
+
+namespace plumbline::explaining {
+namespace {
+
+bool holds_call(std::span<const CallId> ascending, CallId call) {
+  return std::binary_search(ascending.begin(), ascending.end(), call);
+}
+
+class ExcerptCutter {
+ public:
+  ExcerptCutter(const Scope& scope, Trials& trials, Excerpt& excerpt)
+      : scope_(scope),
+        model_(scope.model),
+        history_(scope.model.history()),
+        trials_(trials),
+        excerpt_(excerpt) {}
+
+  bool cut() {
+    const Decision before = trials_.run(model_, with_open(scope_.entries, scope_.failing), true);
+    if (!explained(before) || !refuted(trials_.run(model_, scope_.entries))) return false;
+    excerpt_.entries = scope_.entries;
+    Replay replay(model_, scope_.entries, before.order, scope_.failing, trials_.watch());
+    if (!replay.last_chance()) pinned_ = scope_.producers;
+    if (replay.complete()) excerpt_.entries = with_support(find_core(), replay);
+    add_late_producer();
+    restore_answers();
+    if (answer_can_arise(excerpt_.entries)) {
+      answer_must_arise_ = true;
+      pinned_ = {};
+    }
+    drop_what_can_go();
+    return true;
+  }
+
+ private:
+  /// The scope with only the given places, and the other calls on their elements, left mandatory.
+  [[nodiscard]] Entries requiring(std::span<const std::size_t> core,
+                                  std::span<const std::size_t> more) const {
+    Entries entries = scope_.entries;
+    for (Entry& entry : entries) {
+      if (entry.role == Role::mandatory) entry.role = Role::optional;
+    }
+    std::unordered_set<ValueId> elements;
+    for (const auto places : {core, more}) {
+      for (const std::size_t place : places) {
+        entries[place].role = Role::mandatory;
+        elements.insert(model_.element(entries[place]));
+      }
+    }
+    elements.erase(absent);
+    for (Entry& entry : entries) {
+      if (!elements.empty() && entry.role == Role::optional &&
+          elements.contains(model_.element(entry))) {
+        entry.role = Role::mandatory;
+      }
+    }
+    return entries;
+  }
+
+  /// The shortest run of the latest calls that is enough must need its earliest call. That one
+  /// joins the core, and the search goes on among the later ones.
+  std::vector<CallId> find_core() {
+    std::vector<std::size_t> core;
+    std::vector<std::size_t> latest;
+    for (std::size_t place = scope_.entries.size(); place-- > 0;) {
+      const Entry entry = scope_.entries[place];
+      if (entry.role != Role::mandatory) continue;
+      (entry.call == scope_.failing ? core : latest).push_back(place);
+    }
+    std::stable_sort(latest.begin(), latest.end(), [&](std::size_t a, std::size_t b) {
+      return history_.returned[scope_.entries[a].call] > history_.returned[scope_.entries[b].call];
+    });
+    const auto enough = [&](std::size_t count) {
+      trials_.charge(scope_.entries.size() / 4);
+      return refuted(trials_.run(
+          model_, without_irrelevant(model_, requiring(core, std::span(latest).first(count)))));
+    };
+    for (std::size_t high = latest.size(); high > 0; --high) {
+      for (std::size_t low = 0; low < high;) {
+        const std::size_t count = std::min(2 * low, (low + high) / 2);
+        if (enough(count)) {
+          high = count;
+        } else {
+          low = count + 1;
+        }
+      }
+      if (high == 0) break;
+      core.push_back(latest[high - 1]);
+    }
+    Entries required = requiring(core, {});
+    std::erase_if(required, [](Entry entry) { return entry.role != Role::mandatory; });
+    return calls_of(required);
+  }
+
+  Entries with_support(const std::vector<CallId>& core, Replay& replay) const {
+    const auto source = replay.source();
+    std::vector<std::size_t> required;
+    for (std::size_t p = 0; p < replay.size(); ++p) {
+      const CallId call = replay.order()[p];
+      if (call == scope_.failing) continue;
+      if (p == source || holds_call(core, call) || holds_call(pinned_, call)) required.push_back(p);
+    }
+    std::vector<CallId> kept = core;
+    kept.insert(kept.end(), pinned_.begin(), pinned_.end());
+    for (const std::size_t p : replay.support(required)) kept.push_back(replay.order()[p]);
+    std::sort(kept.begin(), kept.end());
+    Entries entries = scope_.entries;
+    std::erase_if(entries, [&](Entry entry) { return !holds_call(kept, entry.call); });
+    return entries;
+  }
+
+  /// A call invoked after the failing one returned changes no verdict while it is open.
+  void add_late_producer() {
+    if (pinned_.empty() || history_.invoked[pinned_[0]] <= history_.returned[scope_.failing])
+      return;
+    Entries& entries = excerpt_.entries;
+    entries.insert(std::partition_point(entries.begin(), entries.end(),
+                                        [&](Entry entry) { return entry.call < pinned_[0]; }),
+                   {pinned_[0], Role::open});
+  }
+
+  /// Calls that the cut made open get their answers back, wherever the rest explains them.
+  void restore_answers() {
+    for (std::size_t i = 0; i < excerpt_.entries.size(); ++i) {
+      const Entry entry = excerpt_.entries[i];
+      if (entry.role != Role::open || history_.status[entry.call] != Status::ok) continue;
+      Entries answered = excerpt_.entries;
+      answered[i].role = Role::mandatory;
+      if (only_the_answer_fails(answered)) excerpt_.entries = std::move(answered);
+    }
+  }
+
+  bool only_the_answer_fails(const Entries& entries) {
+    return explained(trials_.run(model_, with_open(entries, scope_.failing)));
+  }
+
+  /// Whether some of the calls bring about a state in which the failing one gives its answer.
+  bool answer_can_arise(Entries entries) {
+    for (Entry& entry : entries) {
+      if (entry.role == Role::mandatory && entry.call != scope_.failing)
+        entry.role = Role::optional;
+    }
+    return explained(trials_.run(model_, entries));
+  }
+
+  /// The cheap tests come first. Failing in the background implies failing alone.
+  bool try_dropping(std::size_t begin, std::size_t end) {
+    Entries rest;
+    for (std::size_t i = 0; i < excerpt_.entries.size(); ++i) {
+      const Entry entry = excerpt_.entries[i];
+      if (i < begin || i >= end || entry.call == scope_.failing ||
+          holds_call(pinned_, entry.call)) {
+        rest.push_back(entry);
+      }
+    }
+    if (rest.size() == excerpt_.entries.size() || !only_the_answer_fails(rest) ||
+        !refuted(trials_.run(model_, rest)) || (answer_must_arise_ && !answer_can_arise(rest)) ||
+        !refuted(decide_in_background(model_, rest, scope_.background, trials_))) {
+      return false;
+    }
+    excerpt_.entries = std::move(rest);
+    return true;
+  }
+
+  /// Halves, quarters and so on, and then single calls until none goes.
+  void drop_what_can_go() {
+    for (std::size_t run = excerpt_.entries.size() / 2; run > 1; run = (run + 1) / 2) {
+      for (std::size_t begin = 0; begin + 1 < excerpt_.entries.size();) {
+        if (!try_dropping(begin, begin + run)) begin += run;
+      }
+    }
+    for (bool dropped = true; dropped;) {
+      const std::size_t abandoned = trials_.abandoned();
+      dropped = false;
+      for (std::size_t i = 0; i < excerpt_.entries.size();) {
+        if (try_dropping(i, i + 1)) {
+          dropped = true;
+        } else {
+          ++i;
+        }
+      }
+      if (!dropped) excerpt_.minimal = trials_.abandoned() == abandoned;
+    }
+  }
+
+  const Scope& scope_;
+  const BoundModel& model_;
+  const History& history_;
+  Trials& trials_;
+  Excerpt& excerpt_;
+  /// What the failing call saw stays in one of two ways: some of the calls must be able to bring
+  /// its answer about or, if none can, its producers are never dropped.
+  bool answer_must_arise_ = false;
+  std::span<const CallId> pinned_;
+};
+
+}  // namespace
+
+Decision decide_in_background(const BoundModel& model, std::span<const Entry> kept,
+                              std::span<const CallId> background, Trials& trials) {
+  trials.charge(background.size());
+  return trials.run(
+      model, without_irrelevant(model, with_rest_optional(model.history(), kept, background)));
+}
+
+bool cut_excerpt(const Scope& scope, Trials& trials, Excerpt& excerpt) {
+  return ExcerptCutter(scope, trials, excerpt).cut();
+}
+
+}  // namespace plumbline::explaining

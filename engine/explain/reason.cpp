@@ -1,0 +1,149 @@
+#include "explain/reason.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "explain/words.hpp"
+
+namespace plumbline::explaining {
+namespace {
+
+constexpr std::size_t most_states = 8;
+constexpr std::size_t longest_state = 400;
+
+class Narrator {
+ public:
+  Narrator(const BoundModel& model, Replay& replay, Explanation& explanation)
+      : model_(model),
+        history_(model.history()),
+        replay_(replay),
+        explanation_(explanation),
+        failing_(explanation.failing.call) {}
+
+  void narrate(std::span<const CallId> producers) {
+    const auto order = replay_.order();
+    const std::size_t placed = std::find(order.begin(), order.end(), failing_) - order.begin();
+    const auto chance = replay_.last_chance();
+    const std::string call = mention(model_, failing_);
+    if (placed < order.size()) {
+      explanation_.reason =
+          fmt::format("{} must have taken effect before {}, but not with the answer that it gave.",
+                      call, mention(model_, order.back()));
+      if (allows(replay_.state(placed))) return;
+      explanation_.reason += " It " + objection(replay_.state(placed)) + ".";
+    } else if (chance && *chance < order.size()) {
+      explanation_.reason = fmt::format("{} {}. {}", call, objection(replay_.state(*chance + 1)),
+                                        what_went_between(*chance));
+    } else {
+      explanation_.reason = fmt::format("{} {}. {}", call, objection(replay_.state(order.size())),
+                                        what_never_came(producers));
+    }
+  }
+
+ private:
+  bool allows(StateId state) { return !replay_.step(state, replay_.failing_kind()).empty(); }
+  std::string name(StateId state, std::size_t most = 90) {
+    return abridged(replay_.machine().describe(state), most);
+  }
+
+  std::string objection(StateId state) {
+    const std::string need = replay_.machine().objection(state, replay_.failing_kind());
+    if (need.empty()) return fmt::format("is not possible in the state {}", name(state));
+    return fmt::format("{}, but the state was {}", abridged(need, 160), name(state));
+  }
+
+  /// The call at `position` ended the last state that allows the failing call.
+  std::string what_went_between(std::size_t position) {
+    const CallId other = replay_.order()[position];
+    const KindId other_kind = replay_.kind(position);
+    const StateId before = replay_.state(position);
+    const StateId after = replay_.state(position + 1);
+    const auto next = replay_.step(before, replay_.failing_kind());
+    const Successors left(next.begin(), next.end());
+    const bool mutual = std::all_of(left.begin(), left.end(), [&](Successor one) {
+      return replay_.step(one.state, other_kind).empty();
+    });
+
+    Conflict& conflict = explanation_.conflict.emplace();
+    conflict.other = cite(model_, entry_of(history_, other));
+    conflict.failing_required = {name(before, longest_state)};
+    conflict.failing_supplied = {name(after, longest_state)};
+    if (!replay_.facts(other_kind).overwrites) {
+      conflict.other_required = conflict.failing_required;
+      for (const Successor one : left)
+        conflict.other_supplied.push_back(name(one.state, longest_state));
+      std::sort(conflict.other_supplied.begin(), conflict.other_supplied.end());
+    }
+    if (mutual) {
+      return fmt::format(
+          "Both it and {} need the state {}, and whichever goes first ends that state.",
+          mention(model_, other), name(before));
+    }
+    const auto source = replay_.source();
+    return fmt::format("The state had been {} {}, until {} changed it{}.", name(before),
+                       source ? "since " + mention(model_, replay_.order()[*source])
+                              : std::string("from the start"),
+                       mention(model_, other), proof_of_order(position));
+  }
+
+  /// Why the failing call cannot be placed before the call at `position`.
+  [[nodiscard]] std::string proof_of_order(std::size_t position) const {
+    const auto later = replay_.order().subspan(position);
+    const auto proof = std::find_if(later.begin(), later.end(), [&](CallId call) {
+      return history_.status[call] == Status::ok &&
+             history_.returned[call] < history_.invoked[failing_];
+    });
+    if (proof == later.end()) return ", and no order fits the failing call in between";
+    if (proof == later.begin()) return " and returned, before the failing call began";
+    return fmt::format("; {} came after that and returned before the failing call began",
+                       mention(model_, *proof));
+  }
+
+  [[nodiscard]] std::string what_never_came(std::span<const CallId> producers) const {
+    if (producers.size() != 1) return "No order of the calls before it leads to a state that fits.";
+    const std::string producer = mention(model_, producers[0]);
+    if (history_.invoked[producers[0]] > history_.returned[failing_]) {
+      return fmt::format("What it saw comes from {}, which began only after it returned.",
+                         producer);
+    }
+    return fmt::format("It saw the effect of {}, but no order leads to a state that fits.",
+                       producer);
+  }
+
+  const BoundModel& model_;
+  const History& history_;
+  Replay& replay_;
+  Explanation& explanation_;
+  CallId failing_;
+};
+
+}  // namespace
+
+std::vector<std::string> possible_states(Replay& replay, CallId failing) {
+  std::vector<StateId> states;
+  const auto note = [&](StateId state) {
+    if (states.size() < most_states && std::count(states.begin(), states.end(), state) == 0) {
+      states.push_back(state);
+    }
+  };
+  const std::size_t earliest = replay.earliest(failing);
+  for (std::size_t p = replay.size() + 1; p-- > earliest;) note(replay.state(p));
+  for (const KindId kind : replay.unused_kinds()) {
+    for (const Successor next : replay.step(replay.state(replay.size()), kind)) note(next.state);
+  }
+  std::vector<std::string> names;
+  for (const StateId state : states) {
+    names.push_back(abridged(replay.machine().describe(state), longest_state));
+  }
+  std::sort(names.begin(), names.end());
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+void give_reason(const BoundModel& model, Replay& replay, std::span<const CallId> producers,
+                 Explanation& explanation) {
+  Narrator(model, replay, explanation).narrate(producers);
+}
+
+}  // namespace plumbline::explaining

@@ -1,0 +1,156 @@
+#include "explain/replay.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <unordered_set>
+
+namespace plumbline::explaining {
+namespace {
+
+constexpr std::size_t most_dead_ends = 200'000;
+constexpr std::size_t steps_between_polls = 4096;
+/// How many changes of state are tried as a shortcut to one call, and how many shortcuts are taken.
+constexpr std::size_t shortcut_candidates = 256;
+constexpr std::size_t most_shortcuts = 64;
+
+}  // namespace
+
+Replay::Replay(const BoundModel& model, std::span<const Entry> entries,
+               std::span<const CallId> order, CallId failing, Watch& watch)
+    : history_(&model.history()), executor_(model.machine()), charge_(watch.memory()) {
+  // A failing call that the order holds is loaded twice: as open, and then with its answer.
+  std::vector<Entry> doubled;
+  if (std::find(order.begin(), order.end(), failing) != order.end()) {
+    doubled.assign(entries.begin(), entries.end());
+    doubled.insert(std::find(doubled.begin(), doubled.end(), Entry{failing, Role::mandatory}),
+                   {failing, Role::open});
+    entries = doubled;
+  }
+  const auto kinds = executor_.load(entries, Fidelity::exact);
+
+  constexpr std::uint32_t unlisted = ~std::uint32_t{0};
+  const CallId first = entries.empty() ? 0 : entries.front().call;
+  Column<std::uint32_t> unplaced;
+  unplaced.assign(entries.empty() ? 0 : entries.back().call - first + 1, unlisted);
+  for (std::uint32_t i = 0; i < entries.size(); ++i) {
+    if (entries[i] == Entry{failing, Role::mandatory}) {
+      failing_kind_ = kinds[i];
+    } else {
+      unplaced[entries[i].call - first] = i;
+    }
+  }
+  order_.reserve(order.size());
+  kinds_.reserve(order.size());
+  for (const CallId call : order) {
+    if (call - first >= unplaced.size() || unplaced[call - first] == unlisted) break;
+    order_.push_back(call);
+    kinds_.push_back(kinds[unplaced[call - first]]);
+    unplaced[call - first] = unlisted;
+  }
+  complete_ = true;
+  for (const std::uint32_t i : unplaced) {
+    if (i == unlisted) continue;
+    if (entries[i].role == Role::open) unused_.push_back(kinds[i]);
+    if (entries[i].role == Role::mandatory) complete_ = false;
+  }
+
+  follow(watch);
+  for (std::size_t p = states_.size(); failing != no_call && p-- > 0 && !last_chance_;) {
+    if (p % steps_between_polls == steps_between_polls - 1) watch.require_time();
+    if (p < size() && !changes(p)) continue;
+    if (!step(states_[p], failing_kind_).empty()) last_chance_ = p;
+  }
+}
+
+// Depth first through the choices of a nondeterministic model. If it gives up, the run is cut where
+// it first met a dead end.
+void Replay::follow(Watch& watch) {
+  struct Choice {
+    std::size_t position;
+    StateId state;
+  };
+  Successors starts;
+  machine().start(starts);
+  std::vector<Choice> untried;
+  for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
+    untried.push_back({0, start->state});
+  }
+  std::vector<StateId> first_run;
+  std::unordered_set<std::uint64_t> visited;
+  std::size_t steps = 0;
+  states_.reserve(size() + 1);
+  while (!untried.empty() && visited.size() < most_dead_ends + 4 * size()) {
+    auto [position, state] = untried.back();
+    untried.pop_back();
+    states_.resize(position);
+    for (;; ++position) {
+      if (!first_run.empty() && !visited.insert(position << 32 | state).second) break;
+      states_.push_back(state);
+      if (position == size()) return;
+      if (++steps % steps_between_polls == 0) {
+        watch.require_time();
+        if (!charge_.set(executor_.bytes())) throw Interrupted(Limit::memory);
+      }
+      const auto next = step(state, kinds_[position]);
+      if (next.empty()) break;
+      for (std::size_t i = next.size() - 1; i > 0; --i) {
+        untried.push_back({position + 1, next[i].state});
+      }
+      state = next.front().state;
+    }
+    if (first_run.empty()) first_run = states_;
+  }
+  if (first_run.empty()) throw Interrupted(Limit::model);
+  states_ = std::move(first_run);
+  order_.resize(states_.size() - 1);
+  complete_ = false;
+}
+
+std::optional<std::size_t> Replay::source() const {
+  for (std::size_t p = last_chance_.value_or(0); p-- > 0;) {
+    if (changes(p)) return p;
+  }
+  return std::nullopt;
+}
+
+std::size_t Replay::earliest(CallId call) const {
+  std::size_t p = size();
+  while (p > 0 && (history_->status[order_[p - 1]] != Status::ok ||
+                   history_->returned[order_[p - 1]] >= history_->invoked[call])) {
+    --p;
+  }
+  return p;
+}
+
+bool Replay::leads_to(StateId from, KindId kind, StateId to) {
+  const auto next = step(from, kind);
+  return std::any_of(next.begin(), next.end(), [&](Successor one) { return one.state == to; });
+}
+
+/// The latest position, up to `goal`, whose call does from the state at `from` what it did in the
+/// run: because it overwrites, or because the run came back to that state.
+std::size_t Replay::shortcut(std::size_t from, std::size_t goal) {
+  std::size_t tried = 0;
+  for (std::size_t p = goal; p > from; --p) {
+    if (states_[p] == states_[from]) return p;
+    if (p != goal && !changes(p)) continue;
+    if (++tried <= shortcut_candidates && leads_to(states_[from], kinds_[p], states_[p + 1])) {
+      return p;
+    }
+  }
+  return from;
+}
+
+std::vector<std::size_t> Replay::support(std::span<const std::size_t> required) {
+  std::vector<std::size_t> kept;
+  std::size_t next = 0;
+  for (const std::size_t goal : required) {
+    for (std::size_t taken = 0; next <= goal; ++next) {
+      if (taken++ < most_shortcuts) next = shortcut(next, goal);
+      if (next == goal || changes(next)) kept.push_back(next);
+    }
+  }
+  return kept;
+}
+
+}  // namespace plumbline::explaining

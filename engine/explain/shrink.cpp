@@ -1,0 +1,224 @@
+// Trials over a whole prefix are slow, so an excerpt is first sought in a small scope around the
+// failure. One trial then tells whether it also fails with all other calls put back. If it does, it
+// is minimal there too, since more optional calls only make dropping harder. If not, the scope
+// grows.
+
+#include "explain/shrink.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <numeric>
+
+#include "explain/weakening.hpp"
+
+namespace plumbline::explaining {
+namespace {
+
+/// How many calls before the failing one a scope holds, in turn.
+constexpr std::size_t scope_widths[] = {8, 64, 1024};
+/// A state may stand for the prefix if the excerpt would otherwise be longer than this.
+constexpr std::size_t readable_calls = 6;
+/// A model accumulates if it takes more calls than this to rebuild a state.
+constexpr std::size_t long_support = 24;
+/// Up to this many calls, an excerpt that is not confirmed is given up for a larger one that is.
+constexpr std::size_t affordable_prefix = 4096;
+
+class Shrinker {
+ public:
+  Shrinker(const Evidence& evidence, Trials& trials)
+      : evidence_(evidence),
+        model_(evidence.model),
+        history_(evidence.model.history()),
+        failing_(evidence.failure.call),
+        replay_(evidence.replay != nullptr && evidence.replay->complete() ? evidence.replay
+                                                                          : nullptr),
+        trials_(trials) {}
+
+  Excerpt shrink() {
+    try {
+      const bool container = is_container();
+      const bool may_restart = !container && replay_ != nullptr && lacks_plain_states();
+      const bool restart_first = may_restart && accumulates();
+      if (restart_first) cut_from_state();
+      if (best_.entries.empty() && !(container ? cut_by_elements() : cut_near_failure())) {
+        cut_whole(model_, evidence_.prefix, evidence_.calls, {});
+      }
+      const bool good = best_.minimal && best_.confirmed && best_.entries.size() <= readable_calls;
+      if (may_restart && !restart_first && !good) cut_from_state();
+    } catch (const Interrupted&) {
+      offer(std::move(unfinished_));
+    }
+    if (best_.entries.empty()) best_.entries = evidence_.prefix;
+    best_.minimal = best_.minimal && best_.confirmed;
+    return std::move(best_);
+  }
+
+ private:
+  void offer(Excerpt excerpt) {
+    if (excerpt.entries.empty()) return;
+    const auto rank = [&](const Excerpt& one) {
+      return std::pair{!one.confirmed && one.entries.size() <= affordable_prefix &&
+                           evidence_.prefix.size() <= affordable_prefix,
+                       one.entries.size()};
+    };
+    if (best_.entries.empty() || rank(excerpt) < rank(best_)) best_ = std::move(excerpt);
+  }
+
+  void cut_whole(const BoundModel& model, Entries entries, std::span<const CallId> background,
+                 Excerpt blank) {
+    unfinished_ = std::move(blank);
+    std::vector<CallId> producers;
+    std::set_intersection(evidence_.producers.begin(), evidence_.producers.end(),
+                          background.begin(), background.end(), std::back_inserter(producers));
+    cut_excerpt({model, failing_, std::move(entries), background, producers}, trials_, unfinished_);
+    offer(std::exchange(unfinished_, {}));
+  }
+
+  /// Whether shrinking is over once an excerpt has been sought among these calls.
+  bool cut_among(std::vector<CallId> calls) {
+    calls.insert(calls.end(), evidence_.producers.begin(), evidence_.producers.end());
+    calls.push_back(failing_);
+    std::sort(calls.begin(), calls.end());
+    calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
+    unfinished_ = {.confirmed = false};
+    if (!cut_excerpt({model_, failing_, prefix_ending_in(history_, calls, failing_), calls,
+                      evidence_.producers},
+                     trials_, unfinished_)) {
+      return false;
+    }
+    const Decision in_full =
+        decide_in_background(model_, unfinished_.entries, evidence_.calls, trials_);
+    Excerpt excerpt = std::exchange(unfinished_, {});
+    if (explained(in_full)) return false;
+    excerpt.confirmed = refuted(in_full);
+    offer(std::move(excerpt));
+    return refuted(in_full) || evidence_.prefix.size() > affordable_prefix;
+  }
+
+  [[nodiscard]] std::vector<CallId> open_calls() const {
+    std::vector<CallId> calls;
+    for (const Entry entry : evidence_.prefix) {
+      if (entry.role == Role::open) calls.push_back(entry.call);
+    }
+    return calls;
+  }
+
+  /// The scope is the end of the order, the call that the failing one saw, and their support.
+  bool cut_near_failure() {
+    if (replay_ == nullptr) return false;
+    const std::size_t earliest = replay_->earliest(failing_);
+    for (const std::size_t width : scope_widths) {
+      if (2 * width > earliest) break;
+      std::vector<CallId> calls = open_calls();
+      for (const std::size_t p : replay_->support(positions_from(earliest - width))) {
+        calls.push_back(replay_->order()[p]);
+      }
+      if (cut_among(std::move(calls))) return true;
+    }
+    return false;
+  }
+
+  /// The positions from `begin` on, after the earlier ones that produced what the failing call saw.
+  [[nodiscard]] std::vector<std::size_t> positions_from(std::size_t begin) const {
+    std::vector<std::size_t> positions;
+    if (const auto source = replay_->source(); source && *source < begin) {
+      positions.push_back(*source);
+    }
+    const auto producers = evidence_.producers;
+    for (std::size_t p = producers.empty() ? begin : 0; p < replay_->size(); ++p) {
+      if (p >= begin ||
+          std::binary_search(producers.begin(), producers.end(), replay_->order()[p])) {
+        positions.push_back(p);
+      }
+    }
+    return positions;
+  }
+
+  [[nodiscard]] bool is_container() const {
+    return std::any_of(evidence_.prefix.begin(), evidence_.prefix.end(),
+                       [&](Entry entry) { return model_.element(entry) != absent; });
+  }
+
+  /// The scope is the elements of the suspects, then also of the open calls and the latest ones.
+  bool cut_by_elements() {
+    std::vector<CallId> chosen = evidence_.failure.suspects;
+    chosen.push_back(failing_);
+    const auto cut = [&] {
+      trials_.charge(evidence_.calls.size());
+      return cut_among(calls_on_elements_of(model_, chosen, evidence_.calls));
+    };
+    if (cut()) return true;
+    const std::vector<CallId> open = open_calls();
+    chosen.insert(chosen.end(), open.begin(), open.end());
+    for (const std::size_t width : scope_widths) {
+      if (2 * width > evidence_.prefix.size()) break;
+      for (const Entry entry : std::span(evidence_.prefix).last(width))
+        chosen.push_back(entry.call);
+      if (cut()) return true;
+    }
+    return false;
+  }
+
+  /// Whether some call leaves a state that depends on the one before, unlike those of a register.
+  [[nodiscard]] bool lacks_plain_states() const {
+    for (std::size_t p = 0; p < replay_->size(); ++p) {
+      if (replay_->facts(replay_->kind(p)).leaves == no_state && replay_->changes(p)) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool accumulates() const {
+    return replay_->support(positions_from(replay_->size() - 1)).size() > long_support;
+  }
+
+  /// Where the order is cut for a state to stand for the calls before: ahead of all that overlaps
+  /// the failing call, and if possible at a state that it, or else another call, saw.
+  [[nodiscard]] std::size_t restart_position() const {
+    const auto order = replay_->order();
+    const auto precedes = [&](CallId call) {
+      return history_.status[call] != Status::ok ||
+             history_.returned[call] < history_.invoked[failing_];
+    };
+    const std::size_t overlap =
+        std::find_if_not(order.begin(), order.end(), precedes) - order.begin();
+    if (const auto chance = replay_->last_chance(); chance && *chance + long_support >= overlap) {
+      return std::min(*chance, overlap);
+    }
+    for (std::size_t p = overlap; p > 0 && p + long_support > overlap; --p) {
+      if (replay_->facts(replay_->kind(p - 1)).read_only) return p;
+    }
+    return overlap;
+  }
+
+  void cut_from_state() {
+    const std::size_t position = restart_position();
+    Excerpt blank{.initial = replay_->machine().to_value(replay_->state(position))};
+    if (position == 0 || !blank.initial) return;
+    const std::shared_ptr<const BoundModel> model = model_.starting_from(*blank.initial);
+    if (!model) return;
+    blank.restarted = model;
+    std::vector<bool> replaced(history_.size());
+    for (const CallId call : replay_->order().first(position)) replaced[call] = true;
+    std::vector<CallId> rest;
+    std::copy_if(evidence_.calls.begin(), evidence_.calls.end(), std::back_inserter(rest),
+                 [&](CallId call) { return !replaced[call]; });
+    cut_whole(*model, prefix_ending_in(history_, rest, failing_), rest, std::move(blank));
+  }
+
+  const Evidence& evidence_;
+  const BoundModel& model_;
+  const History& history_;
+  CallId failing_;
+  Replay* replay_;
+  Trials& trials_;
+  Excerpt best_;
+  Excerpt unfinished_;
+};
+
+}  // namespace
+
+Excerpt shrink(const Evidence& evidence, Trials& trials) {
+  return Shrinker(evidence, trials).shrink();
+}
+
+}  // namespace plumbline::explaining

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "explain/excerpt.hpp"
+#include "explain/failing.hpp"
+#include "explain/replay.hpp"
+
+namespace plumbline::explaining {
+
+/// What is known of a violation once its failing call is.
+struct Evidence {
+  const BoundModel& model;
+  std::span<const CallId> calls;  ///< all of the subject's
+  const Failure& failure;
+  const Entries& prefix;  ///< the one that the failing call ends
+  Replay* replay;         ///< of the order before the failing call; nullptr if there is none
+  /// See producers_of(). Empty if some state of the replay allows the failing call.
+  std::span<const CallId> producers;
+};
+
+/// The smallest excerpt that the trials find. At worst it is the whole prefix.
+Excerpt shrink(const Evidence& evidence, Trials& trials);
+
+}  // namespace plumbline::explaining

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include <plumbline/bound_model.hpp>
+#include <plumbline/result.hpp>
+
+namespace plumbline::explaining {
+
+/// The text in about `most` bytes, with `...` for its middle. No character is split.
+std::string abridged(std::string_view text, std::size_t most = 90);
+
+/// An open call is cited without its answer.
+CitedCall cite(const BoundModel& model, Entry entry);
+
+/// A call within a sentence: `write 3 (line 12)`.
+std::string mention(const BoundModel& model, CallId call);
+
+}  // namespace plumbline::explaining
