@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include <plumbline/checker.hpp>
 #include <plumbline/value.hpp>
@@ -18,6 +19,8 @@ class Specification {
   /// `path` is an ESS directory, one YAML file or an ir.json. Throws Refusal if it is unreadable or
   /// is not a specification.
   static Specification load(const std::string& path);
+  /// The same for the text of one YAML file or ir.json. `name` stands for it in messages.
+  static Specification parse(std::string_view text, const std::string& name = "specification");
 
   /// The `spec_digest` that a history of this specification carries.
   [[nodiscard]] const std::string& digest() const;
