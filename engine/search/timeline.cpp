@@ -127,6 +127,7 @@ void Timeline::classify(std::span<const Interval> open, std::span<const Interval
                         std::span<const Kind> kinds, const Techniques& techniques) {
   classes_.clear();
   open_.clear();
+  open_arrivals_.clear();
   while (!open.empty() && (timed.empty() || open.back().invoked > timed.back().returned)) {
     open = open.first(open.size() - 1);
   }
@@ -157,6 +158,7 @@ void Timeline::classify(std::span<const Interval> open, std::span<const Interval
     OpenClass& each = classes_[techniques.twins ? class_of_kind_[open[i].kind] : i];
     if (each.size == 0) each.from = from;
     open_[each.begin + each.size++] = {open[i].call, from};
+    open_arrivals_.push_back(from);
   }
   for (const OpenClass& each : classes_) {
     class_of_kind_[each.kind] = no_class;
@@ -169,6 +171,22 @@ std::uint32_t Timeline::arrived(const OpenClass& open, Deadline deadline) const 
   const auto end = std::partition_point(
       calls.begin(), calls.end(), [&](const OpenCall& call) { return call.from <= deadline; });
   return static_cast<std::uint32_t>(end - calls.begin());
+}
+
+Deadline Timeline::last_open_arrival(Deadline deadline) const {
+  const auto later = std::upper_bound(open_arrivals_.begin(), open_arrivals_.end(), deadline);
+  return later == open_arrivals_.begin() ? no_deadline : later[-1];
+}
+
+Reach Timeline::reach_at(Deadline deadline) const {
+  Reach reach{.calls_passed = deadline, .calls = size()};
+  if (deadline == size()) return reach;
+  reach.deadline = timed_[deadline].call;
+  for (Deadline call = deadline; call <= timed_[deadline].reach; ++call) {
+    reach.in_flight += timed_[call].from <= deadline ? 1 : 0;
+  }
+  for (const OpenClass& open : classes_) reach.unanswered += arrived(open, deadline);
+  return reach;
 }
 
 std::size_t Timeline::bytes() const {

@@ -7,6 +7,7 @@
 
 #include <plumbline/machine.hpp>
 #include <plumbline/options.hpp>
+#include <plumbline/result.hpp>
 
 namespace plumbline {
 
@@ -79,6 +80,12 @@ class Timeline {
   /// How many members were invoked by a deadline.
   [[nodiscard]] std::uint32_t arrived(const OpenClass& open, Deadline deadline) const;
 
+  /// The latest deadline, up to the one given, at which an open call arrived; or `no_deadline`.
+  [[nodiscard]] Deadline last_open_arrival(Deadline deadline) const;
+
+  /// What it means to have come as far as a deadline.
+  [[nodiscard]] Reach reach_at(Deadline deadline) const;
+
   [[nodiscard]] bool has_conditional_calls() const { return conditional_; }
   [[nodiscard]] bool has_selective_calls() const { return selective_; }
   [[nodiscard]] std::size_t bytes() const;
@@ -93,6 +100,7 @@ class Timeline {
   std::vector<Deadline> first_in_slot_;
   std::vector<OpenClass> classes_;
   std::vector<OpenCall> open_;
+  std::vector<Deadline> open_arrivals_;
   bool conditional_ = false;
   bool selective_ = false;
 

@@ -1,0 +1,71 @@
+#include "search/lookahead.hpp"
+
+#include <algorithm>
+
+#include "search/search.hpp"
+
+namespace plumbline {
+namespace {
+
+constexpr unsigned observers_tested = 3;
+
+Deadline lookahead_span(const Timeline& timeline) {
+  return static_cast<Deadline>(std::min<std::size_t>(4 * timeline.slots() + 16, 512));
+}
+
+}  // namespace
+
+bool Lookahead::hopeless(const Plan& plan, const Frontier& frontier, StateId state,
+                         std::uint64_t& effort) {
+  const Timeline& calls = *plan.timeline;
+  sources_.resize(calls.size());
+  const Deadline deadline = frontier.deadline();
+  const Deadline end = std::min(calls.size(), deadline + lookahead_span(calls));
+  unsigned tested = 0;
+  for (Deadline observer = deadline; observer < end && tested < observers_tested; ++observer) {
+    const TimedCall& call = calls[observer];
+    if (!plan.kinds[call.kind].selective || call.optional || !frontier.unplaced(observer)) continue;
+    ++effort;
+    Sources& sources = sources_[observer];
+    if (!sources.known) sources = find_sources(plan, observer, effort);
+    if (deadline < sources.others_end) continue;
+    if (sources.last != no_deadline && frontier.unplaced(sources.last)) continue;
+    if (!plan.executor->machine().may_explain(state, call.kind)) return true;
+    ++tested;
+  }
+  return false;
+}
+
+// Overwrites that returned more than a span before the observer are placed by the time it is
+// tested.
+Lookahead::Sources Lookahead::find_sources(const Plan& plan, Deadline observer,
+                                           std::uint64_t& effort) {
+  const Timeline& calls = *plan.timeline;
+  const auto is_source = [&](KindId kind, Deadline from) {
+    const Kind& facts = plan.kinds[kind];
+    if (!facts.overwrites || from > observer) return false;
+    ++effort;
+    return facts.leaves == no_state ||
+           plan.executor->machine().may_explain(facts.leaves, calls[observer].kind);
+  };
+  Sources sources{.known = true};
+  for (const OpenClass& open : calls.open_classes()) {
+    if (is_source(open.kind, open.from)) {
+      sources.others_end = no_deadline;
+      return sources;
+    }
+  }
+  const Deadline first = observer - std::min(observer, lookahead_span(calls));
+  effort += (calls[observer].reach - first) / 8;
+  for (Deadline call = calls[observer].reach + 1; call-- > first;) {
+    if (!is_source(calls[call].kind, calls[call].from)) continue;
+    if (sources.last != no_deadline) {
+      sources.others_end = call + 1;
+      break;
+    }
+    sources.last = call;
+  }
+  return sources;
+}
+
+}  // namespace plumbline

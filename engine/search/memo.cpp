@@ -1,0 +1,94 @@
+#include "search/memo.hpp"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace plumbline {
+namespace {
+
+constexpr std::size_t first_heads = 64;
+constexpr std::size_t first_chunk_words = 120;
+constexpr std::size_t largest_chunk_words = std::size_t{1} << 18;
+
+}  // namespace
+
+void Memo::reset(std::size_t key_words, std::size_t debt_words) {
+  bands_.clear();
+  first_band_ = 0;
+  end_ = 0;
+  key_words_ = key_words;
+  entry_words_ = key_words + debt_words;
+  bytes_ = 0;
+}
+
+Memo::Word Memo::hash_of(const Word* key) const {
+  return XXH3_64bits(key, key_words_ * sizeof(Word));
+}
+
+Memo::Band& Memo::band_with_room(Deadline deadline) {
+  const std::size_t index = deadline / band_width;
+  if (index >= bands_.size()) bands_.resize(index + 1);
+  first_band_ = std::min(first_band_, index);
+  end_ = std::max(end_, deadline + 1);
+  Band& band = bands_[index];
+  if (2 * band.records < band.heads.size()) return band;
+
+  const std::size_t size = std::max(first_heads, 2 * band.heads.size());
+  const std::vector<Record*> old = std::exchange(band.heads, std::vector<Record*>(size));
+  for (Record* record : old) {
+    while (record != nullptr) {
+      Record*& head = band.heads[record->hash & (size - 1)];
+      record = std::exchange(record->next, std::exchange(head, record));
+    }
+  }
+  band.bytes += (size - old.size()) * sizeof(void*);
+  bytes_ += (size - old.size()) * sizeof(void*);
+  return band;
+}
+
+Memo::Record* Memo::allocate(Band& band) {
+  const std::size_t words = sizeof(Record) / sizeof(Word) + entry_words_;
+  if (band.free_words < words) {
+    const std::size_t doubled =
+        band.chunks.empty() ? first_chunk_words : 2 * band.chunks.back().size();
+    band.free_words = std::max(words, std::min(doubled, largest_chunk_words));
+    band.chunks.emplace_back(band.free_words);
+    band.bytes += band.free_words * sizeof(Word);
+    bytes_ += band.free_words * sizeof(Word);
+  }
+  ++band.records;
+  band.free_words -= words;
+  return ::new (band.chunks.back().data() + band.free_words) Record;
+}
+
+Memo::Record* Memo::fill(Record* record, Record* next, Word hash, const Word* key) const {
+  *record = {next, hash};
+  std::copy_n(key, entry_words_, words_of(record));
+  return record;
+}
+
+void Memo::forget(std::size_t band) {
+  bytes_ -= bands_[band].bytes;
+  bands_[band] = {};
+}
+
+void Memo::forget_before(Deadline deadline) {
+  const std::size_t end = std::min<std::size_t>(deadline / band_width, bands_.size());
+  for (; first_band_ < end; ++first_band_) forget(first_band_);
+}
+
+void Memo::forget_down_to(std::size_t bytes, Deadline deadline) {
+  const std::size_t here = deadline / band_width;
+  std::size_t low = first_band_;
+  std::size_t high = bands_.size();
+  while (bytes_ > bytes) {
+    const bool low_is_farther = low + high - 1 < 2 * here;
+    forget(low_is_farther ? low++ : --high);
+  }
+}
+
+}  // namespace plumbline

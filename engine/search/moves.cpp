@@ -1,0 +1,226 @@
+// Which moves the search tries from a configuration, and in what order.
+
+#include <algorithm>
+
+#include "search/search.hpp"
+
+namespace plumbline {
+namespace {
+
+/// What earlier twins of a candidate there are. Shifted left by 2, those that are mandatory.
+constexpr std::uint8_t early_twin = 1;
+constexpr std::uint8_t late_twin = 2;
+
+}  // namespace
+
+bool Search::open_calls_arrived() const {
+  const std::span<const OpenClass> classes = timeline().open_classes();
+  return !classes.empty() && classes.front().from <= frontier_.deadline();
+}
+
+// Every way past the deadline without open calls is tried before any way with them, so that they
+// are spent only where they are needed and the memo meets small sets of them first. Within a
+// listing, moves that make the due call legal come first.
+void Search::list_moves(bool with_open_calls) {
+  const Deadline deadline = frontier_.deadline();
+  if (twins_.size() < plan_.kinds.size()) twins_.resize(plan_.kinds.size());
+  if (++listing_ == 0) {
+    twins_.assign(twins_.size(), {});
+    listing_ = 1;
+  }
+  gather_timed_candidates();
+  if (with_open_calls) gather_open_candidates();
+  find_useful_states();
+
+  const auto base = static_cast<std::ptrdiff_t>(moves_.size());
+  second_choices_.clear();
+  third_choices_.clear();
+  if (timeline()[deadline].optional && at_.mode == Mode::free && !with_open_calls) {
+    moves_.push_back({.index = deadline, .to = at_.state, .action = Action::skip});
+  }
+  for (const Candidate& candidate : candidates_) list_moves_of(candidate, with_open_calls);
+  moves_.insert(moves_.end(), second_choices_.begin(), second_choices_.end());
+  moves_.insert(moves_.end(), third_choices_.begin(), third_choices_.end());
+  std::reverse(moves_.begin() + base, moves_.end());
+}
+
+// Lazy overwrites: an overwriting call goes only where it begins the block of the due call. The
+// blocks that a witness has before that one can wait for the gap that it opens, since their calls
+// are all still in flight.
+void Search::gather_timed_candidates() {
+  const Timeline& calls = timeline();
+  const Deadline deadline = frontier_.deadline();
+  const bool has_gap = at_.gap != no_deadline;
+  const bool free = at_.mode == Mode::free;
+  const bool due_fits_gap = has_gap && calls[deadline].from <= at_.gap;
+  const bool due_overwrites = calls[deadline].effect == Effect::overwrite;
+  candidates_.clear();
+  frontier_.for_each(
+      [](const Frontier::Word& word) { return word.pending & ~word.reads; },
+      [&](Deadline index) {
+        ++chores_;
+        const TimedCall& call = calls[index];
+        const bool overwrites = call.effect == Effect::overwrite;
+        if (overwrites && (!free || (due_overwrites && index != deadline))) return;
+        const bool early = has_gap && call.from <= at_.gap;
+        if (in_gap() && !early) return;
+        candidates_.push_back({.index = index,
+                               .kind = call.kind,
+                               .effect = call.effect,
+                               .open = false,
+                               .now = !in_gap(),
+                               .in_gap = in_gap() || (overwrites && early && due_fits_gap),
+                               .late = !early});
+      });
+  std::sort(candidates_.begin(), candidates_.end(),
+            [](const Candidate& a, const Candidate& b) { return a.index < b.index; });
+  for (Candidate& candidate : candidates_) {
+    drop_later_twins(candidate, !calls[candidate.index].optional);
+  }
+  if (plan_.by_invocation) {
+    std::sort(candidates_.begin(), candidates_.end(), [&](const Candidate& a, const Candidate& b) {
+      return std::pair(calls[a.index].from, calls[a.index].call) <
+             std::pair(calls[b.index].from, calls[b.index].call);
+    });
+  }
+}
+
+// Open calls of a class are alike but for the gap, which takes only those invoked by then. A move
+// at the end of the order therefore takes a late one if there is any, and leaves the early ones.
+void Search::gather_open_candidates() {
+  const Timeline& calls = timeline();
+  const Deadline deadline = frontier_.deadline();
+  const bool has_gap = at_.gap != no_deadline;
+  const bool may_overwrite = at_.mode == Mode::free && calls[deadline].effect != Effect::overwrite;
+  const bool due_fits_gap = has_gap && calls[deadline].from <= at_.gap;
+  const std::span<const OpenClass> classes = calls.open_classes();
+  std::uint32_t index = 0;
+  for (; index < classes.size() && classes[index].from <= deadline; ++index) {
+    const OpenClass& open = classes[index];
+    const bool overwrites = open.effect == Effect::overwrite;
+    if (overwrites && !may_overwrite) continue;
+    const StateId needs = plan_.kinds[open.kind].needs;
+    const auto has_member = [&](std::uint32_t used, Deadline by) {
+      const bool has = used < open.size && calls.members(open)[used].from <= by;
+      ran_out_ |= !has && used > 0;
+      return has;
+    };
+    if (!has_member(used_[index], deadline)) continue;
+
+    Candidate candidate{.index = index, .kind = open.kind, .effect = open.effect, .open = true};
+    candidate.now = !in_gap();
+    if (has_gap && (overwrites || needs == no_state || needs == at_.state)) {
+      const std::uint32_t used_late = overwrites ? 0 : uses_.count(at_.used.late, index);
+      if (in_gap() || (overwrites && due_fits_gap)) {
+        candidate.in_gap = has_member(used_[index] - used_late, at_.gap);
+      } else if (!overwrites) {
+        candidate.late = calls.arrived(open, deadline) - calls.arrived(open, at_.gap) > used_late;
+      }
+    }
+    drop_later_twins(candidate, false);
+    candidates_.push_back(candidate);
+  }
+  chores_ += index / 2;
+}
+
+// Twins: of two candidates of one kind, only the one that returns first is tried, an open call
+// returning last. A witness that takes the other can have the two swapped, provided that the one
+// put off can do all that the first could. So a call that need not happen never stands in for a
+// mandatory one, and one that fits the gap is not spent to save one that does not.
+void Search::drop_later_twins(Candidate& candidate, bool mandatory) {
+  if (!plan_.techniques->twins) return;
+  Twins& twins = twins_[candidate.kind];
+  if (twins.listing != listing_) twins = {.listing = listing_};
+  const unsigned rivals = mandatory ? twins.seen >> 2 : twins.seen & (early_twin | late_twin);
+  const unsigned mark = candidate.late ? late_twin : early_twin;
+  twins.seen |= mandatory ? mark | mark << 2 : mark;
+
+  const bool gap_survives = at_.gap != no_deadline && candidate.effect != Effect::overwrite;
+  if (gap_survives && candidate.late ? (rivals & late_twin) != 0 : rivals != 0) {
+    candidate.now = false;
+  }
+  if ((rivals & early_twin) != 0) candidate.in_gap = false;
+}
+
+// A block that is begun for the due call must come to the one state that it needs, through
+// conditional candidates alone. Where their kinds are described in full, the states from which that
+// can be done are found backwards, and a move to any other is not made.
+void Search::find_useful_states() {
+  const StateId goal = plan_.kinds[timeline()[frontier_.deadline()].kind].needs;
+  any_state_useful_ = goal == no_state || !plan_.techniques->lookahead;
+  useful_.assign(1, goal);
+  for (std::size_t next = 0; next < useful_.size() && !any_state_useful_; ++next) {
+    for (const Candidate& candidate : candidates_) {
+      if (candidate.effect != Effect::conditional) continue;
+      const Kind& kind = plan_.kinds[candidate.kind];
+      if (kind.needs == no_state || kind.leaves == no_state) {
+        any_state_useful_ = true;
+      } else if (kind.leaves == useful_[next] && !useful(kind.needs)) {
+        useful_.push_back(kind.needs);
+      }
+    }
+    chores_ += candidates_.size() / 4;
+  }
+}
+
+bool Search::useful(StateId state) const {
+  return any_state_useful_ || std::find(useful_.begin(), useful_.end(), state) != useful_.end();
+}
+
+void Search::list_moves_of(const Candidate& candidate, bool with_open_calls) {
+  if (!candidate.now && !candidate.in_gap) return;
+  const bool due = !candidate.open && candidate.index == frontier_.deadline();
+  const bool bound_for_due = at_.mode != Mode::gap_done;
+  if (due && with_open_calls && bound_for_due) return;
+  ++steps_;
+  const StateId only = plan_.executor->next(at_.state, candidate.kind);
+  if (only == no_state) return;
+  const auto list = [&](StateId to, bool made_already) {
+    if (candidate.now && !made_already) list_move(candidate, to, false, with_open_calls);
+    if (candidate.in_gap && !(made_already && in_gap())) {
+      list_move(candidate, to, true, with_open_calls);
+    }
+  };
+  if (only < no_state) {
+    list(only, due && bound_for_due && !plan_.by_invocation);
+    return;
+  }
+  const std::span<const Successor> listed = plan_.executor->listed(only);
+  for (const Successor& successor : Successors(listed.begin(), listed.end())) {
+    if (admits(successor)) list(successor.state, false);
+  }
+}
+
+void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
+                       bool with_open_calls) {
+  const Deadline deadline = frontier_.deadline();
+  const bool due = !candidate.open && candidate.index == deadline;
+  const bool overwrites = candidate.effect == Effect::overwrite;
+  // No idle steps: a call that need not happen is not placed where it changes nothing, since
+  // leaving it out is as good. An overwrite is never idle, for it opens a gap.
+  const bool mandatory = !candidate.open && !timeline()[candidate.index].optional;
+  if (!mandatory && !overwrites && !due && to == at_.state && plan_.techniques->no_idle_steps)
+    return;
+  const bool bound_for_due = overwrites || at_.mode == Mode::block || at_.mode == Mode::gap;
+  if (bound_for_due && !due && !useful(to)) return;
+
+  const Move move{.index = candidate.index,
+                  .to = to,
+                  .action = candidate.open ? Action::place_open : Action::place,
+                  .in_gap = into_gap,
+                  .late = candidate.late && !overwrites,
+                  .thrifty = !with_open_calls && open_calls_arrived()};
+  bool first_choice = due || plan_.by_invocation;
+  if (!first_choice && at_.mode != Mode::gap_done &&
+      timeline()[deadline].effect != Effect::overwrite) {
+    ++steps_;
+    first_choice = plan_.executor->next(to, timeline()[deadline].kind) != no_state;
+  }
+  if (first_choice && candidate.open == with_open_calls) {
+    moves_.push_back(move);
+  } else {
+    (candidate.open ? third_choices_ : second_choices_).push_back(move);
+  }
+}
+
+}  // namespace plumbline

@@ -1,0 +1,76 @@
+#include "search/open_uses.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace plumbline {
+
+void OpenUses::reset(std::size_t classes) {
+  nodes_.assign(1, {none, 0, 0});
+  tally_.assign(classes, 0);
+}
+
+OpenUses::Set OpenUses::with(Set set, std::uint32_t open_class) {
+  nodes_.push_back({set, nodes_[set].size + 1, open_class});
+  return static_cast<Set>(nodes_.size() - 1);
+}
+
+std::uint32_t OpenUses::count(Set set, std::uint32_t open_class) const {
+  std::uint32_t uses = 0;
+  for (; set != none; set = nodes_[set].parent)
+    uses += nodes_[set].open_class == open_class ? 1 : 0;
+  return uses;
+}
+
+bool OpenUses::leaves_as_much(Used a, Used b, std::uint64_t& effort) {
+  if (a == b) return true;
+  if (nodes_[a.all].size > nodes_[b.all].size) return false;
+  tally_difference(a.all, b.all);
+  bool surplus = has_surplus();
+  if (!surplus && b.late != none) {
+    tally_difference(b.late, a.late);
+    surplus = has_surplus();
+  }
+  for (const std::uint32_t open_class : tallied_) tally_[open_class] = 0;
+  effort += tallied_.size() / 2;
+  tallied_.clear();
+  return !surplus;
+}
+
+// A parent is older than its child, so stepping up from the younger node meets the common part.
+void OpenUses::tally_difference(Set plus, Set minus) {
+  while (plus != minus) {
+    Set& younger = plus > minus ? plus : minus;
+    const Node& node = nodes_[younger];
+    tally_[node.open_class] += plus > minus ? 1 : -1;
+    tallied_.push_back(node.open_class);
+    younger = node.parent;
+  }
+}
+
+bool OpenUses::has_surplus() const {
+  return std::any_of(tallied_.begin(), tallied_.end(),
+                     [&](std::uint32_t open_class) { return tally_[open_class] > 0; });
+}
+
+void OpenUses::keep_only(std::span<Set* const> kept) {
+  std::vector<Set> old_sets;
+  for (const Set* root : kept) {
+    for (Set set = *root; set != none && nodes_[set].size != 0; set = nodes_[set].parent) {
+      nodes_[set].size = 0;
+      old_sets.push_back(set);
+    }
+  }
+  std::sort(old_sets.begin(), old_sets.end());
+  const Column<Node> old = std::exchange(nodes_, Column<Node>(1, {none, 0, 0}));
+  const auto renumbered = [&](Set set) {
+    return static_cast<Set>(std::upper_bound(old_sets.begin(), old_sets.end(), set) -
+                            old_sets.begin());
+  };
+  for (const Set set : old_sets) {
+    static_cast<void>(with(renumbered(old[set].parent), old[set].open_class));
+  }
+  for (Set* root : kept) *root = renumbered(*root);
+}
+
+}  // namespace plumbline

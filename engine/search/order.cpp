@@ -1,0 +1,78 @@
+// Turns the search's trail into an order of calls.
+
+#include <algorithm>
+
+#include "search/search.hpp"
+
+namespace plumbline {
+
+/// Called before the trail is cut back. Copies only what differs from the order kept before.
+void Search::keep_furthest_order() {
+  furthest_trail_.resize(shared_with_furthest_);
+  furthest_trail_.insert(furthest_trail_.end(),
+                         trail_.begin() + static_cast<std::ptrdiff_t>(shared_with_furthest_),
+                         trail_.begin() + static_cast<std::ptrdiff_t>(furthest_length_));
+  shared_with_furthest_ = furthest_length_;
+  furthest_length_ = 0;
+}
+
+std::vector<CallId> Search::order() const {
+  if (furthest_length_ > 0) return arrange({trail_.data(), furthest_length_}, furthest_).calls;
+  return arrange(furthest_trail_, furthest_).calls;
+}
+
+std::vector<std::uint32_t> Search::overused() const {
+  return arrange(trail_, frontier_.deadline()).overused;
+}
+
+Search::Ordered Search::arrange(std::span<const Placement> trail, Deadline deadline) const {
+  const Timeline& calls = timeline();
+  const std::span<const OpenClass> classes = calls.open_classes();
+
+  // The latest block is held back, since what went into its gap comes before it.
+  std::vector<Placement> placed;
+  std::vector<Placement> held;
+  placed.reserve(trail.size());
+  const auto release = [&] {
+    placed.insert(placed.end(), held.begin(), held.end());
+    held.clear();
+  };
+  for (const Placement& made : trail) {
+    if (made.action == Action::skip) continue;
+    const bool open = made.action == Action::place_open;
+    const bool overwrites =
+        (open ? classes[made.index].effect : calls[made.index].effect) == Effect::overwrite;
+    if (overwrites && !made.in_gap) release();
+    (made.in_gap || (held.empty() && !overwrites) ? placed : held).push_back(made);
+  }
+  release();
+
+  // A call must have been invoked by the earliest return among those that follow it.
+  Ordered ordered;
+  ordered.calls.resize(placed.size());
+  for (std::size_t i = placed.size(); i-- > 0;) {
+    if (placed[i].action == Action::place) deadline = std::min(deadline, placed[i].index);
+    ordered.calls[i] = deadline;
+  }
+  std::vector<std::uint32_t> taken(classes.size());
+  for (std::size_t i = 0; i < placed.size(); ++i) {
+    const std::uint32_t index = placed[i].index;
+    if (placed[i].action == Action::place) {
+      ordered.calls[i] = calls[index].call;
+      continue;
+    }
+    const std::span<const OpenCall> members = calls.members(classes[index]);
+    if (taken[index] < members.size() && members[taken[index]].from <= ordered.calls[i]) {
+      ordered.calls[i] = members[taken[index]++].call;
+    } else {
+      ordered.calls[i] = no_call;
+      ordered.overused.push_back(index);
+    }
+  }
+  std::sort(ordered.overused.begin(), ordered.overused.end());
+  ordered.overused.erase(std::unique(ordered.overused.begin(), ordered.overused.end()),
+                         ordered.overused.end());
+  return ordered;
+}
+
+}  // namespace plumbline

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "search/problem.hpp"
+#include "search/search.hpp"
+#include "search/window.hpp"
+
+namespace plumbline {
+
+/// The strategy in reserve. It looks for a cheap proof that no order gets past the deadline at
+/// which the first strategy is stuck, by searching a weaker problem: a window around that deadline,
+/// in which open calls can be used without limit. When that has a witness, it counts the open calls
+/// that the witness used too often and tries again; when there were none, it widens the window.
+///
+/// In the end it searches the whole problem, in another order of candidates, so it can find a real
+/// witness too.
+class Refuter {
+ public:
+  void reset();
+  /// Turns to `stuck`, unless the present window covers it. `problem` must stay as it is until the
+  /// next reset().
+  void aim(Problem& problem, bool possible_steps, Deadline stuck);
+
+  /// As Search::run(). `found` and `exhausted` hold for the whole problem.
+  Search::Status run(std::uint64_t step_limit, std::uint64_t effort_limit);
+
+  /// These count on across reset().
+  [[nodiscard]] std::uint64_t steps() const { return past_steps_ + (aimed_ ? search_.steps() : 0); }
+  [[nodiscard]] std::uint64_t effort() const {
+    return past_effort_ + (aimed_ ? search_.effort() : 0);
+  }
+
+  [[nodiscard]] const Search& search() const { return search_; }
+  /// After `exhausted`: the call whose return no order of the weaker problem got past.
+  [[nodiscard]] CallId obstacle() const { return (*plan_.timeline)[search_.furthest()].call; }
+
+  [[nodiscard]] std::size_t bytes() const { return search_.bytes() + window_.bytes(); }
+  bool forget() { return aimed_ && search_.forget(); }
+
+ private:
+  void cut_window();
+  void attempt();
+
+  Problem* problem_ = nullptr;
+  Plan plan_;
+  Window window_;
+  Search search_;
+  std::vector<std::uint32_t> counted_;
+  Deadline stuck_ = 0;
+  Deadline last_ = 0;
+  std::uint64_t margin_ = 0;
+  bool possible_steps_ = false;
+  bool aimed_ = false;
+  bool whole_ = false;
+  std::uint64_t past_steps_ = 0;
+  std::uint64_t past_effort_ = 0;
+};
+
+}  // namespace plumbline

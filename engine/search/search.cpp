@@ -1,0 +1,271 @@
+#include "search/search.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace plumbline {
+namespace {
+
+/// A search that backtracks further than this explores those deadlines once more.
+constexpr Deadline remembered_deadlines = 1 << 14;
+constexpr std::size_t longest_run_of_open_calls = 32;
+
+}  // namespace
+
+void Search::start(const Plan& plan) {
+  plan_ = plan;
+  frontier_.reset(timeline());
+  at_ = {};
+  frames_.clear();
+  frames_.reserve(timeline().size() + 1);
+  trail_.clear();
+  trail_.reserve(timeline().size() + timeline().size() / 8);
+  moves_.clear();
+  next_start_ = 0;
+
+  const std::size_t classes = timeline().open_classes().size();
+  counting_.assign(classes, plan.counting);
+  for (const std::uint32_t open_class : plan.counted) counting_[open_class] = Counting::exact;
+  used_.assign(classes, 0);
+  uses_.reset(classes);
+  const std::size_t words = frontier_.words().size();
+  memo_.reset(words + 2, words + 2);
+  encoded_.resize(2 * (words + 2));
+  lookahead_.reset();
+
+  steps_ = chores_ = effort_at_furthest_ = 0;
+  furthest_ = 0;
+  furthest_trail_.clear();
+  shared_with_furthest_ = furthest_length_ = 0;
+  found_ = strayed_ = pruned_hastily_ = ran_out_ = left_out_possible_ = false;
+}
+
+Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit) {
+  const bool looks_ahead = plan_.techniques->lookahead && timeline().has_selective_calls();
+  while (!found_) {
+    if (strayed_) return Status::strayed;
+    if ((steps_ >= step_limit || effort() >= effort_limit) && next_start_ > 0)
+      return Status::paused;
+    if (!move_on()) return Status::exhausted;
+
+    const Deadline deadline = frontier_.deadline();
+    if (deadline > furthest_) {
+      furthest_ = deadline;
+      furthest_length_ = trail_.size();
+      effort_at_furthest_ = effort();
+    }
+    found_ = deadline == timeline().size();
+    if (memo_.may_hold(deadline) && dominated()) continue;
+    if (looks_ahead && !in_gap() && lookahead_.hopeless(plan_, frontier_, at_.state, chores_)) {
+      continue;
+    }
+    frames_.push_back({at_, deadline, static_cast<std::uint32_t>(trail_.size()),
+                       static_cast<std::uint32_t>(moves_.size()), Stage::deadline});
+  }
+  return Status::found;
+}
+
+/// Makes the next untried move of the deepest frame that has one.
+inline bool Search::move_on() {
+  for (; !frames_.empty(); frames_.pop_back()) {
+    Frame& frame = frames_.back();
+    if (frame.stage == Stage::deadline) {
+      frame.stage = Stage::timed;
+      if (advance_directly()) return true;
+    } else if (frame.stage == Stage::done && moves_.size() == frame.moves) {
+      continue;
+    } else {
+      return_to(frame.deadline, frame.trail);
+      at_ = frame.position;
+    }
+    if (frame.stage == Stage::timed) {
+      frame.stage = open_calls_arrived() && !at_.thrifty ? Stage::open : Stage::done;
+      list_moves(false);
+      remember();
+      tidy_memo();
+    }
+    if (frame.stage == Stage::open && moves_.size() == frame.moves) {
+      frame.stage = Stage::done;
+      list_moves(true);
+    }
+    if (moves_.size() > frame.moves) {
+      const Move move = moves_.back();
+      moves_.pop_back();
+      apply(move);
+      return true;
+    }
+  }
+  return take_next_start();
+}
+
+bool Search::take_next_start() {
+  while (next_start_ < plan_.starts.size()) {
+    const Successor& first = plan_.starts[next_start_++];
+    if (!admits(first)) continue;
+    if (!trail_.empty()) return_to(0, 0);
+    at_ = {.state = first.state};
+    settle(true);
+    return true;
+  }
+  return false;
+}
+
+// Deadline order: most often the call that is due can simply go next. Such a move is made without
+// listing the others or touching the memo, and list_moves() leaves it out.
+inline bool Search::advance_directly() {
+  if (at_.mode == Mode::gap_done) {
+    apply({.index = 0, .to = at_.resumed, .action = Action::leave_gap});
+    return true;
+  }
+  const TimedCall& due = timeline()[frontier_.deadline()];
+  if (plan_.by_invocation || due.effect == Effect::read) return false;
+  ++steps_;
+  const StateId to = plan_.executor->next(at_.state, due.kind);
+  if (to >= no_state) return false;
+  apply({.index = frontier_.deadline(), .to = to, .action = Action::place, .in_gap = in_gap()});
+  return true;
+}
+
+inline void Search::apply(const Move& move) {
+  const Deadline deadline = frontier_.deadline();
+  bool changed = move.to != at_.state;
+  if (move.action == Action::leave_gap) {
+    at_.mode = Mode::free;
+    at_.resumed = no_state;
+    changed = true;
+  } else {
+    trail_.push_back({move.index, move.action, move.in_gap});
+    Effect effect = Effect::conditional;
+    if (move.action == Action::place_open) {
+      use_open_call(move);
+      effect = timeline().open_classes()[move.index].effect;
+    } else {
+      frontier_.flip(timeline()[move.index]);
+      if (move.action == Action::place) effect = timeline()[move.index].effect;
+    }
+    if (effect == Effect::overwrite && move.in_gap) {
+      at_.mode = Mode::gap;
+      at_.resumed = at_.state;
+    } else if (effect == Effect::overwrite) {
+      at_.mode = Mode::block;
+      at_.gap = deadline;
+      at_.used.late = OpenUses::none;
+    }
+    at_.thrifty |= move.thrifty;
+  }
+  at_.state = move.to;
+  settle(changed);
+}
+
+void Search::use_open_call(const Move& move) {
+  if (counting(move.index) != Counting::unlimited) {
+    ++used_[move.index];
+    at_.used.all = uses_.with(at_.used.all, move.index);
+    if (move.late) at_.used.late = uses_.with(at_.used.late, move.index);
+  } else if (trail_.size() > longest_run_of_open_calls) {
+    strayed_ =
+        std::all_of(trail_.end() - longest_run_of_open_calls, trail_.end(),
+                    [](const Placement& made) { return made.action == Action::place_open; }) &&
+        !overused().empty();
+  }
+}
+
+// Eager reads: a read-only call that is legal now is placed, and no alternative is tried. In any
+// witness it can be moved here, since it is in flight and changes no state wherever it stood.
+inline void Search::place_if_eager(Deadline read) {
+  const TimedCall& call = timeline()[read];
+  if (in_gap() && call.from > at_.gap) return;
+  ++steps_;
+  const StateId to = plan_.executor->next(at_.state, call.kind);
+  if (to == no_state) return;
+  if (to > no_state) {
+    const std::span<const Successor> successors = plan_.executor->listed(to);
+    const auto admitted = [&](const Successor& successor) { return admits(successor); };
+    if (std::none_of(successors.begin(), successors.end(), admitted)) return;
+  }
+  frontier_.flip(call);
+  trail_.push_back({read, Action::place, in_gap()});
+}
+
+/// Places the reads that have become legal, and passes the deadlines whose calls are placed.
+inline void Search::settle(bool state_changed) {
+  const Timeline& calls = timeline();
+  while (true) {
+    if (state_changed) {
+      frontier_.for_each([](const Frontier::Word& word) { return word.pending & word.reads; },
+                         [&](Deadline read) { place_if_eager(read); });
+    }
+    const Deadline before = frontier_.deadline();
+    while (frontier_.deadline() < calls.size() && !frontier_.pending(calls[frontier_.deadline()])) {
+      frontier_.advance([&](Deadline arrival) {
+        if (calls[arrival].effect == Effect::read) place_if_eager(arrival);
+      });
+    }
+    if (frontier_.deadline() == before) break;
+    at_.thrifty = false;
+    at_.mode = in_gap() ? Mode::gap_done : Mode::free;
+    // Only a conditional call could make the block in the gap any longer.
+    if (!in_gap() || calls.has_conditional_calls()) break;
+    at_.mode = Mode::free;
+    at_.state = std::exchange(at_.resumed, no_state);
+    state_changed = true;
+  }
+  if (at_.gap != no_deadline && !in_gap() && frontier_.deadline() > calls[at_.gap].reach) {
+    at_.gap = no_deadline;
+    at_.used.late = OpenUses::none;
+  }
+}
+
+void Search::return_to(Deadline deadline, std::uint32_t trail) {
+  if (furthest_length_ > 0) keep_furthest_order();
+  shared_with_furthest_ = std::min<std::size_t>(shared_with_furthest_, trail);
+  for (; trail_.size() > trail; trail_.pop_back()) {
+    const Placement& made = trail_.back();
+    if (made.action != Action::place_open) {
+      frontier_.flip(timeline()[made.index]);
+    } else if (counting(made.index) != Counting::unlimited) {
+      --used_[made.index];
+    }
+  }
+  frontier_.retreat_to(deadline);
+}
+
+bool Search::admits(const Successor& successor) {
+  const bool admitted = successor.certain || plan_.possible_steps;
+  left_out_possible_ |= !admitted;
+  return admitted;
+}
+
+void Search::tidy_memo() {
+  const Deadline deadline = frontier_.deadline();
+  if (deadline > remembered_deadlines) memo_.forget_before(deadline - remembered_deadlines);
+  if (memo_.bytes() > plan_.techniques->memo_bytes) forget_down_to(memo_.bytes() / 2);
+  if (uses_.crowded() || uses_.bytes() > plan_.techniques->memo_bytes + 24 * trail_.size()) {
+    forget_down_to(0);
+  }
+}
+
+bool Search::forget() {
+  const std::size_t before = memo_.bytes();
+  forget_down_to(uses_.bytes() > before ? 0 : before / 2);
+  return memo_.bytes() < before;
+}
+
+void Search::forget_down_to(std::size_t bytes) {
+  memo_.forget_down_to(bytes, frontier_.deadline());
+  if (memo_.bytes() > 0 || used_.empty()) return;
+  std::vector<OpenUses::Set*> kept = {&at_.used.all, &at_.used.late};
+  for (Frame& frame : frames_) {
+    kept.push_back(&frame.position.used.all);
+    kept.push_back(&frame.position.used.late);
+  }
+  uses_.keep_only(kept);
+}
+
+std::size_t Search::bytes() const {
+  return frames_.size() * sizeof(Frame) + moves_.capacity() * sizeof(Move) +
+         (trail_.size() + furthest_trail_.size()) * sizeof(Placement) + uses_.bytes() +
+         memo_.bytes() + twins_.capacity() * sizeof(Twins) + lookahead_.bytes();
+}
+
+}  // namespace plumbline

@@ -1,0 +1,139 @@
+#include <array>
+
+#include <doctest/doctest.h>
+
+#include "search/decide.hpp"
+#include "search/refuter.hpp"
+#include "search/solver.hpp"
+#include "support/brute_force.hpp"
+#include "support/paths.hpp"
+#include "support/table_model.hpp"
+
+namespace plumbline::testing {
+namespace {
+
+TableCase case_for(unsigned seed, std::mt19937_64& random) {
+  return random_table_case(random, {.calls = 2 + seed % 17, .register_like = seed % 3 != 0});
+}
+
+void require_agreement(const BoundModel& model, const TableCase& made, const Options& options,
+                       Verdict expected) {
+  Watch watch(options);
+  const Decision decision = decide(model, made.entries, options, watch);
+  REQUIRE(static_cast<int>(decision.verdict) == static_cast<int>(expected));
+  REQUIRE((decision.limit == Limit::model) == (expected == Verdict::unknown));
+  REQUIRE(fault_in_order(model, made.entries, decision.order, expected != Verdict::linearizable) ==
+          std::string());
+}
+
+}  // namespace
+
+TEST_CASE("the search agrees with brute force, with all techniques and with any mix of them") {
+  std::array<unsigned, 3> verdicts{};
+  for (unsigned seed = 0; seed < scaled(20000); ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const TableCase made = case_for(seed, random);
+    const auto model = bind_table(made.table, made.history);
+    const Verdict expected = brute_force(*model, made.entries);
+    ++verdicts.at(static_cast<std::size_t>(expected));
+    require_agreement(*model, made, {}, expected);
+    require_agreement(*model, made, {.techniques = random_techniques(random)}, expected);
+  }
+  CHECK(verdicts[0] > scaled(20000) / 5);
+  CHECK(verdicts[1] > scaled(20000) / 10);
+  CHECK(verdicts[2] > 0);
+}
+
+TEST_CASE("each technique alone agrees with brute force") {
+  constexpr std::array switches = {&Techniques::deadline_order, &Techniques::eager_reads,
+                                   &Techniques::twins,          &Techniques::no_idle_steps,
+                                   &Techniques::dominance,      &Techniques::lazy_overwrites,
+                                   &Techniques::lookahead,      &Techniques::tabulation,
+                                   &Techniques::bounds,         &Techniques::windows};
+  for (unsigned seed = 0; seed < scaled(5000); ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(~seed);
+    const TableCase made = case_for(seed, random);
+    const auto model = bind_table(made.table, made.history);
+    Options options{.techniques = {.head_start = 4}};
+    for (const auto technique : switches) options.techniques.*technique = false;
+    options.techniques.*switches.at(seed % switches.size()) = true;
+    require_agreement(*model, made, options, brute_force(*model, made.entries));
+  }
+}
+
+// Too long for brute force, so the plainest search is the judge. These reach the cases in which a
+// gap, a late open call and a window all meet.
+TEST_CASE("on longer histories the techniques agree with the search without them") {
+  const Techniques plain{.twins = false,
+                         .lazy_overwrites = false,
+                         .lookahead = false,
+                         .tabulation = false,
+                         .bounds = false,
+                         .windows = false};
+  unsigned judged = 0;
+  for (unsigned seed = 0; seed < scaled(1500); ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const TableCase made =
+        random_table_case(random, {.calls = 20 + seed % 60, .register_like = seed % 4 != 0});
+    const auto model = bind_table(made.table, made.history);
+    const Options judge{.budget = 20000, .techniques = plain};
+    Watch watch(judge);
+    const Decision expected = decide(*model, made.entries, judge, watch);
+    if (expected.limit == Limit::budget) continue;
+    ++judged;
+    require_agreement(*model, made, {.techniques = {.head_start = 1U << (seed % 12)}},
+                      expected.verdict);
+  }
+  CHECK(judged > scaled(1500) / 2);
+}
+
+TEST_CASE("the refuter alone agrees with brute force, wherever it is aimed") {
+  for (unsigned seed = 0; seed < scaled(10000); ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed + 1000000007ULL);
+    const TableCase made = case_for(seed, random);
+    const auto model = bind_table(made.table, made.history);
+    const Techniques techniques = random_techniques(random);
+    Problem problem(*model, techniques);
+    problem.load(made.entries);
+    if (problem.timeline().size() == 0) continue;
+    problem.tabulate(unlimited_steps);
+    if (problem.timeline().size() == 0) continue;
+    Refuter refuter;
+    refuter.aim(problem, true, static_cast<Deadline>(random() % problem.timeline().size()));
+    const bool refuted = refuter.run(unlimited_steps, unlimited_steps) == Search::Status::exhausted;
+    REQUIRE(refuted == (brute_force(*model, made.entries) == Verdict::violation));
+  }
+}
+
+TEST_CASE("where a solver pauses changes nothing") {
+  for (unsigned seed = 0; seed < scaled(1500); ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const TableCase made =
+        random_table_case(random, {.calls = 5 + seed % 30, .register_like = seed % 2 != 0});
+    const auto model = bind_table(made.table, made.history);
+    Options options{.techniques = {.head_start = 1U << (seed % 6)}};
+    if (seed % 3 == 0) options.budget = random() % 300;
+    Watch watch(options);
+    const Decision whole = decide(*model, made.entries, options, watch);
+
+    Solver solver(*model, options, watch);
+    solver.begin(made.entries);
+    const std::uint64_t budget = options.budget.value_or(unlimited_steps);
+    std::uint64_t allowance = 0;
+    do {
+      allowance = std::min(budget, allowance + random() % (4 + allowance / 4));
+      solver.advance(allowance);
+    } while (!solver.finished() && allowance < budget);
+    const Decision pieces = solver.decision();
+    REQUIRE((pieces.verdict == whole.verdict));
+    REQUIRE(pieces.steps == whole.steps);
+    REQUIRE((pieces.order == whole.order));
+  }
+}
+
+}  // namespace plumbline::testing

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <random>
+#include <vector>
+
+#include <plumbline/bound_model.hpp>
+#include <plumbline/options.hpp>
+
+namespace plumbline::testing {
+
+/// A model given by its transition table. A call's `input` is its row when it is open, and its
+/// `output` is its row otherwise.
+struct Table {
+  std::vector<std::vector<Successors>> rows;  ///< by kind, then by state
+  std::vector<Kind> facts;
+  Successors starts;
+};
+
+std::unique_ptr<BoundModel> bind_table(const Table& table, const History& history);
+
+/// Calls with every role on a random table, made by running it and then spoiling some of them.
+struct TableCase {
+  Table table;
+  History history;
+  std::vector<Entry> entries;
+};
+
+struct TableShape {
+  unsigned calls = 10;
+  /// Only writes, reads and swaps; otherwise any relation, with steps that are only possible.
+  bool register_like = false;
+  unsigned subjects = 1;
+};
+
+TableCase random_table_case(std::mt19937_64& random, const TableShape& shape);
+
+/// Each technique is on more often than not, and the quotas are small enough for every strategy to
+/// get a turn on a few calls.
+Techniques random_techniques(std::mt19937_64& random);
+
+}  // namespace plumbline::testing
