@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <plumbline/bound_model.hpp>
+#include <plumbline/options.hpp>
+#include <plumbline/result.hpp>
+#include <plumbline/watch.hpp>
+
+namespace plumbline::ess {
+
+/// Whether a state puts a subject among the rows of a view.
+enum class Sight : std::uint8_t {
+  hidden,
+  shown,
+  either,  ///< both can certainly happen, as when a binding may or may not have fired yet
+  unsure,  ///< the model cannot tell
+};
+
+/// A view that a history may read.
+struct ReadableView {
+  std::string name;
+  bool read_your_writes = false;
+  /// Why its reads cannot be judged, such as `the view has parameters`; empty if they can.
+  std::string unjudgeable;
+  /// It may show rows that no call of the history names or makes: those of an open start, a
+  /// precondition or a binding. Such a row is no anomaly.
+  bool unrecorded_rows = false;
+};
+
+/// What judging reads needs to know beyond the bound model.
+struct ViewRules {
+  std::vector<ReadableView> views;
+  /// For a position in `views` and a state of one of the model's machines, loaded exactly. The row
+  /// that a lost creation made counts as `subject`. Called often, and from many threads.
+  std::function<Sight(Machine&, StateId, std::size_t view, ValueId subject)> sight;
+  /// The unanswered creations that name no subject, ascending, whichever partition holds them. Each
+  /// may be loaded with the calls of any one subject, or alone.
+  std::vector<CallId> lost_creations;
+  /// A reader's own writes are its answered calls in the subject's partition. Unless a command
+  /// crosses rows, only those that name the subject or nothing count.
+  bool crosses_rows = false;
+  std::uint64_t settle = 4;
+};
+
+/// Judges the history's view reads, which are the calls named after one of `rules.views`, once
+/// `result` holds the verdict on its commands. All calls with one non-empty key must lie in one of
+/// `partitions`, and no read in any.
+///
+/// It always lists the reads that cannot be judged. After a pass it judges the others with what is
+/// left of `options.budget`, and may turn the result into an unknown, or a violation that is
+/// complete with its explanation.
+void judge_reads(const BoundModel& model, const Partitions& partitions, const ViewRules& rules,
+                 const Options& options, Watch& watch, Result& result);
+
+}  // namespace plumbline::ess
