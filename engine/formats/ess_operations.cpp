@@ -1,0 +1,222 @@
+#include "formats/ess_operations.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include <fmt/core.h>
+
+#include "formats/ess_scalars.hpp"
+#include "formats/json_pieces.hpp"
+
+namespace plumbline {
+namespace {
+
+/// The required keys come first.
+enum class EssKey : std::uint8_t {
+  operation_id,
+  client,
+  command,
+  subject_key,
+  invoked_at,
+  completion,
+  returned_at,
+  outcome,
+  rows,
+  retry_of,
+  decision_time,
+  input,
+  events,
+  arranged,
+};
+constexpr std::array<std::string_view, 14> ess_key_names = {
+    "operation_id",  "client",      "command", "subject_key", "invoked_at",
+    "completion",    "returned_at", "outcome", "rows",        "retry_of",
+    "decision_time", "input",       "events",  "arranged"};
+constexpr unsigned required_ess_keys = (1U << static_cast<unsigned>(EssKey::returned_at)) - 1;
+
+EssKey ess_key_named(std::string_view name) {
+  // Unrolled, each comparison is against a constant.
+#pragma GCC unroll 14
+  for (std::size_t i = 0; i < ess_key_names.size(); ++i) {
+    if (name == ess_key_names[i]) return static_cast<EssKey>(i);
+  }
+  throw BadJson("an operation has no key " + excerpt(name));
+}
+
+[[noreturn]] void refuse_ess_value(EssKey key, std::string_view wanted) {
+  throw BadJson(fmt::format("`{}` must be {}", ess_key_names[static_cast<int>(key)], wanted));
+}
+
+void require_stringified_numbers(const ValuePool& values, ValueId id, EssKey key) {
+  if (id >= small_integers) return;
+  const Value::Type type = values.type(id);
+  if (type == Value::Type::integer || type == Value::Type::number) {
+    const std::string spelling = to_json(values.value(id));
+    if (is_stringified_number(spelling)) return;
+    refuse_ess_value(
+        key, "written with numbers as JSON.stringify spells them, unlike " + excerpt(spelling));
+  }
+  for (const ValueId item : values.items(id)) require_stringified_numbers(values, item, key);
+}
+
+class EssParser final : public JsonPieceParser {
+ public:
+  explicit EssParser(EssCommit commit) : JsonPieceParser(true), commit_(std::move(commit)) {}
+
+  void commit(const PieceStart& start) override { commit_(batch_, start); }
+
+ private:
+  void clear() override {
+    batch_.values.clear();
+    batch_.operations.clear();
+    batch_.extras.clear();
+    batch_.misshapen.reset();
+  }
+
+  void misshapen(const char* /*start*/, const std::string& fault) override {
+    batch_.misshapen = fault;
+  }
+
+  void read(ondemand::object object, const char* /*start*/, Piece& /*piece*/) override {
+    EssOperation operation;
+    EssExtras extras;
+    unsigned seen = 0;
+    for (ondemand::field field : object) {
+      const std::string_view name = name_of(field);
+      const EssKey key = ess_key_named(name);
+      const unsigned bit = 1U << static_cast<unsigned>(key);
+      if ((seen & bit) != 0) refuse_repeated_key(name);
+      seen |= bit;
+      read_member(key, field.value(), operation, extras);
+    }
+    if (const unsigned missing = required_ess_keys & ~seen) {
+      throw BadJson(
+          fmt::format("the key `{}` is missing", ess_key_names[std::countr_zero(missing)]));
+    }
+    batch_.operations.push_back(operation);
+    if (operation.has_extras) batch_.extras.push_back(extras);
+  }
+
+  [[gnu::always_inline]] void read_member(EssKey key, ondemand::value& value,
+                                          EssOperation& operation, EssExtras& extras) {
+    switch (key) {
+      case EssKey::operation_id:
+        operation.upper_case_id = uuid(key, value, operation.id);
+        break;
+      case EssKey::client:
+        operation.client = integer(key, value);
+        break;
+      case EssKey::command:
+        operation.command = name(key, value);
+        break;
+      case EssKey::subject_key:
+        operation.subject = batch_.values.intern_string(string(key, value));
+        break;
+      case EssKey::invoked_at:
+        operation.invoked = integer(key, value);
+        break;
+      case EssKey::completion: {
+        const std::string_view completion = string(key, value);
+        operation.indeterminate = completion != "Returned";
+        if (operation.indeterminate && completion != "Indeterminate") {
+          refuse_ess_value(key, R"("Returned" or "Indeterminate")");
+        }
+        break;
+      }
+      case EssKey::returned_at:
+        operation.has_returned = !is_null(value);
+        if (operation.has_returned) operation.returned = integer(key, value);
+        break;
+      case EssKey::outcome:
+        if (!is_null(value)) operation.outcome = name(key, value);
+        break;
+      case EssKey::input:
+        if (first_byte(value) != '{') refuse_ess_value(key, "an object");
+        operation.input = intern(value, &batch_.values);
+        require_stringified_numbers(batch_.values, operation.input, key);
+        break;
+      default:
+        if ((key == EssKey::rows || key == EssKey::retry_of) && is_null(value)) break;
+        operation.has_extras = true;
+        read_extra(key, value, extras);
+    }
+  }
+
+  void read_extra(EssKey key, ondemand::value& value, EssExtras& extras) {
+    if (key == EssKey::retry_of) {
+      extras.upper_case_retry = uuid(key, value, extras.retry_of.emplace());
+    } else if (key == EssKey::decision_time) {
+      const std::string_view time = string(key, value);
+      if (!is_decision_time(time)) {
+        refuse_ess_value(key, "a UTC instant like 2026-10-04T12:00:00.5Z, with no trailing zero");
+      }
+      extras.detail.decision_time = batch_.values.intern_string(time);
+    } else if (key == EssKey::events) {
+      extras.detail.events =
+          array(key, value, "an array of {\"event\": string, \"payload\": object}",
+                [&](ValueId item) { return is_event(item); });
+      require_stringified_numbers(batch_.values, extras.detail.events, key);
+    } else {
+      (key == EssKey::rows ? extras.detail.rows : extras.detail.arranged) =
+          array(key, value, "an array of strings",
+                [&](ValueId item) { return batch_.values.type(item) == Value::Type::string; });
+    }
+  }
+
+  [[nodiscard]] bool is_event(ValueId id) const {
+    const ValuePool& values = batch_.values;
+    const std::span<const ValueId> members = values.items(id);
+    return values.type(id) == Value::Type::object && members.size() == 4 &&
+           values.text(members[0]) == "event" && values.type(members[1]) == Value::Type::string &&
+           values.text(members[2]) == "payload" && values.type(members[3]) == Value::Type::object;
+  }
+
+  template <class Fits>
+  ValueId array(EssKey key, ondemand::value& value, std::string_view wanted, const Fits& fits) {
+    if (first_byte(value) != '[') refuse_ess_value(key, wanted);
+    const ValueId id = intern(value, &batch_.values);
+    const std::span<const ValueId> items = batch_.values.items(id);
+    if (!std::all_of(items.begin(), items.end(), fits)) refuse_ess_value(key, wanted);
+    return id;
+  }
+
+  static bool is_null(ondemand::value& value) {
+    return first_byte(value) == 'n' && json_token(value) == "null";
+  }
+
+  static std::uint64_t integer(EssKey key, ondemand::value& value) {
+    std::uint64_t whole = 0;
+    if (value.get_uint64().get(whole)) refuse_ess_value(key, "a plain integer from 0 to 2^53-1");
+    return whole;
+  }
+
+  std::string_view string(EssKey key, ondemand::value& value) const {
+    if (first_byte(value) != '"') refuse_ess_value(key, "a string");
+    return text_of(value);
+  }
+
+  ValueId name(EssKey key, ondemand::value& value) {
+    const std::string_view text = string(key, value);
+    if (text.empty()) refuse_ess_value(key, "a string that is not empty");
+    return batch_.values.intern_string(text);
+  }
+
+  /// Returns whether it has upper case.
+  bool uuid(EssKey key, ondemand::value& value, Uuid& id) const {
+    const UuidSpelling spelling = read_uuid(string(key, value), id);
+    if (spelling == UuidSpelling::invalid) refuse_ess_value(key, "a UUID of 8-4-4-4-12 digits");
+    return spelling == UuidSpelling::upper_case;
+  }
+
+  EssCommit commit_;
+  EssBatch batch_;
+};
+
+}  // namespace
+
+std::unique_ptr<PieceParser> make_ess_parser(EssCommit commit) {
+  return std::make_unique<EssParser>(std::move(commit));
+}
+
+}  // namespace plumbline

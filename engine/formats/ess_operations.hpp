@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <plumbline/history.hpp>
+
+#include "formats/pieces.hpp"
+
+namespace plumbline {
+
+/// An operation whose keys have the right types. Nothing else about it has been checked.
+struct EssOperation {
+  Uuid id{};
+  std::uint64_t client = 0;
+  std::uint64_t invoked = 0;
+  std::uint64_t returned = 0;
+  ValueId command = absent;
+  ValueId subject = absent;
+  ValueId outcome = absent;
+  ValueId input = absent;
+  bool upper_case_id = false;
+  bool has_returned = false;
+  bool indeterminate = false;
+  bool has_extras = false;
+};
+
+/// The rarer keys of an operation.
+struct EssExtras {
+  EssDetail detail;  ///< its values only
+  std::optional<Uuid> retry_of;
+  bool upper_case_retry = false;
+};
+
+/// What one piece of the `operations` array held.
+struct EssBatch {
+  ValuePool values;
+  std::vector<EssOperation> operations;
+  std::vector<EssExtras> extras;  ///< one for each operation that has any, in order
+  /// What is wrong with the shape of the operation after the last of `operations`.
+  std::optional<std::string> misshapen;
+};
+
+using EssCommit = std::function<void(const EssBatch&, const PieceStart&)>;
+std::unique_ptr<PieceParser> make_ess_parser(EssCommit commit);
+
+}  // namespace plumbline

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <plumbline/history.hpp>
+#include <plumbline/watch.hpp>
+
+namespace plumbline {
+
+/// A History that is being filled from pieces, each with a ValuePool of its own.
+class GrowingHistory {
+ public:
+  /// `sparing` is for a reader that leaves calls out: a piece's values are then copied only as
+  /// they are asked for.
+  GrowingHistory(Watch& watch, bool sparing)
+      : sparing_(sparing), charge_(watch.memory()), watch_(watch) {}
+
+  History history;
+
+  /// Makes own() translate the ids of `values`, which must stay until the next piece.
+  void begin_piece(const ValuePool& values);
+  ValueId own(ValueId id) {
+    if (id >= small_integers || id == absent) return id;
+    return translated_[id] != absent ? translated_[id] : copy(id);
+  }
+
+  /// Sets the length of the columns, with their new rows unset. `scale` is as in PieceStart.
+  /// Throws Refusal past `max_calls`, and Interrupted past the memory limit.
+  void resize(std::size_t calls, double scale = 0);
+  /// What the reader holds besides the history, to be charged with it.
+  void set_other_bytes(std::size_t bytes);
+
+ private:
+  ValueId copy(ValueId id);
+
+  bool sparing_;
+  const ValuePool* piece_values_ = nullptr;
+  std::vector<ValueId> translated_;
+  std::size_t other_bytes_ = 0;
+  MemoryCharge charge_;
+  Watch& watch_;
+};
+
+/// Throws Refusal if a file has more than `max_calls`.
+void require_call_count(std::size_t calls);
+
+}  // namespace plumbline

@@ -1,0 +1,252 @@
+#include "formats/jepsen_calls.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <plumbline/refusal.hpp>
+
+namespace plumbline {
+namespace {
+
+constexpr ValueId most_numbered_processes = 1 << 16;
+
+bool is_nemesis(const ValuePool& values, ValueId process) {
+  return values.text(process) == "nemesis";
+}
+
+}  // namespace
+
+JepsenCalls::JepsenCalls(const ReadOptions& options, Watch& watch)
+    : options_(options),
+      growing_(watch, options.keep != nullptr),
+      wrapping_(!options.independent   ? Wrapping::unclear
+                : *options.independent ? Wrapping::pairs
+                                       : Wrapping::plain) {}
+
+void JepsenCalls::add(const EventBatch& batch, const PieceStart& start) {
+  if (wrapping_ == Wrapping::unclear) look_for_wrapping(batch, start);
+  if (wrapping_ == Wrapping::unclear && wrapping_line_ != 0) {
+    waiting_.emplace_back(batch, start);
+    waiting_bytes_ += batch.values.bytes() + std::span(batch.events).size_bytes();
+    return growing_.set_other_bytes(waiting_bytes_);
+  }
+  pair_waiting();
+  pair(batch, start);
+}
+
+void JepsenCalls::look_for_wrapping(const EventBatch& batch, const PieceStart& start) {
+  for (const Event& event : batch.events) {
+    if (event.type != EventType::invoke || is_nemesis(batch.values, event.process)) continue;
+    has_key_fields_ = has_key_fields_ || event.key != absent;
+    wrapping_ = wrapping_shown_by(batch.values, event.operation, event.second);
+    if (wrapping_ != Wrapping::unclear || wrapping_line_ == 0) {
+      wrapping_line_ = start.position.line + event.line;
+    }
+    if (wrapping_ != Wrapping::unclear) return;
+  }
+}
+
+void JepsenCalls::pair_waiting() {
+  if (waiting_.empty()) return;
+  for (const auto& [batch, start] : waiting_) pair(batch, start);
+  waiting_.clear();
+  growing_.set_other_bytes(0);
+}
+
+inline JepsenCalls::Outstanding& JepsenCalls::outstanding_of(ValueId process) {
+  const ValueId number = process - small_integers;
+  if (number >= most_numbered_processes) return others_[process];
+  if (number >= numbered_.size()) numbered_.resize(number + 1);
+  return numbered_[number];
+}
+
+inline ValueId JepsenCalls::whole_value(const Event& event) {
+  if (event.second == absent) return growing_.own(event.value);
+  const ValueId items[] = {growing_.own(event.value), growing_.own(event.second)};
+  return history_.values.intern_items(Value::Type::array, items);
+}
+
+/// The key of an invocation or of an ok completion.
+inline ValueId JepsenCalls::key_of(const Event& event) {
+  const ValueId field = event.key == null_id ? absent : growing_.own(event.key);
+  if (wrapping_ != Wrapping::pairs) return field;
+  if (event.second == absent) {
+    refuse("history.not-a-pair", event,
+           fmt::format("the value {} is not a [key value] pair, {}",
+                       shown(growing_.own(event.value)), why_wrapped()));
+  }
+  ValueId key = growing_.own(event.value);
+  if (key < small_integers && history_.values.type(key) == Value::Type::keyword) {
+    key = history_.values.intern_string(history_.values.text(key));
+  }
+  if (field != absent && field != key) {
+    refuse("history.not-a-pair", event,
+           fmt::format("the event has the key {} and a value with the key {}, {}", shown(field),
+                       shown(key), why_wrapped()));
+  }
+  return key;
+}
+
+inline void JepsenCalls::invoke(const Event& event, Outstanding& outstanding) {
+  const ValueId operation = growing_.own(event.operation);
+  if (outstanding.operation != absent) {
+    refuse("history.busy-process", event,
+           fmt::format("process {} invokes again while its invocation on line {} is open; "
+                       "complete that one first, or use a new process number",
+                       shown(event.process), outstanding.line));
+  }
+  if (history_.values.type(operation) != Value::Type::string) {
+    refuse("history.malformed", event,
+           "`f` must be a keyword or a string, not " + shown(operation));
+  }
+  if (event.second == null_id && wrapping_ == Wrapping::plain && !options_.independent &&
+      wrapping_shown_by(history_.values, operation, null_id) == Wrapping::pairs) {
+    refuse("history.ambiguous-pairs", event,
+           fmt::format("the value looks like a [key nil] pair, but the one on line {} is not "
+                       "[key value]; say which is meant with --independent or --no-independent",
+                       wrapping_line_));
+  }
+  const ValueId key = key_of(event);
+  outstanding = {no_call, operation, key, event.line};
+  if (options_.keep && !keeps(key)) return;
+
+  const CallId call = outstanding.call = calls_++;
+  history_.client[call] = event.process;
+  history_.operation[call] = operation;
+  history_.key[call] = key;
+  history_.input[call] =
+      wrapping_ == Wrapping::pairs ? growing_.own(event.second) : whole_value(event);
+  history_.output[call] = absent;
+  history_.invoked[call] = events_;
+  history_.returned[call] = never;
+  history_.status[call] = Status::unanswered;
+  history_.invoked_line[call] = event.line;
+  history_.returned_line[call] = 0;
+}
+
+inline void JepsenCalls::complete(const Event& event, Outstanding& outstanding) {
+  if (outstanding.operation == absent) {
+    refuse("history.completion-without-invocation", event,
+           fmt::format("process {} completes a call, but has no open invocation; is the start of "
+                       "the history missing?",
+                       shown(event.process)));
+  }
+  const auto require_same = [&](const char* what, ValueId invoked, ValueId completed) {
+    if (invoked == completed) return;
+    refuse("history.completion-mismatch", event,
+           fmt::format("process {} completes with the {} {}, but invoked with {} on line {}",
+                       shown(event.process), what, shown(completed), shown(invoked),
+                       outstanding.line));
+  };
+  require_same("operation", outstanding.operation, growing_.own(event.operation));
+  outstanding.operation = absent;
+  const bool ok = event.type == EventType::ok;
+  if (const ValueId key = ok ? key_of(event) : absent; key != absent) {
+    require_same("key", outstanding.key, key);
+  }
+  const CallId call = outstanding.call;
+  if (call == no_call) return;
+
+  history_.returned[call] = events_;
+  history_.returned_line[call] = event.line;
+  if (ok) {
+    history_.status[call] = Status::ok;
+    history_.output[call] =
+        wrapping_ == Wrapping::pairs ? growing_.own(event.second) : whole_value(event);
+  } else if (event.type == EventType::fail) {
+    history_.status[call] = Status::failed;
+  }
+}
+
+void JepsenCalls::pair(const EventBatch& batch, const PieceStart& start) {
+  std::size_t invocations = 0;
+  for (const Event& event : batch.events) invocations += event.type == EventType::invoke ? 1 : 0;
+  growing_.begin_piece(batch.values);
+  growing_.resize(calls_ + invocations, start.scale);
+
+  for (Event event : batch.events) {
+    event.line += static_cast<std::uint32_t>(start.position.line);
+    if (event.type == EventType::stray) {
+      if (after_error_) continue;
+      refuse(
+          "history.malformed", event,
+          "this line is not an event: a process, a type such as :invoke, a function and a value");
+    }
+    event.process = growing_.own(event.process);
+    Outstanding& outstanding = outstanding_of(event.process);
+    if (event.process < small_integers && is_remark(event, outstanding)) [[unlikely]] {
+      history_.nemesis.push_back({events_, growing_.own(event.operation), whole_value(event)});
+    } else if (event.type == EventType::invoke) {
+      invoke(event, outstanding);
+    } else {
+      complete(event, outstanding);
+    }
+    after_error_ = event.type >= EventType::fail;
+    ++events_;
+  }
+  growing_.resize(calls_);
+}
+
+bool JepsenCalls::is_remark(const Event& event, const Outstanding& outstanding) const {
+  if (history_.values.type(event.process) == Value::Type::integer) return false;
+  return is_nemesis(history_.values, event.process) ||
+         (event.type == EventType::info && outstanding.operation == absent);
+}
+
+bool JepsenCalls::keeps(ValueId key) const {
+  const ValuePool& values = history_.values;
+  if (key == absent || values.type(key) == Value::Type::string) {
+    return options_.keep({.key = values.text(key)});
+  }
+  return options_.keep({.key = to_edn(values.value(key))});
+}
+
+History JepsenCalls::finish() {
+  if (wrapping_ == Wrapping::unclear && !waiting_.empty()) {
+    if (!has_key_fields_) {
+      throw Refusal("history.ambiguous-pairs",
+                    fmt::format("line {}: every value could be a [key value] pair, and no read "
+                                "invoked with [key nil] settles it; pass --independent or "
+                                "--no-independent",
+                                wrapping_line_));
+    }
+    wrapping_ = Wrapping::plain;
+    pair_waiting();
+  }
+  if (events_ == 0) {
+    throw Refusal("history.no-events",
+                  "the file has no events; a history is an ess-history document, or Jepsen events "
+                  "as EDN, JSON, history.txt or a log");
+  }
+  if (wrapping_ == Wrapping::pairs && options_.independent) {
+    history_.key_spelling = KeySpelling::declared_pairs;
+  } else if (wrapping_ == Wrapping::pairs) {
+    history_.key_spelling = KeySpelling::inferred_pairs;
+    history_.notes.emplace_back(
+        "Values were read as independent [key value] pairs, because reads are invoked with "
+        "[key nil]. Pass --no-independent if they are not.");
+  }
+  return std::move(history_);
+}
+
+std::string JepsenCalls::shown(ValueId id) const {
+  if (id == absent) return "none";
+  const Value value = history_.values.value(id);
+  return excerpt(value.is(Value::Type::string) ? value.text() : to_edn(value));
+}
+
+std::string JepsenCalls::why_wrapped() const {
+  if (options_.independent) return "though --independent says that values are pairs";
+  return fmt::format(
+      "though line {} is invoked with [key nil]; mend the event, or say which is "
+      "meant with --independent or --no-independent",
+      wrapping_line_);
+}
+
+/// The number of the event helps where a whole history stands on one line.
+void JepsenCalls::refuse(const char* code, const Event& event, const std::string& fault) const {
+  throw Refusal(code, fmt::format("line {} (event {}): {}", event.line, events_ + 1, fault));
+}
+
+}  // namespace plumbline

@@ -1,0 +1,123 @@
+// Recognises how a Jepsen history is spelled, and reads it.
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "formats/edn.hpp"
+#include "formats/jepsen_calls.hpp"
+#include "formats/json_outline.hpp"
+#include "formats/readers.hpp"
+
+namespace plumbline {
+namespace {
+
+struct JepsenLayout {
+  enum class Notation : std::uint8_t { edn, json, text };
+  Notation notation = Notation::text;
+  char closer = 0;        ///< of the brackets around all events, if there are any
+  std::size_t first = 0;  ///< the offset of the first event
+  std::string signature;
+};
+
+bool starts_positional_event(EdnReader edn) {
+  if (!edn.take('[') && !edn.take('(')) return false;
+  edn.peek();
+  if (edn.token().empty() || edn.peek() != ':') return false;
+  return event_type_named(edn.token().substr(1)).has_value();
+}
+
+/// Throws EdnReader::Unfinished if `text` is too short to tell.
+JepsenLayout jepsen_layout_of(std::string_view text, bool whole) {
+  using Notation = JepsenLayout::Notation;
+  EdnReader edn;
+  edn.reset(text, whole);
+  JepsenLayout layout{Notation::edn};
+  const char opener = edn.peek();
+  if ((opener == '[' || opener == '(') && !starts_positional_event(edn)) {
+    edn.take(opener);
+    layout.closer = opener == '[' ? ']' : ')';
+  }
+  const char first = edn.peek();
+  const char* start = edn.at();
+  layout.first = start - text.data();
+  if (first == layout.closer && first != 0) return layout;
+  if (first == '[' || first == '(') {
+    layout.signature = first;
+    return layout;
+  }
+  if (first == '#') edn.token();
+  if (*edn.at() != '{') return {};
+  edn.take('{');
+  if (edn.peek() == '"' && first == '{' && layout.closer != ')') {
+    layout.notation = Notation::json;
+    layout.signature = json_signature(text.substr(layout.first));
+  } else {
+    edn.token();
+    layout.signature.assign(start, std::min<std::size_t>(edn.at() - start, 256));
+  }
+  return layout;
+}
+
+JepsenLayout jepsen_layout_of(Source& source) {
+  while (true) {
+    try {
+      return jepsen_layout_of(source.ahead(), source.sees_end());
+    } catch (const EdnReader::Unfinished&) {
+      // The parser of forms will say where the text ends.
+      if (!source.look_further()) return {JepsenLayout::Notation::edn, 0, 0, "{"};
+    } catch (const BadText&) {
+      return {};
+    }
+  }
+}
+
+void read_text_events(Source& source, const EventCommit& commit) {
+  std::optional<TextStyle> style = text_style_of(source.ahead());
+  while (!style && source.look_further()) style = text_style_of(source.ahead());
+  read_pieces(source, "",
+              [&] { return make_text_event_parser(style.value_or(TextStyle::log), commit); });
+}
+
+void require_closed(const SeriesEnd& end, char closer) {
+  if (!end.closed) {
+    refuse_text(end.position, fmt::format("the file is cut off before its closing `{}`", closer));
+  }
+  EdnReader edn;
+  edn.reset(end.rest, true);
+  const char* fault = end.rest.data();
+  try {
+    if (!edn.more()) return;
+    fault = edn.at();
+  } catch (const EdnReader::Unfinished&) {
+    fault = edn.at();
+  } catch (const BadText& bad) {
+    fault = bad.at();
+  }
+  refuse_text(end.position.after({end.rest.data(), fault}),
+              fmt::format("text follows the closing `{}`; a file holds one history", closer));
+}
+
+}  // namespace
+
+History read_jepsen_history(Source& source, const ReadOptions& options) {
+  JepsenCalls calls(options, source.watch());
+  const EventCommit commit = [&](const EventBatch& batch, const PieceStart& start) {
+    calls.add(batch, start);
+  };
+  const JepsenLayout layout = jepsen_layout_of(source);
+  if (layout.notation == JepsenLayout::Notation::text) {
+    read_text_events(source, commit);
+    return calls.finish();
+  }
+  source.skip(layout.first);
+  const SeriesEnd end = read_pieces(source, layout.signature, [&] {
+    return layout.notation == JepsenLayout::Notation::json
+               ? make_json_event_parser(layout.closer != 0, commit)
+               : make_edn_event_parser(layout.closer, commit);
+  });
+  if (layout.closer != 0) require_closed(end, layout.closer);
+  return calls.finish();
+}
+
+}  // namespace plumbline

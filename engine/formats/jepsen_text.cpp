@@ -1,0 +1,158 @@
+// Events as columns of text: history.txt, and the logs of a test run.
+
+#include <algorithm>
+
+#include "formats/edn_event_parser.hpp"
+
+namespace plumbline {
+namespace {
+
+/// Takes the first line off `text`. A carriage return ends one too.
+std::string_view take_text_line(std::string_view& text) {
+  std::size_t end = 0;
+  while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return line;
+}
+
+std::string_view without_indent(std::string_view line) {
+  while (!line.empty() && (line[0] == ' ' || line[0] == '\t')) line.remove_prefix(1);
+  return line;
+}
+
+std::string_view take_column(std::string_view& line) {
+  std::size_t end = 0;
+  while (end < line.size() && line[end] != ' ' && line[end] != '\t') ++end;
+  const std::string_view column = line.substr(0, end);
+  line = without_indent(line.substr(end));
+  return column;
+}
+
+/// What the logger of events wrote on this line, if it did.
+std::optional<std::string_view> logged_message(std::string_view line) {
+  for (const std::string_view logger : {"jepsen.util", "jepsen.print"}) {
+    const std::size_t at = line.find(logger);
+    if (at == std::string_view::npos) continue;
+    std::string_view message = line.substr(at + logger.size());
+    if (message.starts_with(':')) message.remove_prefix(1);
+    if (message.starts_with(" - ")) message.remove_prefix(2);
+    if (message.starts_with(' ') || message.starts_with('\t')) return without_indent(message);
+  }
+  return std::nullopt;
+}
+
+enum class Likeness : std::uint8_t { none, damaged_event, event };
+
+Likeness likeness_of(std::string_view columns) {
+  const std::string_view process = take_column(columns);
+  const std::string_view type = take_column(columns);
+  if (type.starts_with(':') && event_type_named(type.substr(1))) return Likeness::event;
+  const bool numbered =
+      !process.empty() && std::all_of(process.begin(), process.end(), is_decimal_digit);
+  return numbered && (type.empty() || type[0] == ':') ? Likeness::damaged_event : Likeness::none;
+}
+
+bool is_logged_event(std::string_view line) {
+  const std::optional<std::string_view> message = logged_message(line);
+  return message && likeness_of(*message) == Likeness::event;
+}
+
+class TextEventParser final : public EdnEventParser {
+ public:
+  TextEventParser(TextStyle style, EventCommit commit)
+      : EdnEventParser(std::move(commit)), style_(style) {}
+
+  Parsed parse(Piece& piece) override {
+    std::string_view text = piece.text.view();
+    if (!piece.last) text = text.substr(0, text.find_last_of("\r\n") + 1);
+    const Parsed parsed{text.size()};
+    batch_.clear();
+    while (!text.empty()) read_line(without_indent(take_text_line(text)), piece);
+    return parsed;
+  }
+
+ private:
+  void read_line(std::string_view line, Piece& piece) {
+    if (style_ == TextStyle::log) {
+      const std::optional<std::string_view> message = logged_message(line);
+      if (message && likeness_of(*message) != Likeness::none) {
+        add(read_columns(*message), piece, line.data());
+      }
+    } else if (line.empty() || line[0] == ';') {
+      return;
+    } else if (likeness_of(line) != Likeness::none) {
+      add(read_columns(line), piece, line.data());
+    } else if (is_logged_event(line)) {
+      throw BadText(line.data(), "events with and without a log prefix are mixed; keep one kind");
+    } else {
+      add(Event(), piece, line.data());
+    }
+  }
+
+  Event read_columns(std::string_view columns) {
+    edn_.reset(columns, true);
+    try {
+      Event event = read_leading_columns();
+      edn_.peek();
+      if (event.type == EventType::invoke || event.type == EventType::ok) {
+        read_value(event);
+        require_end_of_value(columns);
+      } else if (event.process < small_integers) {
+        read_remark(event, columns);
+      }
+      return event;
+    } catch (const EdnReader::Unfinished&) {
+      throw BadText(columns.data(),
+                    "the event is cut off: its line needs a process, a type, a function and a "
+                    "whole value");
+    }
+  }
+
+  /// Where tabs part the columns, more text before the next one means that the value is not EDN.
+  void require_end_of_value(std::string_view columns) {
+    const std::string_view rest = columns.substr(edn_.at() - columns.data());
+    if (rest.empty() ||
+        columns.substr(0, columns.size() - rest.size()).find('\t') == std::string_view::npos)
+      return;
+    const std::string_view more = without_indent(rest.substr(0, rest.find_first_of("\t;")));
+    if (!more.empty()) throw BadText(more.data(), excerpt(more) + " follows the event's value");
+  }
+
+  /// A nemesis may log any text, which is then kept as a string.
+  void read_remark(Event& event, std::string_view columns) {
+    const std::string_view rest = columns.substr(edn_.at() - columns.data());
+    try {
+      read_value(event);
+      require_end_of_value(columns);
+    } catch (const std::runtime_error&) {
+      event.value = batch_.values.intern_string(rest);
+      event.second = absent;
+    }
+  }
+
+  TextStyle style_;
+};
+
+}  // namespace
+
+/// A log of a failed test repeats events without the prefix, so one prefixed event decides.
+std::optional<TextStyle> text_style_of(std::string_view text) {
+  const bool names_logger = text.find("jepsen.") != std::string_view::npos;
+  std::optional<TextStyle> style;
+  while (!text.empty() && (names_logger || !style)) {
+    const std::string_view line = without_indent(take_text_line(text));
+    if (likeness_of(line) == Likeness::event) {
+      style = TextStyle::bare;
+    } else if (is_logged_event(line)) {
+      return TextStyle::log;
+    }
+  }
+  return style;
+}
+
+std::unique_ptr<PieceParser> make_text_event_parser(TextStyle style, EventCommit commit) {
+  return std::make_unique<TextEventParser>(style, std::move(commit));
+}
+
+}  // namespace plumbline

@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "formats/independence.hpp"
+#include "formats/jepsen_events.hpp"
+#include "formats/writers.hpp"
+
+namespace plumbline {
+namespace {
+
+/// At equal instants invocations come first, which keeps those calls concurrent.
+struct EventToWrite {
+  enum class Of : std::uint8_t { invocation, completion, nemesis };
+  Instant at;
+  Of of;
+  std::uint32_t index;  ///< among the entries or the nemesis events
+};
+
+std::vector<EventToWrite> events_in_order(const Chosen& chosen) {
+  using Of = EventToWrite::Of;
+  const History& history = chosen.history;
+  std::vector<EventToWrite> events;
+  events.reserve(2 * chosen.entries.size());
+  for (std::uint32_t i = 0; i < chosen.entries.size(); ++i) {
+    const Instant invoked = history.invoked[chosen.entries[i].call];
+    const Instant returned = history.returned[chosen.entries[i].call];
+    events.push_back({invoked, Of::invocation, i});
+    if (returned != never) {
+      events.push_back({std::max(invoked, returned), Of::completion, i});
+    } else if (chosen.status(chosen.entries[i]) == Status::failed) {
+      events.push_back({invoked, Of::completion, i});
+    }
+  }
+  for (std::uint32_t i = 0; chosen.whole && i < history.nemesis.size(); ++i) {
+    events.push_back({history.nemesis[i].at, Of::nemesis, i});
+  }
+  std::sort(events.begin(), events.end(), [](const EventToWrite& a, const EventToWrite& b) {
+    return std::tie(a.at, a.of, a.index) < std::tie(b.at, b.of, b.index);
+  });
+  return events;
+}
+
+/// A process has one call at a time and retires after `info`; a client need do neither. So a client
+/// uses its own number when it can, and otherwise one that nobody has.
+class ProcessNumbers {
+ public:
+  explicit ProcessNumbers(const Chosen& chosen) {
+    const History& history = chosen.history;
+    for (const Entry& entry : chosen.entries) {
+      const ValueId client = history.client[entry.call];
+      const auto [idle, is_new] = idle_.try_emplace(client);
+      if (!is_new || history.values.type(client) != Value::Type::integer) continue;
+      idle->second.push_back(history.values.integer(client));
+      clients_.insert(history.values.integer(client));
+    }
+  }
+
+  std::int64_t acquire(ValueId client) {
+    std::vector<std::int64_t>& idle = idle_[client];
+    if (idle.empty()) {
+      while (clients_.contains(fresh_)) ++fresh_;
+      return fresh_++;
+    }
+    const std::int64_t number = idle.back();
+    idle.pop_back();
+    return number;
+  }
+  void release(ValueId client, std::int64_t number) { idle_[client].push_back(number); }
+
+ private:
+  std::unordered_map<ValueId, std::vector<std::int64_t>> idle_;
+  std::unordered_set<std::int64_t> clients_;
+  std::int64_t fresh_ = 0;
+};
+
+enum class KeysAs : std::uint8_t { pairs, field, field_even_if_nil };
+
+/// Keys are written as the file had them, unless a reader could then not tell what is meant.
+KeysAs keys_to_write_as(const Chosen& chosen) {
+  const History& history = chosen.history;
+  if (history.key_spelling == KeySpelling::declared_pairs) return KeysAs::pairs;
+  const bool wrapped = history.key_spelling == KeySpelling::inferred_pairs;
+  bool plain_is_clear = false;
+  for (const Entry& entry : chosen.entries) {
+    const ValueId input = history.input[entry.call];
+    const auto shows = [&](ValueId second) {
+      return wrapping_shown_by(history.values, history.operation[entry.call], second);
+    };
+    if (wrapped && shows(input) == Wrapping::pairs) return KeysAs::pairs;
+    const std::span<const ValueId> items = history.values.items(input);
+    const bool pair = history.values.type(input) == Value::Type::array && items.size() == 2;
+    plain_is_clear = plain_is_clear || shows(pair ? items[1] : absent) == Wrapping::plain;
+  }
+  return plain_is_clear ? KeysAs::field : KeysAs::field_even_if_nil;
+}
+
+class EventWriter {
+ public:
+  EventWriter(const ValuePool& values, Format format, std::string& out)
+      : values_(values), format_(format), edn_(format == Format::edn), out_(out) {}
+
+  void start(const Value& process, EventType type, ValueId operation) {
+    out_ += edn_ ? "{:process " + to_edn(process) : "{\"process\":" + to_json(process);
+    field("type");
+    name(event_type_names[static_cast<std::size_t>(type)]);
+    field("f");
+    values_.type(operation) == Value::Type::string ? name(values_.text(operation))
+                                                   : pooled(operation);
+  }
+
+  void finish(ValueId key, ValueId value, KeysAs keys) {
+    if (keys == KeysAs::field_even_if_nil || (keys == KeysAs::field && key != absent)) {
+      field("key");
+      pooled(key);
+    }
+    field("value");
+    if (keys == KeysAs::pairs) {
+      out_ += '[';
+      pooled(key);
+      out_ += edn_ ? ' ' : ',';
+    }
+    pooled(value);
+    out_ += keys == KeysAs::pairs ? "]}\n" : "}\n";
+  }
+
+ private:
+  void field(std::string_view label) {
+    out_.append(edn_ ? ", :" : ",\"").append(label).append(edn_ ? " " : "\":");
+  }
+  void pooled(ValueId id) { append_pooled(out_, values_, id, format_); }
+  void name(std::string_view text) {
+    if (!edn_) return append_json_string(out_, text);
+    const bool keyword = !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
+      return c > ' ' && std::string_view("()[]{}\";,\\").find(c) == std::string_view::npos;
+    });
+    out_ += to_edn(keyword ? Value::keyword(std::string(text)) : Value(text));
+  }
+
+  const ValuePool& values_;
+  Format format_;
+  bool edn_;
+  std::string& out_;
+};
+
+}  // namespace
+
+void write_jepsen_events(const Chosen& chosen, Format format, TextBlocks& out) {
+  const History& history = chosen.history;
+  const KeysAs keys = keys_to_write_as(chosen);
+  EventWriter writer(history.values, format, out.text);
+  ProcessNumbers numbers(chosen);
+  std::vector<std::int64_t> processes(chosen.entries.size());
+  for (const EventToWrite& event : events_in_order(chosen)) {
+    out.flush_if_full();
+    if (event.of == EventToWrite::Of::nemesis) {
+      const NemesisEvent& nemesis = history.nemesis[event.index];
+      writer.start(Value::keyword("nemesis"), EventType::info, nemesis.operation);
+      writer.finish(absent, nemesis.value, KeysAs::field);
+      continue;
+    }
+    const CallId call = chosen.entries[event.index].call;
+    const Status status = chosen.status(chosen.entries[event.index]);
+    std::int64_t& process = processes[event.index];
+    EventType type = EventType::info;
+    if (event.of == EventToWrite::Of::invocation) {
+      type = EventType::invoke;
+      process = numbers.acquire(history.client[call]);
+    } else if (status != Status::unanswered) {
+      type = status == Status::ok ? EventType::ok : EventType::fail;
+      numbers.release(history.client[call], process);
+    }
+    writer.start(process, type, history.operation[call]);
+    writer.finish(history.key[call],
+                  type == EventType::ok ? history.output[call] : history.input[call], keys);
+  }
+}
+
+}  // namespace plumbline

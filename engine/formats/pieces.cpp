@@ -1,0 +1,225 @@
+#include "formats/pieces.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+#include <fmt/core.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <plumbline/refusal.hpp>
+
+namespace plumbline {
+namespace {
+
+constexpr std::size_t no_boundary = 0;
+
+std::size_t last_line_starting_with(std::string_view text, std::string_view signature) {
+  std::size_t end = text.size();
+  while (const void* found = memrchr(text.data(), '\n', end)) {
+    end = static_cast<const char*>(found) - text.data();
+    if (signature.empty()) return end + 1;
+    const std::size_t start = text.find_first_not_of(" \t,", end + 1);
+    if (start != std::string_view::npos && text.substr(start).starts_with(signature)) return start;
+  }
+  return no_boundary;
+}
+
+std::size_t last_after_closing_bracket(std::string_view text, std::string_view signature) {
+  for (std::size_t start = text.rfind(signature); start != std::string_view::npos && start > 0;
+       start = text.rfind(signature, start - 1)) {
+    const std::size_t before = text.find_last_not_of(" \t\r\n,", start - 1);
+    if (before == std::string_view::npos) break;
+    if (text[before] == '}' || text[before] == ']') return start;
+  }
+  return no_boundary;
+}
+
+/// Where the last element of `text` probably starts.
+std::size_t guess_boundary(std::string_view text, std::string_view signature) {
+  std::size_t guess = last_line_starting_with(text, signature);
+  if (signature.empty()) return guess;
+  if (guess <= text.size() / 2)
+    guess = std::max(guess, last_after_closing_bracket(text, signature));
+  return guess != no_boundary ? guess : last_after_closing_bracket(text, signature.substr(0, 1));
+}
+
+/// A piece on its way from the file to the history.
+struct PieceInFlight {
+  Piece piece;
+  std::unique_ptr<PieceParser> parser;
+  Parsed parsed;
+  std::size_t line_breaks = 0;  ///< in the parsed bytes
+  std::optional<BadText> fault;
+
+  void parse() {
+    fault.reset();
+    piece.lines = LineCounter(piece.text.view());
+    try {
+      parsed = parser->parse(piece);
+      line_breaks = piece.lines.breaks_before(piece.text.data() + parsed.bytes);
+    } catch (const BadText& bad) {
+      fault = bad;
+    }
+  }
+};
+
+class SeriesReader {
+ public:
+  SeriesReader(Source& source, std::string_view signature,
+               const std::function<std::unique_ptr<PieceParser>()>& make_parser)
+      : source_(source),
+        signature_(signature),
+        make_parser_(make_parser),
+        end_{.position = source.start()},
+        charge_(source.watch().memory()) {}
+
+  /// The first pieces are read on the calling thread, so a small file never wakes the pool.
+  SeriesEnd read() {
+    const bool small = source_.size() <= 4 * source_.piece_bytes();
+    for (int count = 0; small && count < 6; ++count) {
+      PieceInFlight* next = cut();
+      if (next == nullptr) break;
+      next->parse();
+      commit(*next);
+    }
+    if (!cut_last_) tbb::this_task_arena::isolate([&] { run_pipeline(); });
+    return std::move(end_);
+  }
+
+ private:
+  void run_pipeline() {
+    using tbb::filter_mode;
+    const auto cut_stage = [&](tbb::flow_control& flow) {
+      PieceInFlight* next = cut();
+      if (next == nullptr) flow.stop();
+      return next;
+    };
+    const auto parse_stage = [](PieceInFlight* next) {
+      next->parse();
+      return next;
+    };
+    const auto commit_stage = [&](PieceInFlight* next) { commit(*next); };
+    // Cancelling the caller's task group must not end the pipeline as if the file had ended.
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    tbb::parallel_pipeline(
+        std::min(4 * tbb::this_task_arena::max_concurrency(), 32),
+        tbb::make_filter<void, PieceInFlight*>(filter_mode::serial_in_order, cut_stage) &
+            tbb::make_filter<PieceInFlight*, PieceInFlight*>(filter_mode::parallel, parse_stage) &
+            tbb::make_filter<PieceInFlight*, void>(filter_mode::serial_in_order, commit_stage),
+        context);
+  }
+
+  PieceInFlight& borrow() {
+    const std::lock_guard lock(idle_mutex_);
+    if (idle_.empty()) {
+      idle_.push_back(all_.emplace_back(std::make_unique<PieceInFlight>()).get());
+      idle_.back()->parser = make_parser_();
+    }
+    PieceInFlight& borrowed = *idle_.back();
+    idle_.pop_back();
+    return borrowed;
+  }
+
+  PieceInFlight* cut() {
+    if (cut_last_) return nullptr;
+    PieceInFlight& next = borrow();
+    PaddedText& text = next.piece.text;
+    text.resize(0);
+    for (std::size_t size = source_.piece_bytes(); size <= 16 * source_.piece_bytes(); size *= 2) {
+      source_.take(text, size);
+      if (source_.exhausted()) break;
+      const std::size_t boundary = guess_boundary(text.view(), signature_);
+      if (boundary == no_boundary) continue;
+      source_.put_back(text.view().substr(boundary));
+      text.resize(boundary);
+      break;
+    }
+    next.piece.last = cut_last_ = source_.exhausted();
+    return &next;
+  }
+
+  void commit(PieceInFlight& next) {
+    if (end_.closed) {
+      keep_rest(next.piece.text.view());
+    } else if (leftover_.size() == 0 || parse_with_leftover(next)) {
+      accept(next);
+    }
+    const std::lock_guard lock(idle_mutex_);
+    idle_.push_back(&next);
+  }
+
+  /// Waits, and gives false, until the text has doubled, so that a long element takes linear time.
+  bool parse_with_leftover(PieceInFlight& next) {
+    // The text, the pieces that it came from, and simdjson's index and strings.
+    constexpr std::size_t bytes_a_byte = 8;
+    leftover_.append(next.piece.text.view());
+    if (!charge_.set(bytes_a_byte * leftover_.size())) throw Interrupted(Limit::memory);
+    if (leftover_.size() < retry_bytes_ && !next.piece.last) return false;
+    std::swap(leftover_, next.piece.text);
+    next.parse();
+    return true;
+  }
+
+  void accept(PieceInFlight& next) {
+    const std::string_view text = next.piece.text.view();
+    const bool first_of_many = end_.position.byte == source_.start().byte && !next.piece.last;
+    const auto whole = static_cast<double>(source_.size());
+    next.parser->commit({end_.position, first_of_many ? whole / text.size() : 0});
+    if (next.fault) {
+      refuse_text(end_.position.after({text.data(), next.fault->at()}), next.fault->what());
+    }
+    end_.position.line += next.line_breaks;
+    end_.position.byte += next.parsed.bytes;
+    end_.closed = next.parsed.closed;
+
+    const std::string_view unused = text.substr(next.parsed.bytes);
+    if (end_.closed) return keep_rest(unused);
+    if (unused.size() > max_element_bytes) refuse_length("an event, operation or line");
+    leftover_.assign(unused);
+    retry_bytes_ = next.parsed.bytes > 0 ? 0 : std::min(2 * unused.size(), max_element_bytes + 1);
+  }
+
+  void keep_rest(std::string_view text) {
+    end_.rest += text;
+    if (end_.rest.size() > max_element_bytes) refuse_length("the text after the closing bracket");
+  }
+
+  [[noreturn]] void refuse_length(std::string_view what) const {
+    throw Refusal("history.too-large",
+                  fmt::format("line {}: {} is longer than the limit of {} MiB; is a quote or a "
+                              "bracket missing?",
+                              end_.position.line, what, max_element_bytes >> 20));
+  }
+
+  // Only the cutting stage uses these.
+  Source& source_;
+  std::string_view signature_;
+  const std::function<std::unique_ptr<PieceParser>()>& make_parser_;
+  bool cut_last_ = false;
+
+  // Only the committing stage uses these.
+  SeriesEnd end_;
+  PaddedText leftover_;
+  std::size_t retry_bytes_ = 0;
+  MemoryCharge charge_;
+
+  std::mutex idle_mutex_;
+  std::vector<std::unique_ptr<PieceInFlight>> all_;
+  std::vector<PieceInFlight*> idle_;
+};
+
+}  // namespace
+
+SeriesEnd read_pieces(Source& source, const std::string& signature,
+                      const std::function<std::unique_ptr<PieceParser>()>& make_parser) {
+  return SeriesReader(source, signature, make_parser).read();
+}
+
+void refuse_text(Position position, const std::string& fault) {
+  throw Refusal("history.malformed",
+                fmt::format("line {} (byte {}): {}", position.line, position.byte + 1, fault));
+}
+
+}  // namespace plumbline

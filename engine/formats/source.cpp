@@ -1,0 +1,101 @@
+#include "formats/source.hpp"
+
+#include <algorithm>
+
+namespace plumbline {
+
+void PaddedText::resize(std::size_t size) {
+  if (1 + size + padding > bytes_.capacity()) {
+    // A vector with an allocator of its own would move the bytes one by one.
+    Column<char> larger;
+    larger.reserve(std::max(1 + size + padding, 2 * bytes_.capacity()));
+    larger.resize(bytes_.size());
+    std::copy(bytes_.begin(), bytes_.end(), larger.begin());
+    bytes_.swap(larger);
+  }
+  bytes_.resize(1 + size + padding);
+  std::fill_n(data() + size, padding, '\0');
+}
+
+void PaddedText::append(std::string_view text) {
+  const std::size_t held = size();
+  resize(held + text.size());
+  text.copy(data() + held, text.size());
+}
+
+void PaddedText::assign(std::string_view text) {
+  resize(0);
+  append(text);
+}
+
+Position Position::after(std::string_view text) const {
+  return {line + std::count(text.begin(), text.end(), '\n'), byte + text.size()};
+}
+
+Source::Source(InputFile& file, Watch& watch) : file_(&file), watch_(watch), size_(file.size()) {
+  read_head();
+}
+
+Source::Source(std::string_view text, Watch& watch, std::size_t piece_bytes)
+    : memory_(text), watch_(watch), size_(text.size()), piece_bytes_(piece_bytes) {
+  read_head();
+}
+
+void Source::read_head() {
+  constexpr std::size_t head_bytes = std::size_t{64} << 10;
+  read_more(ahead_, size_ > 0 ? std::min(size_ + 1, head_bytes) : head_bytes);
+  skip(ahead().size() - plain_text(ahead()).size());
+}
+
+void Source::read_more(PaddedText& into, std::size_t bytes) {
+  std::size_t held = into.size();
+  const std::size_t wanted = held + bytes;
+  into.resize(wanted);
+  while (held < wanted && !ended_) {
+    watch_.require_time();
+    if (file_ != nullptr) {
+      held += file_->read_some(into.data() + held, wanted - held);
+      ended_ = file_->ended();
+    } else {
+      const std::size_t got = memory_.copy(into.data() + held, wanted - held);
+      memory_.remove_prefix(got);
+      held += got;
+      ended_ = got == 0;
+    }
+  }
+  into.resize(held);
+}
+
+bool Source::look_further() {
+  if (ended_ || ahead_.size() >= max_element_bytes) return false;
+  read_more(ahead_, std::min(3 * ahead_.size(), max_element_bytes - ahead_.size()));
+  return true;
+}
+
+void Source::skip(std::size_t bytes) {
+  start_ = start_.after(ahead().substr(0, bytes));
+  taken_ += bytes;
+}
+
+void Source::take(PaddedText& piece, std::size_t size) {
+  const std::string_view seen = ahead().substr(0, size - piece.size());
+  piece.append(seen);
+  taken_ += seen.size();
+  if (piece.size() == size || ended_) return;
+  ahead_.resize(0);
+  taken_ = 0;
+  read_more(piece, size - piece.size());
+}
+
+void Source::put_back(std::string_view text) {
+  if (text.size() <= taken_) {
+    taken_ -= text.size();
+    return;
+  }
+  const std::string rest(ahead());
+  ahead_.assign(text);
+  ahead_.append(rest);
+  taken_ = 0;
+}
+
+}  // namespace plumbline

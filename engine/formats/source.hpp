@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include <plumbline/column.hpp>
+#include <plumbline/files.hpp>
+#include <plumbline/formats.hpp>
+
+namespace plumbline {
+
+/// The most bytes in one event, operation or log line, and in the text before or after them.
+inline constexpr std::size_t max_element_bytes = std::size_t{64} << 20;
+
+/// Text that a parser may overrun: one spare byte lies before it and `padding` zeros after it.
+class PaddedText {
+ public:
+  static constexpr std::size_t padding = 128;
+
+  PaddedText() { resize(0); }
+  [[nodiscard]] char* data() { return bytes_.data() + 1; }
+  [[nodiscard]] std::size_t size() const { return bytes_.size() - 1 - padding; }
+  [[nodiscard]] std::string_view view() const { return {bytes_.data() + 1, size()}; }
+
+  /// New bytes are left unset.
+  void resize(std::size_t size);
+  void append(std::string_view text);
+  void assign(std::string_view text);
+
+ private:
+  Column<char> bytes_;
+};
+
+/// A place in a file.
+struct Position {
+  std::size_t line = 1;
+  std::size_t byte = 0;
+
+  /// The place that `text` leads to from here.
+  [[nodiscard]] Position after(std::string_view text) const;
+};
+
+/// The text of a history, from a file or from memory, with as much look-ahead as is asked for.
+/// What it gives depends on the text alone, not on how a pipe delivers it.
+class Source {
+ public:
+  /// Small enough that a piece and its index stay in a core's own cache.
+  static constexpr std::size_t usual_piece_bytes = std::size_t{128} << 10;
+
+  Source(InputFile& file, Watch& watch);
+  Source(std::string_view text, Watch& watch, std::size_t piece_bytes = usual_piece_bytes);
+
+  /// The next bytes, followed by a zero.
+  [[nodiscard]] std::string_view ahead() const { return ahead_.view().substr(taken_); }
+  /// Makes ahead() longer, unless it holds all that is left or `max_element_bytes`.
+  bool look_further();
+  /// Whether ahead() holds all that is left.
+  [[nodiscard]] bool sees_end() const { return ended_; }
+  /// Passes over the start of ahead(), before any of it has been taken.
+  void skip(std::size_t bytes);
+  /// Where skip() has led.
+  [[nodiscard]] Position start() const { return start_; }
+
+  /// Moves text to the end of `piece` until that holds `size` bytes or none is left.
+  void take(PaddedText& piece, std::size_t size);
+  /// Returns the end of what was last taken.
+  void put_back(std::string_view text);
+  [[nodiscard]] bool exhausted() const { return ended_ && ahead().empty(); }
+
+  /// The length of the whole text; 0 if that is unknown.
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t piece_bytes() const { return piece_bytes_; }
+  [[nodiscard]] Watch& watch() const { return watch_; }
+
+ private:
+  void read_head();
+  void read_more(PaddedText& into, std::size_t bytes);
+
+  InputFile* file_ = nullptr;
+  std::string_view memory_;
+  Watch& watch_;
+  std::size_t size_;
+  std::size_t piece_bytes_ = usual_piece_bytes;
+  PaddedText ahead_;
+  std::size_t taken_ = 0;  ///< of `ahead_`
+  bool ended_ = false;
+  Position start_;
+};
+
+/// Recognises the format and reads the history.
+History read_source(Source& source, const ReadOptions& options);
+
+}  // namespace plumbline
