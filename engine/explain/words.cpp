@@ -14,14 +14,18 @@ std::string abridged(std::string_view text, std::size_t most) {
                      text.substr(boundary(text.size() - most / 2 + 2)));
 }
 
+std::string client_name(const History& history, ValueId client) {
+  const Value name = history.values.value(client);
+  return name.is(Value::Type::string) ? name.text() : to_edn(name);
+}
+
 CitedCall cite(const BoundModel& model, Entry entry) {
   const History& history = model.history();
   const bool answered = entry.role != Role::open;
-  const Value client = history.values.value(history.client[entry.call]);
   return {.call = entry.call,
           .role = entry.role,
           .place = history.place(entry.call),
-          .client = client.is(Value::Type::string) ? client.text() : to_edn(client),
+          .client = client_name(history, history.client[entry.call]),
           .description = model.describe(entry.call, answered),
           .invoked = history.invoked[entry.call],
           .returned = answered ? history.returned[entry.call] : never};

@@ -12,10 +12,12 @@ namespace plumbline::explaining {
 /// The text in about `most` bytes, with `...` for its middle. No character is split.
 std::string abridged(std::string_view text, std::size_t most = 90);
 
+std::string client_name(const History& history, ValueId client);
+
 /// An open call is cited without its answer.
 CitedCall cite(const BoundModel& model, Entry entry);
 
-/// A call within a sentence: `write 3 (line 12)`.
+/// A call within a sentence: its words in backticks, and its place.
 std::string mention(const BoundModel& model, CallId call);
 
 }  // namespace plumbline::explaining

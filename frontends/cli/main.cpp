@@ -11,6 +11,7 @@ namespace plumbline::cli {
 Verb check_verb();
 Verb check_history_verb();
 Verb digest_verb();
+Verb web_verb();
 
 namespace {
 
@@ -18,6 +19,7 @@ int run(std::vector<std::string> words) {
   const std::vector<Verb> verbs = {
       check_verb(),
       check_history_verb(),
+      web_verb(),
       digest_verb(),
   };
   const Invocation invocation = parse_command_line(verbs, std::move(words));

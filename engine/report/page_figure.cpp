@@ -1,0 +1,107 @@
+#include "report/page_figure.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "explain/replay.hpp"
+#include "explain/words.hpp"
+
+namespace plumbline::page {
+
+Figure window_of(const History& history, std::span<const CallId> calls, CallId focus,
+                 std::span<const CallId> pinned, std::size_t most) {
+  std::vector<CallId> chosen(calls.begin(), calls.end());
+  if (calls.size() > most) {
+    const auto sooner = [&](CallId a, CallId b) {
+      return std::pair{history.invoked[a], a} < std::pair{history.invoked[b], b};
+    };
+    std::vector<CallId> sorted = std::exchange(chosen, {});
+    if (!std::is_sorted(sorted.begin(), sorted.end(), sooner)) {
+      std::sort(sorted.begin(), sorted.end(), sooner);
+    }
+    std::size_t middle = 0;
+    if (focus != no_call) {
+      const Instant moment =
+          history.status[focus] == Status::ok ? history.returned[focus] : history.invoked[focus];
+      for (; middle < sorted.size() && history.invoked[sorted[middle]] <= moment; ++middle) {
+        const CallId call = sorted[middle];
+        const bool in_flight =
+            history.status[call] == Status::ok && history.returned[call] >= moment;
+        if (in_flight && chosen.size() < most - most / 4) chosen.push_back(call);
+      }
+    }
+    const std::size_t begin = middle - std::min(middle, most / 5);
+    const std::size_t end = std::min(sorted.size(), std::max(begin + most / 4, middle + most / 50));
+    chosen.insert(chosen.end(), sorted.begin() + begin, sorted.begin() + end);
+  }
+  chosen.insert(chosen.end(), pinned.begin(), pinned.end());
+  std::sort(chosen.begin(), chosen.end());
+  chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+
+  Figure figure;
+  for (const CallId call : chosen) {
+    figure.calls.push_back({.call = call, .open = history.status[call] == Status::unanswered});
+  }
+  for (const CallId call : calls) {
+    if (!std::binary_search(chosen.begin(), chosen.end(), call)) {
+      figure.omitted.push_back(history.invoked[call]);
+    }
+  }
+  return figure;
+}
+
+void mark_order(const BoundModel& model, std::span<const Entry> entries,
+                std::span<const CallId> order, CallId failing, Watch& watch, Figure& figure) {
+  std::vector<DrawnCall*> placed;
+  for (std::size_t p = 0; p < order.size(); ++p) {
+    const auto drawn =
+        std::partition_point(figure.calls.begin(), figure.calls.end(),
+                             [&](const DrawnCall& one) { return one.call < order[p]; });
+    if (drawn == figure.calls.end() || drawn->call != order[p]) continue;
+    drawn->position = p + 1;
+    placed.push_back(&*drawn);
+  }
+  if (placed.empty()) return;
+  const explaining::Replay replay(model, entries, order.first(placed.back()->position), failing,
+                                  watch);
+  for (DrawnCall* drawn : placed) {
+    if (drawn->position > replay.size()) break;
+    drawn->state =
+        explaining::abridged(replay.machine().describe(replay.state(drawn->position)), 400);
+  }
+}
+
+std::string escaped(std::string_view text, std::size_t most) {
+  std::string markup;
+  for (const char c : explaining::abridged(printable(text), most)) {
+    switch (c) {
+      case '&':
+        markup += "&amp;";
+        break;
+      case '<':
+        markup += "&lt;";
+        break;
+      case '>':
+        markup += "&gt;";
+        break;
+      case '"':
+        markup += "&quot;";
+        break;
+      default:
+        markup += c;
+    }
+  }
+  return markup;
+}
+
+std::string operation_id(const History& history, CallId call) {
+  return history.ess ? to_string(history.ess->operation_ids[call]) : std::to_string(call);
+}
+
+std::string call_words(const BoundModel& model, const DrawnCall& drawn) {
+  if (drawn.open) return model.describe(drawn.call, false) + ", no answer";
+  if (model.history().status[drawn.call] != Status::failed) return model.describe(drawn.call, true);
+  return model.describe(drawn.call, false) + ", failed";
+}
+
+}  // namespace plumbline::page
