@@ -91,7 +91,9 @@ std::optional<Limit> Watch::poll() {
   if (timeout_ && elapsed >= *timeout_) return Limit::timeout;
   double due = next_report_.load(std::memory_order_relaxed);
   if (progress_ && elapsed >= due && next_report_.compare_exchange_strong(due, report_under_way)) {
-    progress_({.calls_done = calls_done_, .calls = calls_, .steps = steps_});
+    progress_({.calls_done = std::min(calls_done_.load(), calls_.load()),
+               .calls = calls_,
+               .steps = steps_});
     next_report_ = elapsed + seconds_between_reports;
   }
   return std::nullopt;

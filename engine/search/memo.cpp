@@ -76,9 +76,12 @@ void Memo::forget(std::size_t band) {
   bands_[band] = {};
 }
 
-void Memo::forget_before(Deadline deadline) {
-  const std::size_t end = std::min<std::size_t>(deadline / band_width, bands_.size());
-  for (; first_band_ < end; ++first_band_) forget(first_band_);
+void Memo::forget_beyond(Deadline distance, Deadline deadline) {
+  const std::size_t end = (std::size_t{deadline} + distance) / band_width + 1;
+  for (; bands_.size() > end; bands_.pop_back()) forget(bands_.size() - 1);
+  end_ = std::min(end_, static_cast<Deadline>(bands_.size() * band_width));
+  const std::size_t begin = (deadline - std::min(deadline, distance)) / band_width;
+  for (; first_band_ < std::min(begin, bands_.size()); ++first_band_) forget(first_band_);
 }
 
 void Memo::forget_down_to(std::size_t bytes, Deadline deadline) {

@@ -55,7 +55,8 @@ class Memo {
     *head = fill(reused != nullptr ? reused : allocate(band), *head, hash, key);
   }
 
-  void forget_before(Deadline deadline);
+  /// Frees the bands that lie wholly more than `distance` from `deadline`.
+  void forget_beyond(Deadline distance, Deadline deadline);
   /// Frees the bands farthest from `deadline` until at most `bytes` are held.
   void forget_down_to(std::size_t bytes, Deadline deadline);
   /// Depends only on what was inserted and forgotten since reset().

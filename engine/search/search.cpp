@@ -6,8 +6,6 @@
 namespace plumbline {
 namespace {
 
-/// A search that backtracks further than this explores those deadlines once more.
-constexpr Deadline remembered_deadlines = 1 << 14;
 constexpr std::size_t longest_run_of_open_calls = 32;
 
 }  // namespace
@@ -236,19 +234,15 @@ bool Search::admits(const Successor& successor) {
   return admitted;
 }
 
+// Only a long backtrack comes to a distant deadline again, and then explores it just once more.
 void Search::tidy_memo() {
-  const Deadline deadline = frontier_.deadline();
-  if (deadline > remembered_deadlines) memo_.forget_before(deadline - remembered_deadlines);
-  if (memo_.bytes() > plan_.techniques->memo_bytes) forget_down_to(memo_.bytes() / 2);
-  if (uses_.crowded() || uses_.bytes() > plan_.techniques->memo_bytes + 24 * trail_.size()) {
-    forget_down_to(0);
-  }
+  memo_.forget_beyond(plan_.techniques->remembered_returns, frontier_.deadline());
+  if (uses_.crowded()) forget_down_to(0);
 }
 
 bool Search::forget() {
-  const std::size_t before = memo_.bytes();
-  forget_down_to(uses_.bytes() > before ? 0 : before / 2);
-  return memo_.bytes() < before;
+  forget_down_to(uses_.bytes() > memo_.bytes() ? 0 : memo_.bytes() / 2);
+  return memo_.bytes() > 0;
 }
 
 void Search::forget_down_to(std::size_t bytes) {

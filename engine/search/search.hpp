@@ -82,7 +82,7 @@ class Search {
   [[nodiscard]] std::vector<std::uint32_t> overused() const;
 
   [[nodiscard]] std::size_t bytes() const;
-  /// Frees about half of what it remembers. False if there was nothing to free.
+  /// Frees about half of what it remembers. False if it had to free all.
   bool forget();
 
  private:

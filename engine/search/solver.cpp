@@ -15,6 +15,7 @@ constexpr std::uint64_t slice = 512;
 constexpr std::size_t notable_bytes = std::size_t{1} << 16;
 /// About what ranking a call and searching past it take.
 constexpr std::size_t bytes_a_call = 96;
+constexpr unsigned most_blank_slates = 8;
 
 }  // namespace
 
@@ -51,7 +52,8 @@ void Solver::begin(std::span<const Entry> entries) {
   decider_ = nullptr;
   allowance_ = past_steps_ = refuter_steps_ = 0;
   quota_ = std::max<std::uint64_t>(options_->techniques.head_start, 1);
-  past_furthest_ = reported_furthest_ = 0;
+  past_furthest_ = reported_furthest_ = furthest_when_pressed_ = 0;
+  blank_slates_ = 0;
   past_order_.clear();
   prepared_ = searching_ = refuters_turn_ = refuter_dropped_ = possible_steps_ = pressed_ = false;
 }
@@ -186,10 +188,7 @@ Solver::Halt Solver::run_refuter(std::uint64_t step_limit, const std::atomic<boo
 
     watch_->add_progress(0, refuter.steps() - steps_before);
     if (const auto limit = watch_->poll()) return {.limit = limit};
-    const Problem* own = reserve_->own_problem.get();
-    if (!refuter_share_.set(refuter.bytes() + (own != nullptr ? own->bytes() : 0))) {
-      return {.limit = Limit::memory};
-    }
+    if (!refuter_share_.set(refuter_bytes())) return {.limit = Limit::memory};
   }
   return {};
 }
@@ -250,6 +249,17 @@ void Solver::tabulate(Problem& problem, std::uint64_t effort) {
   }
 }
 
+void Solver::drop_refuter() {
+  past_steps_ += std::exchange(refuter_steps_, 0);
+  reserve_.reset();
+  refuters_turn_ = false;
+}
+
+std::size_t Solver::refuter_bytes() const {
+  if (!reserve_) return 0;
+  return reserve_->refuter.bytes() + (reserve_->own_problem ? reserve_->own_problem->bytes() : 0);
+}
+
 void Solver::keep_progress() {
   if (seeker_.furthest() <= past_furthest_) return;
   past_furthest_ = seeker_.furthest();
@@ -269,27 +279,26 @@ void Solver::conclude(const Search& search, Search::Status status) {
     keep_progress();
     decider_ = nullptr;
     possible_steps_ = true;
-    refuters_turn_ = false;
-    past_steps_ += std::exchange(refuter_steps_, 0);
-    reserve_.reset();
+    drop_refuter();
     start_seeker(Counting::hasty);
   }
 }
 
-// At the memory limit the strategies forget; with nothing left to forget, the refuter is given up.
+// At the memory limit the strategies forget what is farthest from them. When that keeps taking all
+// that they know, they only go round in circles: the refuter is given up, and then the search.
 void Solver::stop(Limit limit) {
   if (limit == Limit::memory && searching_) {
     pressed_ = true;
-    const bool refuter_forgot = reserve_ && reserve_->refuter.forget();
-    if (seeker_.forget() || refuter_forgot) return;
-    if (reserve_) {
-      past_steps_ += std::exchange(refuter_steps_, 0);
-      reserve_.reset();
-      refuter_share_.set(0);
+    if (furthest() > std::exchange(furthest_when_pressed_, furthest())) blank_slates_ = 0;
+    const bool refuter_larger = reserve_ && reserve_->refuter.bytes() > seeker_.bytes();
+    if (!(refuter_larger ? reserve_->refuter.forget() : seeker_.forget())) ++blank_slates_;
+    if (reserve_ && blank_slates_ >= most_blank_slates / 2) {
+      drop_refuter();
       refuter_dropped_ = true;
-      refuters_turn_ = false;
-      return;
     }
+    refuter_share_.set(refuter_bytes());
+    seeker_share_.set(problem_->bytes() + seeker_.bytes());
+    if (blank_slates_ < most_blank_slates) return;
   }
   ending_ = {Verdict::unknown, limit};
   allowance_ = unlimited_steps;

@@ -83,7 +83,9 @@ class Solver {
   void tabulate(Problem& problem, std::uint64_t effort);
   void conclude(const Search& search, Search::Status status);
   void stop(Limit limit);
+  void drop_refuter();
   void keep_progress();
+  [[nodiscard]] std::size_t refuter_bytes() const;
   [[nodiscard]] bool racing() const;
   [[nodiscard]] Deadline furthest() const;
 
@@ -111,6 +113,8 @@ class Solver {
   Deadline past_furthest_ = 0;
   std::vector<CallId> past_order_;
   Deadline reported_furthest_ = 0;
+  Deadline furthest_when_pressed_ = 0;
+  unsigned blank_slates_ = 0;  ///< how often it has forgotten all since it last got further
   bool prepared_ = false;
   bool searching_ = false;
   bool refuters_turn_ = false;

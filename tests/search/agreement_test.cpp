@@ -109,6 +109,29 @@ TEST_CASE("the refuter alone agrees with brute force, wherever it is aimed") {
   }
 }
 
+TEST_CASE("forgetting at any moment changes no verdict") {
+  for (unsigned seed = 0; seed < scaled(5000); ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const TableCase made = case_for(seed, random);
+    const auto model = bind_table(made.table, made.history);
+    const Techniques techniques;
+    Problem problem(*model, techniques);
+    problem.load(made.entries);
+    Plan plan = problem.plan();
+    plan.possible_steps = true;
+    Search search;
+    search.start(plan);
+    Search::Status status{};
+    while ((status = search.run(search.steps() * 5 / 4 + 1, unlimited_steps)) ==
+           Search::Status::paused) {
+      search.forget();
+    }
+    REQUIRE((status == Search::Status::exhausted) ==
+            (brute_force(*model, made.entries) == Verdict::violation));
+  }
+}
+
 TEST_CASE("where a solver pauses changes nothing") {
   for (unsigned seed = 0; seed < scaled(1500); ++seed) {
     CAPTURE(seed);

@@ -166,7 +166,6 @@ Techniques random_techniques(std::mt19937_64& random) {
     *on = below(random, off_one_in) != 0;
   }
   techniques.head_start = 1U << (2 * below(random, 6));
-  if (below(random, 8) == 0) techniques.memo_bytes = 4096;
   return techniques;
 }
 

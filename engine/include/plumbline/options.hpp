@@ -8,7 +8,7 @@
 
 namespace plumbline {
 
-/// How far a check has come. A subject counts whole once it is decided.
+/// How far a check has come. The calls done are those that some order has got past.
 struct Progress {
   std::size_t calls_done = 0;
   std::size_t calls = 0;
@@ -32,8 +32,8 @@ struct Techniques {
   bool monitors = true;
   /// The steps that the first strategy may spend without getting further, before the others join.
   std::uint32_t head_start = 1024;
-  /// The bytes that one search's memo may hold before it forgets.
-  std::size_t memo_bytes = std::size_t{1} << 30;
+  /// A search forgets what lies more than this many returns from where it is.
+  std::uint32_t remembered_returns = 1 << 14;
 };
 
 struct Options {
