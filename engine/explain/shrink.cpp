@@ -56,10 +56,8 @@ class Shrinker {
  private:
   void offer(Excerpt excerpt) {
     if (excerpt.entries.empty()) return;
-    const auto rank = [&](const Excerpt& one) {
-      return std::pair{!one.confirmed && one.entries.size() <= affordable_prefix &&
-                           evidence_.prefix.size() <= affordable_prefix,
-                       one.entries.size()};
+    const auto rank = [](const Excerpt& one) {
+      return one.entries.size() + (one.confirmed ? 0 : affordable_prefix);
     };
     if (best_.entries.empty() || rank(excerpt) < rank(best_)) best_ = std::move(excerpt);
   }

@@ -7,39 +7,80 @@
 
 #include <plumbline/executor.hpp>
 
+#include "search/tabulation.hpp"
+
 namespace plumbline::explaining {
 namespace {
 
 constexpr Instant dawn = std::numeric_limits<Instant>::min();
 /// With so few calls the search is quicker than asking the model about them.
 constexpr std::size_t not_worth_sifting = 16;
+constexpr std::size_t most_tabulated_kinds = 4096;
+constexpr std::size_t cells_a_kind = 65;
+
+/// Entries with what is known of each.
+struct Described {
+  std::span<const Entry> entries;
+  std::span<const KindId> kinds;
+  std::span<const Kind> facts;
+
+  const Kind& operator[](std::size_t i) const { return facts[kinds[i]]; }
+};
+
+/// The time in which a call that may be left out can be of use.
+struct UsefulTime {
+  Instant begin = dawn;
+  Instant end = dawn;
+
+  [[nodiscard]] bool excludes(const History& history, Entry entry) const {
+    return history.invoked[entry.call] > end ||
+           (entry.role == Role::optional && history.returned[entry.call] < begin);
+  }
+};
 
 // An order can end with its last mandatory call, so what is invoked after that has no use. An
 // overwrite hides all that was placed before it. If only other overwrites, which are legal
 // anywhere, must be placed before it, then the optional calls that precede it have no use either.
-void drop_calls_out_of_reach(const History& history, Executor& executor, Entries& entries) {
-  Entries required;
-  std::copy_if(entries.begin(), entries.end(), std::back_inserter(required),
-               [](Entry entry) { return entry.role == Role::mandatory; });
-  const auto kinds = executor.load(required, Fidelity::exact);
-  const auto overwrites = [&](std::size_t i) { return executor.kinds()[kinds[i]].overwrites; };
-
+UsefulTime useful_time(const History& history, const Described& calls) {
+  UsefulTime time;
   Instant first_demand = never;
-  Instant end = dawn;
-  for (std::size_t i = 0; i < required.size(); ++i) {
-    end = std::max(end, history.returned[required[i].call]);
-    if (!overwrites(i)) first_demand = std::min(first_demand, history.invoked[required[i].call]);
-  }
-  Instant begin = dawn;
-  for (std::size_t i = 0; i < required.size(); ++i) {
-    if (overwrites(i) && history.returned[required[i].call] < first_demand) {
-      begin = std::max(begin, history.invoked[required[i].call]);
+  std::vector<CallId> overwrites;
+  for (std::size_t i = 0; i < calls.entries.size(); ++i) {
+    const auto [call, role] = calls.entries[i];
+    if (role != Role::mandatory) continue;
+    time.end = std::max(time.end, history.returned[call]);
+    if (calls[i].overwrites) {
+      overwrites.push_back(call);
+    } else {
+      first_demand = std::min(first_demand, history.invoked[call]);
     }
   }
-  std::erase_if(entries, [&](Entry entry) {
-    return history.invoked[entry.call] > end ||
-           (entry.role == Role::optional && history.returned[entry.call] < begin);
-  });
+  for (const CallId call : overwrites) {
+    if (history.returned[call] < first_demand) {
+      time.begin = std::max(time.begin, history.invoked[call]);
+    }
+  }
+  return time;
+}
+
+/// The facts about the loaded kinds, with those that a table of a few states proves.
+std::vector<Kind> proven_facts(Executor& executor, std::span<const KindId> kinds) {
+  const auto declared = executor.kinds();
+  std::vector<bool> listed(declared.size());
+  std::vector<Interval> one_of_each;
+  for (const KindId kind : kinds) {
+    if (!listed[kind]) one_of_each.push_back({0, 0, kind, kind, Role::mandatory});
+    listed[kind] = true;
+    if (one_of_each.size() > most_tabulated_kinds) return {declared.begin(), declared.end()};
+  }
+  Timeline timeline;
+  timeline.build(one_of_each, declared, {});
+  Successors starts;
+  executor.machine().start(starts);
+  Tabulation table;
+  const bool learned = table.advance(executor, timeline, starts, cells_a_kind * one_of_each.size());
+  const auto facts = learned ? table.kinds() : declared;
+  return {facts.begin(), facts.end()};
 }
 
 // Deleting all the calls on one element keeps an order valid, so an element that no mandatory call
@@ -58,23 +99,24 @@ void drop_other_elements(const BoundModel& model, Entries& entries) {
 
 // If every call needs one state or none, a call that may be left out has a use only if it leaves a
 // state that a mandatory call needs, or that another useful call does.
-void drop_unneeded_states(Executor& executor, Entries& entries) {
-  const auto kinds = executor.load(entries, Fidelity::exact);
-  const auto facts = executor.kinds();
+std::vector<bool> useful_kinds(const Described& calls) {
+  const auto facts = calls.facts;
   std::vector<bool> useful(facts.size());
   std::vector<bool> listed(facts.size());
   std::vector<std::pair<StateId, KindId>> leaving;
   std::vector<StateId> wanted;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Kind& kind = facts[kinds[i]];
-    const bool mandatory = entries[i].role == Role::mandatory;
-    if (!mandatory && (kind.read_only || listed[kinds[i]])) continue;
-    if (kind.leaves == no_state || (kind.needs == no_state && !kind.overwrites)) return;
+  for (std::size_t i = 0; i < calls.entries.size(); ++i) {
+    const Kind& kind = calls[i];
+    const bool mandatory = calls.entries[i].role == Role::mandatory;
+    if (!mandatory && (kind.read_only || listed[calls.kinds[i]])) continue;
+    if (kind.leaves == no_state || (kind.needs == no_state && !kind.overwrites)) {
+      return std::vector<bool>(facts.size(), true);
+    }
     if (mandatory) {
       wanted.push_back(kind.needs);
     } else {
-      listed[kinds[i]] = true;
-      leaving.emplace_back(kind.leaves, kinds[i]);
+      listed[calls.kinds[i]] = true;
+      leaving.emplace_back(kind.leaves, calls.kinds[i]);
     }
   }
   std::sort(leaving.begin(), leaving.end());
@@ -87,11 +129,7 @@ void drop_unneeded_states(Executor& executor, Entries& entries) {
       wanted.push_back(facts[next->second].needs);
     }
   }
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].role == Role::mandatory || useful[kinds[i]]) entries[kept++] = entries[i];
-  }
-  entries.resize(kept);
+  return useful;
 }
 
 }  // namespace
@@ -133,11 +171,32 @@ Entries with_open(std::span<const Entry> entries, CallId call) {
 
 Entries without_irrelevant(const BoundModel& model, Entries entries) {
   if (entries.size() <= not_worth_sifting) return entries;
+  const History& history = model.history();
   Executor executor(model.machine());
-  drop_calls_out_of_reach(model.history(), executor, entries);
+
+  // What the model declares of the mandatory calls often spares loading most of the others.
+  Entries required;
+  std::copy_if(entries.begin(), entries.end(), std::back_inserter(required),
+               [](Entry entry) { return entry.role == Role::mandatory; });
+  auto kinds = executor.load(required, Fidelity::exact);
+  UsefulTime time = useful_time(history, {required, kinds, executor.kinds()});
+  std::erase_if(entries, [&](Entry entry) { return time.excludes(history, entry); });
   drop_other_elements(model, entries);
-  drop_unneeded_states(executor, entries);
-  return entries;
+  if (entries.size() <= not_worth_sifting) return entries;
+
+  kinds = executor.load(entries, Fidelity::exact);
+  const std::vector<Kind> facts = proven_facts(executor, kinds);
+  const Described calls{entries, kinds, facts};
+  time = useful_time(history, calls);
+  const std::vector<bool> useful = useful_kinds(calls);
+  Entries kept;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].role == Role::mandatory ||
+        (useful[kinds[i]] && !time.excludes(history, entries[i]))) {
+      kept.push_back(entries[i]);
+    }
+  }
+  return kept;
 }
 
 std::vector<CallId> calls_on_elements_of(const BoundModel& model, std::span<const CallId> chosen,

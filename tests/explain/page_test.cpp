@@ -1,0 +1,175 @@
+#include <cstdlib>
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <plumbline/page.hpp>
+#include <plumbline/refusal.hpp>
+
+#include "scene.hpp"
+#include "support/paths.hpp"
+#include "support/random_history.hpp"
+
+namespace plumbline::testing {
+namespace {
+
+std::string page_of(const Scene& scene, const PageOptions& options = {}) {
+  return lanes_page(*scene.model, scene.result, options);
+}
+
+std::size_t occurrences(std::string_view text, std::string_view part) {
+  std::size_t count = 0;
+  for (auto at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1))
+    ++count;
+  return count;
+}
+
+constexpr const char* faulty_run = R"(
+  {:process 0 :type :invoke :f :write :value "<img src=x>"}
+  {:process 0 :type :ok :f :write :value "<img src=x>"}
+  {:process :nemesis :type :info :f :start}
+  {:process :nemesis :type :info :f :start :value "<script>cut</script>"}
+  {:process 1 :type :invoke :f :write :value "\" onload=\"x"}
+  {:process 0 :type :invoke :f :write :value "日本語のとても長い値をここに書きます、まだ続きます"}
+  {:process 1 :type :info :f :write}
+  {:process 0 :type :ok :f :write :value "日本語のとても長い値をここに書きます、まだ続きます"}
+  {:process 3 :type :invoke :f :write :value 9}
+  {:process 3 :type :fail :f :write :value 9}
+  {:process :nemesis :type :info :f :stop}
+  {:process :nemesis :type :info :f :stop}
+  {:process 3 :type :invoke :f :read}
+  {:process 3 :type :ok :f :read :value "<img src=x>"})";
+
+TEST_CASE("the page marks the calls, and draws the shrunk history below") {
+  const Scene scene = scene_of("register", faulty_run);
+  const std::string page = page_of(scene);
+  CHECK(is_lanes_page(page));
+  CHECK(page.starts_with("<!DOCTYPE html>"));
+  CHECK(page == page_of(scene_of("register", faulty_run)));
+  for (const auto& [part, count] : std::vector<std::pair<std::string, std::size_t>>{
+           {R"(<section class="history">)", 2},
+           {R"(<rect class="op)", 5 + 3},
+           {R"(<rect class="op failing" data-operation="4")", 2},
+           {R"(<rect class="op conflict" data-operation="2")", 2},
+           {R"(<rect class="op open")", 1},
+           {R"(<rect class="op failed")", 1},
+           {R"(<circle class="point")", 2 + 2},
+           {R"(<rect class="nemesis")", 2},
+           {R"(<g class="lane")", 2 + 2},
+           {R"(data-client="3")", 0},
+           {"state after it: &quot;&lt;img src=x&gt;&quot;", 2},
+           {"<img", 0},
+           {"<script", 0},
+           {"http", 1},
+       }) {
+    INFO(part);
+    CHECK(occurrences(page, part) == count);
+  }
+}
+
+TEST_CASE("an ESS page keeps ESS's marks" * doctest::skip(no_published_files())) {
+  const std::string page = page_of(double_payment());
+  CHECK(occurrences(page, R"(" data-required="Issued" data-supplied="Paid">)") == 2);
+  CHECK(occurrences(page, R"(<g class="idle" data-clients="14">)") == 1);
+  CHECK(occurrences(page, R"(failing" data-operation="00000000-0000-4000-8000-000000000007")") ==
+        2);
+}
+
+TEST_CASE("any subject can be drawn, and an unknown one is refused") {
+  const Scene scene = scene_of("cas-register", random_history({.calls = 2000, .keys = 5}).history,
+                               {.witness = false});
+  const std::string last = scene.model->subject(scene.model->partitions().keys.back());
+  const std::string page = page_of(scene, {.subject = last});
+  CHECK(occurrences(page, "<h2>Subject " + last + "</h2>") == 1);
+  CHECK(occurrences(page, R"(<circle class="point")") > 20);
+  CHECK_THROWS_AS(page_of(scene, {.subject = "none such"}), Refusal);
+}
+
+TEST_CASE("a history with no calls, or no verdict, has a page") {
+  CHECK(occurrences(page_of(scene_of("register", History{})), "0 calls") == 1);
+  const Scene scene =
+      scene_of("cas-register", random_history({.calls = 900}).history, {.budget = 50});
+  CHECK(occurrences(page_of(scene), "This is not a pass") == 1);
+}
+
+TEST_CASE("a page stays under 2 MB") {
+  History history = random_history({.calls = 50'000, .clients = 4}).history;
+  append_call(history, "read", nullptr, -1);
+  CHECK(page_of(scene_of("cas-register", std::move(history))).size() < 500'000);
+
+  History quotes;
+  for (int i = 0; i < 400; ++i) {
+    const Value value = std::string(2000, '"') + std::to_string(i);
+    quotes.add({.client = value,
+                .operation = "write",
+                .key = value,
+                .input = value,
+                .output = value,
+                .invoked = i,
+                .returned = 1000});
+  }
+  CHECK(page_of(scene_of("register", std::move(quotes))).size() < 2'000'000);
+}
+
+bool no_chromium() { return std::system("command -v chromium > /dev/null") != 0; }
+
+// Each page is loaded whole into a frame, and measured from outside it.
+constexpr const char* measuring_script = R"(<script>
+onload = () => {
+  const found = {labels: 0, overlaps: 0, spills: 0, foreign: 0, sideways: 0, quoted: 0};
+  for (const frame of document.querySelectorAll('iframe')) {
+    const page = frame.contentDocument;
+    found.foreign += page.querySelectorAll('img, script, [onload]').length;
+    found.sideways += page.documentElement.scrollWidth > page.documentElement.clientWidth;
+    for (const svg of page.querySelectorAll('svg')) {
+      const labels = [...svg.querySelectorAll('text')];
+      const boxes = labels.map(label => label.getBoundingClientRect());
+      found.labels += labels.length;
+      found.quoted ||= +labels.some(label => label.textContent.includes('<img src=x>'));
+      boxes.forEach((a, i) => {
+        found.overlaps += boxes.slice(0, i).some(b =>
+            a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom);
+        const bar = labels[i].matches('.label') ? labels[i].previousElementSibling : svg;
+        found.spills += a.right > bar.getBoundingClientRect().right;
+      });
+    }
+  }
+  found.labels = found.labels > 500;
+  document.body.textContent = JSON.stringify(found);
+};
+</script>)";
+
+TEST_CASE("in a browser, no labels overlap and markup stays text" * doctest::skip(no_chromium())) {
+  History crowd =
+      random_history({.model = "register", .calls = 3000, .clients = 200, .values = 0}).history;
+  append_call(crowd, "read", nullptr, std::string(500, 'W'));
+  const std::string pages[] = {
+      page_of(scene_of("register", faulty_run)),
+      page_of(scene_of("register", std::move(crowd))),
+      page_of(scene_of(
+          "cas-register",
+          random_history({.calls = 60, .keys = 3, .unanswered = 0.1, .clock = 2}).history)),
+  };
+  ScratchDirectory scratch;
+  std::string frames;
+  for (const std::string& page : pages) {
+    const std::string name = fmt::format("{}.html", &page - pages);
+    scratch.write(name, page);
+    frames += fmt::format(R"(<iframe width="375" src="{}"></iframe>)", name);
+  }
+  const std::string command = fmt::format(
+      "timeout 60 chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
+      "--disable-background-networking --disable-component-update --allow-file-access-from-files "
+      "{} --user-data-dir='{}' --dump-dom 'file://{}' > '{}' 2> /dev/null",
+      geteuid() == 0 ? "--no-sandbox" : "", scratch.path("profile"),
+      scratch.write("frames.html", measuring_script + frames), scratch.path("measured"));
+  REQUIRE(std::system(command.c_str()) == 0);
+  const std::string measured = file_text(scratch.path("measured"));
+  CHECK(measured.substr(measured.rfind("<body>")).c_str() ==
+        doctest::Contains(
+            R"({"labels":true,"overlaps":0,"spills":0,"foreign":0,"sideways":0,"quoted":1})"));
+}
+
+}  // namespace
+}  // namespace plumbline::testing
