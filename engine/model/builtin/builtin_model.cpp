@@ -1,11 +1,12 @@
 #include "model/builtin/builtin_model.hpp"
 
-#include <array>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include <plumbline/refusal.hpp>
+
+#include "model/builtin/interner.hpp"
 
 namespace plumbline::builtin {
 namespace {
@@ -117,12 +118,44 @@ void BuiltinModel::check_calls() {
   }
 }
 
+bool BuiltinModel::uses(Verb verb) const {
+  return std::any_of(readings_.begin(), readings_.end(), [verb](const Reading& reading) {
+    return reading.operation != nullptr && reading.verb == verb;
+  });
+}
+
 void BuiltinModel::refuse(CallId call, ValueId found, std::string_view wanted) const {
   throw Refusal("model.value",
                 fmt::format("{}: {} in the model {} needs {}, but has {}. Mend the value, or "
                             "check whether values are [key value] pairs (--independent)",
                             history().place(call), pool().text(history().operation[call]),
                             definition_->name, wanted, words(found)));
+}
+
+void BuiltinModel::split_by(Column<ValueId> parts) {
+  parts_ = std::move(parts);
+  const Column<ValueId>& keys = history().key;
+  if (std::all_of(keys.begin(), keys.end(), [](ValueId key) { return key == absent; })) return;
+  Interner pairs;
+  for (std::size_t call = 0; call < keys.size(); ++call) {
+    if (parts_[call] == left_out) continue;
+    const std::uint32_t number = pairs.number({keys[call], parts_[call]});
+    if (number == keyed_parts_.size()) keyed_parts_.emplace_back(keys[call], parts_[call]);
+    parts_[call] = small_integers + number;
+  }
+}
+
+Partitions BuiltinModel::partitions() const {
+  return parts_.empty() ? BoundModel::partitions() : partition_by(history(), parts_);
+}
+
+std::string BuiltinModel::subject(ValueId key) const {
+  if (parts_.empty() || key == absent) return BoundModel::subject(key);
+  if (keyed_parts_.empty()) return part_words(key);
+  const auto [own_key, part] = keyed_parts_[key - small_integers];
+  const std::string outer = BoundModel::subject(own_key);
+  return part == absent || own_key == absent ? outer + part_words(part)
+                                             : outer + "/" + part_words(part);
 }
 
 std::string BuiltinModel::describe(CallId call, bool with_output) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/builtin/definition.hpp"
@@ -23,6 +24,8 @@ class BuiltinModel : public BoundModel {
 
   [[nodiscard]] std::string name() const override { return std::string(definition_->name); }
   [[nodiscard]] std::string initial() const override { return to_edn(initial_); }
+  [[nodiscard]] Partitions partitions() const override;
+  [[nodiscard]] std::string subject(ValueId key) const override;
   [[nodiscard]] std::string describe(CallId call, bool with_output) const override;
   [[nodiscard]] std::unique_ptr<BoundModel> starting_from(const Value& state) const override;
 
@@ -45,10 +48,18 @@ class BuiltinModel : public BoundModel {
   [[nodiscard]] std::string words(ValueId id) const;
 
  protected:
+  /// Whether any call has this verb.
+  [[nodiscard]] bool uses(Verb verb) const;
   /// The id of a part of the initial state, which the history need not hold. A string stands for
   /// the keyword of its name if the calls have that keyword and not the string.
   ValueId adopt(const Value& part);
   [[noreturn]] void refuse(CallId call, ValueId found, std::string_view wanted) const;
+
+  /// Partitions by `parts`, which has one element a call, as well as by key.
+  void split_by(Column<ValueId> parts);
+  [[nodiscard]] virtual std::string part_words(ValueId part) const {
+    return BoundModel::subject(part);
+  }
 
  private:
   /// How the calls of one operation are read.
@@ -69,6 +80,8 @@ class BuiltinModel : public BoundModel {
   Value initial_;
   std::vector<Reading> readings_;       ///< by the id of the operation's name
   std::unique_ptr<ValuePool> adopted_;  ///< its ids follow those of the history's pool
+  Column<ValueId> parts_;  ///< what split_by() made the key of each call, if it was called
+  std::vector<std::pair<ValueId, ValueId>> keyed_parts_;  ///< if those stand for a key and a part
 };
 
 }  // namespace plumbline::builtin

@@ -13,9 +13,10 @@ namespace builtin {
 namespace {
 
 constexpr std::array catalogue{
-    &register_definition,
-    &cas_register_definition,
-    &kv_definition,
+    &register_definition, &cas_register_definition,   &multi_register_definition,
+    &kv_definition,       &mutex_definition,          &counter_definition,
+    &set_definition,      &fifo_queue_definition,     &unordered_queue_definition,
+    &stack_definition,    &priority_queue_definition,
 };
 
 const Definition& definition_named(std::string_view name) {

@@ -22,6 +22,22 @@ class KvModel final : public RegisterModel {
 
   [[nodiscard]] std::unique_ptr<Machine> machine() const override;
 
+  /// The register monitor takes nil and the empty string for two values, so they must be spelled
+  /// alike throughout.
+  [[nodiscard]] std::optional<MonitorVerdict> monitor(std::span<const Entry> entries, bool witness,
+                                                      Watch& watch) const override {
+    const auto is_empty = [&](ValueId id) {
+      return id != absent && is_text(id) && text(id).empty();
+    };
+    for (const Entry entry : entries) {
+      const Request asked = request(entry);
+      if (asked.verb != Verb::read && asked.verb != Verb::write) return std::nullopt;
+      const ValueId id = asked.verb == Verb::read ? asked.output : asked.input;
+      if (id != first_value() && is_empty(id)) return std::nullopt;
+    }
+    return RegisterModel::monitor(entries, witness, watch);
+  }
+
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override {
     const Request made = request(source);
     const ValueId found = access_of(pool(), request(observer)).found;

@@ -3,6 +3,7 @@
 #include "model/builtin/register.hpp"
 
 #include "model/builtin/builtin_machine.hpp"
+#include "model/builtin/timeline_builder.hpp"
 
 namespace plumbline::builtin {
 namespace {
@@ -86,6 +87,22 @@ Access access_of(const ValuePool& pool, Request request) {
 
 std::unique_ptr<Machine> RegisterModel::machine() const {
   return std::make_unique<RegisterMachine>(*this);
+}
+
+std::optional<MonitorVerdict> RegisterModel::monitor(std::span<const Entry> entries, bool witness,
+                                                     Watch& watch) const {
+  TimelineBuilder timeline(history(), entries.size() + 1, watch);
+  timeline.begin_with(first_value_);
+  for (const Entry entry : entries) {
+    const Request asked = request(entry);
+    if (timeline.hopeless() || (asked.verb != Verb::read && asked.verb != Verb::write)) {
+      return std::nullopt;
+    }
+    if (asked.verb == Verb::write) timeline.add(entry, Act::put, asked.input);
+    if (asked.output != absent) timeline.add(entry, Act::see, asked.output);
+  }
+  timeline.number_values();
+  return timeline.decide(monitors::check_register, witness);
 }
 
 std::optional<bool> RegisterModel::produces(CallId source, CallId observer) const {

@@ -1,0 +1,191 @@
+#include "model/builtin/container.hpp"
+
+namespace plumbline::builtin {
+namespace {
+
+/// Stands for the element of a removal whose result is unknown, or was that there was none.
+constexpr std::uint32_t whichever = no_state;
+constexpr std::uint32_t no_element = no_state - 1;
+
+/// Visits the values that a request says it took.
+template <class Visit>
+void each_taken(const ValuePool& pool, Request request, const Visit& visit) {
+  if (request.verb == Verb::remove && request.output > null_id) visit(request.output);
+  if (request.verb != Verb::drain) return;
+  for (const ValueId value : pool.items(request.output)) visit(value);
+}
+
+}  // namespace
+
+void ContainerMachine::prepare(const Load& load) {
+  number_elements(load);
+  racing_ = drains_race(load);
+  fates_.assign(value_of_.size(), {});
+  if (load.merged && !racing_) foresee(load);
+  forget_states();
+}
+
+// Values that no call says it took cannot be told apart, so they merge into one element. With
+// priorities, those merge that lie between the same two taken values.
+void ContainerMachine::number_elements(const Load& load) {
+  values_.clear();
+  for (const Request& request : load.requests) {
+    each_taken(container_->pool(), request, [&](ValueId value) { values_.number({value}); });
+  }
+  const std::uint32_t taken = values_.size();
+  for (const ValueId value : container_->first_contents()) values_.number({value});
+  for (const Request& request : load.requests) {
+    if (request.verb == Verb::add) values_.number({request.input});
+  }
+
+  std::vector<std::pair<std::int64_t, std::uint32_t>> order(values_.size());
+  for (std::uint32_t v = 0; v < order.size(); ++v) {
+    order[v] = {container_->by_priority() ? container_->priority(values_[v].first) : 0, v};
+  }
+  if (container_->by_priority()) std::sort(order.begin(), order.end());
+  elements_.resize(order.size());
+  value_of_.clear();
+  bool after_untaken = false;
+  for (const auto& [priority, v] : order) {
+    if (!load.merged || v < taken || !after_untaken) value_of_.push_back(values_[v].first);
+    elements_[v] = static_cast<Element>(value_of_.size() - 1);
+    after_untaken = v >= taken;
+  }
+}
+
+bool ContainerMachine::drains_race(const Load& load) const {
+  const auto is_drain = [](const Request& request) { return request.verb == Verb::drain; };
+  if (std::none_of(load.requests.begin(), load.requests.end(), is_drain)) return false;
+  struct Removal {
+    Instant invoked;
+    Instant returned;
+    bool drains;
+  };
+  const History& history = container_->history();
+  std::vector<Removal> removals;
+  for (std::size_t i = 0; i < load.entries.size(); ++i) {
+    const auto [call, role] = load.entries[i];
+    const Request& request = load.requests[load.requested[i]];
+    if (request.verb == Verb::add) continue;
+    if (is_drain(request) && role == Role::open) return true;
+    removals.push_back({history.invoked[call], role == Role::open ? never : history.returned[call],
+                        is_drain(request)});
+  }
+  std::sort(removals.begin(), removals.end(),
+            [](auto& a, auto& b) { return a.invoked < b.invoked; });
+  std::optional<Instant> busy_until;
+  std::optional<Instant> draining_until;
+  for (const Removal& removal : removals) {
+    if ((removal.drains ? busy_until : draining_until) >= removal.invoked) return true;
+    busy_until = std::max(busy_until, std::optional(removal.returned));
+    if (removal.drains) draining_until = removal.returned;
+  }
+  return false;
+}
+
+// An element is claimed if mandatory calls take as many copies as can ever enter. Then no other
+// call takes one, and all have left when the last of those calls returns.
+void ContainerMachine::foresee(const Load& load) {
+  struct Tally {
+    std::int64_t unclaimed = 0;
+    Instant first_invoked = never;
+    Instant last_returned = std::numeric_limits<Instant>::min();
+  };
+  const History& history = container_->history();
+  std::vector<Tally> tallies(fates_.size());
+  Instant first_blind_removal = never;
+  for (const ValueId value : container_->first_contents()) ++tallies[element_of(value)].unclaimed;
+  for (std::size_t i = 0; i < load.entries.size(); ++i) {
+    const Entry entry = load.entries[i];
+    const Request& request = load.requests[load.requested[i]];
+    if (request.verb == Verb::add) {
+      ++tallies[element_of(request.input)].unclaimed;
+    } else if (entry.role == Role::open) {
+      first_blind_removal = std::min(first_blind_removal, history.invoked[entry.call]);
+    }
+    each_taken(container_->pool(), request, [&](ValueId value) {
+      Tally& tally = tallies[element_of(value)];
+      tally.first_invoked = std::min(tally.first_invoked, history.invoked[entry.call]);
+      if (entry.role != Role::mandatory) return;
+      --tally.unclaimed;
+      tally.last_returned = std::max(tally.last_returned, history.returned[entry.call]);
+    });
+  }
+  for (std::size_t e = 0; e < fates_.size(); ++e) {
+    const Tally& tally = tallies[e];
+    fates_[e] = tally.unclaimed <= 0 ? Fate{tally.first_invoked, tally.last_returned}
+                                     : Fate{std::min(tally.first_invoked, first_blind_removal)};
+  }
+}
+
+void ContainerMachine::start(Successors& out) {
+  StateId state = empty;
+  for (const ValueId value : container_->first_contents())
+    state = inserted(state, element_of(value));
+  out.push_back({state});
+}
+
+Action ContainerMachine::action_of(Request request) {
+  if (request.verb == Verb::add) return {Verb::add, element_of(request.input)};
+  if (request.verb == Verb::drain) return {Verb::drain, request.output};
+  if (request.output == absent) return {Verb::remove, whichever};
+  return {Verb::remove, request.output == null_id ? no_element : element_of(request.output)};
+}
+
+Kind ContainerMachine::facts_of(Action action) {
+  if (action.verb != Verb::remove || action.first != no_element) return {};
+  return racing_ ? Kind{.read_only = true} : Kind::reading(empty);
+}
+
+void ContainerMachine::apply(StateId state, Action action, Successors& out) {
+  const auto offer = [&](StateId next) {
+    if (next != no_state) out.push_back({next});
+  };
+  if (state == unknown) return out.push_back({unknown, false});
+  if (action.verb == Verb::add) {
+    return offer(is_futile(state, action.first) ? no_state : inserted(state, action.first));
+  }
+  if (action.verb == Verb::drain) return drain(state, action.first, out);
+  if (state == empty) return offer(action.first >= no_element ? empty : no_state);
+  if (action.first == no_element) return;
+  if (action.first != whichever) return offer(removed(state, action.first));
+  leaving_.clear();
+  next_out(state, leaving_);
+  for (const Element element : leaving_) {
+    if (!fates_[element].claimed()) offer(removed(state, element));
+  }
+}
+
+// A drain need not be atomic. While no other removal runs, its steps can all be put off until its
+// last. Otherwise one step cannot tell what happened, which rules out a violation but proves no
+// pass.
+void ContainerMachine::drain(StateId state, ValueId list, Successors& out) {
+  for (const ValueId value : container_->pool().items(list)) {
+    if (state != no_state) state = state == empty ? no_state : removed(state, element_of(value));
+  }
+  if (state == empty || list == absent) out.push_back({empty});
+  if (racing_) out.push_back({unknown, false});
+}
+
+std::optional<Value> ContainerMachine::to_value(StateId state) {
+  if (state == unknown) return std::nullopt;
+  Value list = Value::array();
+  for (const Element element : contents(state)) list.push(container_->value(value_of_[element]));
+  return list;
+}
+
+std::string ContainerMachine::objection(StateId /*state*/, KindId kind) {
+  const Action does = action(kind);
+  if (does.verb == Verb::drain) return "needs the contents " + container_->words(does.first);
+  if (does.verb == Verb::add || does.first == whichever) return {};
+  if (does.first == no_element) return "needs it to be empty";
+  return "needs " + container_->words(value_of_[does.first]) + std::string(exit_words());
+}
+
+std::size_t ContainerMachine::state_bytes() const {
+  return values_.bytes() +
+         elements_.capacity() * (sizeof(Element) + sizeof(ValueId) + sizeof(Fate)) +
+         contents_bytes();
+}
+
+}  // namespace plumbline::builtin

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "search/monitors/monitors.hpp"
+
+namespace plumbline::monitors {
+
+/// A value's time in a container: it enters between two moments, and leaves between two. One that
+/// no call removes leaves at the timeline's end. It is *surely present* strictly between `in_by`
+/// and `out_from`.
+struct Stay {
+  Moment in_from;
+  Moment in_by;     ///< at most `out_by`
+  Moment out_from;  ///< at least `in_from`
+  Moment out_by;
+  CallId inserted_by;
+  CallId removed_by;
+};
+
+/// A stay's insertion or removal.
+using Move = std::uint32_t;
+constexpr Move entering(std::size_t stay) { return static_cast<Move>(2 * stay); }
+constexpr Move leaving(std::size_t stay) { return static_cast<Move>(2 * stay + 1); }
+
+struct TimedMove {
+  std::uint32_t at;
+  Move move;
+};
+
+/// What a kind of container makes of some stays.
+struct Schedule {
+  std::vector<std::uint32_t> stuck;  ///< stays that no order suits; empty if there is an order
+  Column<TimedMove> moves;           ///< that order, if it was asked for
+};
+
+/// The rule by which values leave a container.
+struct Discipline {
+  std::string_view monitor;
+  /// `stays` are in the order of their values. Empty results are not its concern.
+  Schedule (*schedule)(std::span<const Stay> stays, Moment end, bool witness, Watch& watch);
+  /// Whether open removals are best spent on the unclaimed values that entered first.
+  bool earliest_first_is_best;
+};
+
+Answer check_container(const Discipline& discipline, const Timeline& timeline, bool witness,
+                       Watch& watch);
+
+/// Whether the value is surely present at some moment from `from` to `to`.
+inline bool present_within(const Stay& stay, Moment from, Moment to) {
+  return std::max(stay.in_by + 1, from) < std::min(stay.out_from, to + 1);
+}
+
+/// The moments at which none of a growing number of values is surely present, by union-find.
+class FreeMoments {
+ public:
+  explicit FreeMoments(Moment end) : next_(indexes(std::size_t{end} + 1)) {}
+
+  Moment first_from(Moment moment) {
+    while (next_[moment] != moment) moment = next_[moment] = next_[next_[moment]];
+    return moment;
+  }
+  /// Takes the moments strictly between two.
+  void occupy(Moment after, Moment before) {
+    if (after >= before) return;
+    for (Moment at = first_from(after + 1); at < before; at = first_from(at + 1))
+      next_[at] = before;
+  }
+
+ private:
+  Column<Moment> next_;
+};
+
+}  // namespace plumbline::monitors
