@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "explain/replay.hpp"
+#include "explain/sources.hpp"
 #include "explain/weakening.hpp"
 
 namespace plumbline::explaining {
@@ -32,13 +33,13 @@ class ExcerptCutter {
     if (!explained(before) || !refuted(trials_.run(model_, scope_.entries))) return false;
     excerpt_.entries = scope_.entries;
     Replay replay(model_, scope_.entries, before.order, scope_.failing, trials_.watch());
-    if (!replay.last_chance()) pinned_ = scope_.producers;
+    if (!replay.last_chance()) pinned_ = producers_of(model_, scope_.failing, scope_.background);
     if (replay.complete()) excerpt_.entries = with_support(find_core(), replay);
     add_late_producer();
     restore_answers();
     if (answer_can_arise(excerpt_.entries)) {
       answer_must_arise_ = true;
-      pinned_ = {};
+      pinned_.clear();
     }
     drop_what_can_go();
     return true;
@@ -203,7 +204,7 @@ class ExcerptCutter {
   /// What the failing call saw stays in one of two ways: some of the calls must be able to bring
   /// its answer about or, if none can, its producers are never dropped.
   bool answer_must_arise_ = false;
-  std::span<const CallId> pinned_;
+  std::vector<CallId> pinned_;
 };
 
 }  // namespace

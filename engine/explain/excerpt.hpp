@@ -29,8 +29,6 @@ struct Scope {
   Entries entries;
   /// The calls that an excerpt must fail with when they are put back; at least those of `entries`.
   std::span<const CallId> background;
-  /// To be kept if no state along the order allows the failing call; see producers_of().
-  std::span<const CallId> producers;
 };
 
 /// Whether the calls are a violation even with the rest of `background` put back as optional.

@@ -81,21 +81,26 @@ class Narrator {
           mention(model_, other), name(before));
     }
     const auto source = replay_.source();
-    return fmt::format("The state had been {} {}, until {} changed it{}.", name(before),
-                       source ? "since " + mention(model_, replay_.order()[*source])
-                              : std::string("from the start"),
-                       mention(model_, other), proof_of_order(position));
+    const CallId origin = source ? replay_.order()[*source] : no_call;
+    const bool forced = !source || precedes(origin, other);
+    return fmt::format("{} {}, but {} changed it to {}{}.{}",
+                       source ? mention(model_, origin) + " had made it" : "It began as",
+                       name(before), mention(model_, other), name(after), proof_of_order(position),
+                       forced ? "" : " The other calls allow no better order.");
+  }
+
+  [[nodiscard]] bool precedes(CallId earlier, CallId later) const {
+    return history_.status[earlier] == Status::ok &&
+           history_.returned[earlier] < history_.invoked[later];
   }
 
   /// Why the failing call cannot be placed before the call at `position`.
   [[nodiscard]] std::string proof_of_order(std::size_t position) const {
     const auto later = replay_.order().subspan(position);
-    const auto proof = std::find_if(later.begin(), later.end(), [&](CallId call) {
-      return history_.status[call] == Status::ok &&
-             history_.returned[call] < history_.invoked[failing_];
-    });
-    if (proof == later.end()) return ", and no order fits the failing call in between";
-    if (proof == later.begin()) return " and returned, before the failing call began";
+    const auto proof = std::find_if(later.begin(), later.end(),
+                                    [&](CallId call) { return precedes(call, failing_); });
+    if (proof == later.end()) return ", and the failing call fits nowhere in between";
+    if (proof == later.begin()) return " and returned before the failing call began";
     return fmt::format("; {} came after that and returned before the failing call began",
                        mention(model_, *proof));
   }

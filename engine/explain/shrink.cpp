@@ -65,10 +65,7 @@ class Shrinker {
   void cut_whole(const BoundModel& model, Entries entries, std::span<const CallId> background,
                  Excerpt blank) {
     unfinished_ = std::move(blank);
-    std::vector<CallId> producers;
-    std::set_intersection(evidence_.producers.begin(), evidence_.producers.end(),
-                          background.begin(), background.end(), std::back_inserter(producers));
-    cut_excerpt({model, failing_, std::move(entries), background, producers}, trials_, unfinished_);
+    cut_excerpt({model, failing_, std::move(entries), background}, trials_, unfinished_);
     offer(std::exchange(unfinished_, {}));
   }
 
@@ -79,8 +76,7 @@ class Shrinker {
     std::sort(calls.begin(), calls.end());
     calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
     unfinished_ = {.confirmed = false};
-    if (!cut_excerpt({model_, failing_, prefix_ending_in(history_, calls, failing_), calls,
-                      evidence_.producers},
+    if (!cut_excerpt({model_, failing_, prefix_ending_in(history_, calls, failing_), calls},
                      trials_, unfinished_)) {
       return false;
     }

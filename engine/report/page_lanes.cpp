@@ -1,6 +1,4 @@
-// The drawing. Each distinct instant is a column, and columns move apart until every bar is wide
-// enough for its label. Calls that overlap within a lane get rows of their own, so no two labels
-// can meet.
+// The drawing. Calls that overlap within a lane get rows of their own, so no two labels can meet.
 
 #include <algorithm>
 #include <map>
@@ -8,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "explain/words.hpp"
-#include "report/page_figure.hpp"
+#include "report/page_layout.hpp"
 #include "report/page_nemesis.hpp"
 
 namespace plumbline::page {
@@ -17,24 +15,13 @@ namespace {
 using explaining::abridged;
 using explaining::client_name;
 
-// In pixels. The stylesheet sets a monospace font of 12, and of 10 for ticks.
 constexpr int row_height = 34;
 constexpr int bar_height = 24;
-constexpr int bar_padding = 7;
-constexpr int column_width = 10;
-constexpr int column_gap = 4;
-constexpr int point_spacing = 9;
-constexpr int omission_width = 14;
-constexpr int edge_margin = 14;
+constexpr int tail_height = 3;
+constexpr int tail_spacing = 7;
 constexpr int tick_digit_width = 7;
-constexpr std::size_t label_bytes = 44;
-
-/// A character beyond the first 2048 is given two cells.
-int text_width(std::string_view text) {
-  int cells = 0;
-  for (const unsigned char byte : text) cells += byte >= 0xE0 ? 2 : (byte & 0xC0) != 0x80 ? 1 : 0;
-  return (cells * 73 + 9) / 10;
-}
+/// How much of what follows the failing call is in view at first.
+constexpr int view_beyond_failure = 60;
 
 /// `text` is printable. Only the width of ASCII is known, so other text is fitted to its room.
 std::string label_markup(std::string_view style, int x, int y, const std::string& text) {
@@ -47,225 +34,148 @@ std::string label_markup(std::string_view style, int x, int y, const std::string
                      escaped(text));
 }
 
-struct TimeColumn {
-  Instant instant;
-  int points = 0;
-  std::size_t omitted_before = 0;
-  int left = 0;
-  int right = 0;
-};
-
-struct Bar {
-  const DrawnCall* drawn;
-  std::string label;
-  std::size_t first;  ///< columns; a bar with no end has the one after the last
-  std::size_t last;
-  std::size_t point_column = 0;
-  int point_offset = 0;
-  int top = 0;
-};
+std::string box_markup(int left, int right, int top, int height) {
+  return fmt::format(R"(x="{}" y="{}" width="{}" height="{}")", left, top, right - left, height);
+}
 
 class Drawing {
  public:
   Drawing(const BoundModel& model, const Lanes& lanes, const Figure& figure)
-      : model_(model), history_(model.history()), lanes_(lanes), figure_(figure) {
-    make_columns();
-    make_bars();
-    place_points();
-    space_columns();
-  }
+      : model_(model),
+        history_(model.history()),
+        lanes_(lanes),
+        figure_(figure),
+        layout_(model, figure),
+        point_y_(layout_.bars.size()) {}
 
   std::string markup() {
     std::size_t digits = 0;
-    for (const TimeColumn& column : columns_) {
+    for (const TimeColumn& column : layout_.columns) {
       digits = std::max(digits, std::to_string(column.instant).size());
     }
-    const int axis = bottom_ = 14 + static_cast<int>(digits) * tick_digit_width;
-    if (!history_.nemesis.empty()) add_row_name("nemesis", 1);
+    axis_ = bottom_ = 14 + static_cast<int>(digits) * tick_digit_width;
+    const std::vector<Stripe> stripes = visible_bands();
+    if (!stripes.empty()) add_named_rows("nemesis", row_height);
     const std::string lanes = all_lanes();
-    const std::string backdrop = bands(axis) + ticks(axis);
 
-    // With no script, a box starts scrolled to its end only if it runs from right to left.
-    const auto failing = std::find_if(bars_.begin(), bars_.end(), [&](const Bar& bar) {
-      return bar.drawn->call == figure_.failing;
-    });
-    const int target = failing == bars_.end() ? 0 : columns_[failing->first].left;
+    // A browser that does not know the scroll target starts a right-to-left box at its end.
+    int target = 0;
+    for (const Bar& bar : layout_.bars) {
+      if (bar.drawn->call != figure_.failing) continue;
+      const int label_end = layout_.left(bar) + text_width(bar.label);
+      target = std::min(layout_.width - 1, label_end + view_beyond_failure);
+    }
     return fmt::format(
         "<div class=\"figure\"><svg class=\"names\" width=\"{0}\" height=\"{1}\">{2}</svg>\n"
         "<div class=\"scroll{3}\" tabindex=\"0\"><div class=\"canvas\">"
         "<span class=\"target\" style=\"left:{4}px\"></span>\n"
         "<svg class=\"lanes\" width=\"{5}\" height=\"{1}\" role=\"img\" "
-        "aria-label=\"The calls over time, one lane a "
-        "client\">\n{6}{7}{8}</svg></div></div></div>\n",
-        names_width_, bottom_, names_, 2 * target > width_ ? " from-end" : "", target, width_,
-        backdrop, thread(), lanes);
+        "aria-label=\"The calls over time, one lane a client\">\n{6}{7}{8}{9}</svg>"
+        "</div></div></div>\n",
+        names_width_, bottom_, names_, 2 * target > layout_.width ? " from-end" : "", target,
+        layout_.width, ticks(), bands(stripes), thread(), lanes);
   }
 
  private:
-  [[nodiscard]] bool has_end(const DrawnCall& drawn) const {
-    return !drawn.open && history_.returned[drawn.call] != never;
-  }
-  /// The first column at or after an instant.
-  [[nodiscard]] std::size_t column_at(Instant instant) const {
-    return std::partition_point(columns_.begin(), columns_.end(),
-                                [&](const TimeColumn& one) { return one.instant < instant; }) -
-           columns_.begin();
-  }
+  struct Stripe {
+    Band band;
+    int left;
+    int right;
+  };
 
-  void make_columns() {
-    std::vector<Instant> instants;
-    for (const DrawnCall& drawn : figure_.calls) {
-      instants.push_back(history_.invoked[drawn.call]);
-      if (has_end(drawn)) instants.push_back(history_.returned[drawn.call]);
-    }
-    std::sort(instants.begin(), instants.end());
-    instants.erase(std::unique(instants.begin(), instants.end()), instants.end());
-    for (const Instant instant : instants) columns_.push_back({instant});
-    for (const Instant instant : figure_.omitted) {
-      const std::size_t column = column_at(instant);
-      if (column < columns_.size()) ++columns_[column].omitted_before;
-    }
-  }
-
-  void make_bars() {
-    for (const DrawnCall& drawn : figure_.calls) {
-      std::string label = drawn.call == figure_.failing       ? "FAILS: "
-                          : drawn.call == figure_.conflicting ? "CONFLICT: "
-                                                              : "";
-      if (drawn.position > 0) label += fmt::format("#{} ", drawn.position);
-      if (figure_.several_subjects) label += "[" + abridged(printable(drawn.subject), 14) + "] ";
-      label += abridged(printable(call_words(model_, drawn)), label_bytes);
-      const std::size_t first = column_at(history_.invoked[drawn.call]);
-      const std::size_t last =
-          has_end(drawn) ? column_at(history_.returned[drawn.call]) : columns_.size();
-      bars_.push_back({&drawn, std::move(label), first, std::max(first, last)});
-    }
-    for (Bar& bar : bars_) {
-      if (bar.drawn->position > 0) placed_.push_back(&bar);
-    }
-    std::stable_sort(placed_.begin(), placed_.end(), [](const Bar* a, const Bar* b) {
-      return std::tie(a->drawn->subject, a->drawn->position) <
-             std::tie(b->drawn->subject, b->drawn->position);
-    });
-  }
-
-  /// A point lies at the later of its call's invocation and the point before it.
-  void place_points() {
-    const Bar* previous = nullptr;
-    for (Bar* bar : placed_) {
-      bar->point_column = bar->first;
-      if (previous != nullptr && previous->drawn->subject == bar->drawn->subject) {
-        bar->point_column = std::clamp(previous->point_column, bar->first, bar->last);
-      }
-      bar->point_offset = column_width / 2 + point_spacing * columns_[bar->point_column].points++;
-      previous = bar;
-    }
-  }
-
-  void space_columns() {
-    std::multimap<std::size_t, const Bar*> ending;
-    for (const Bar& bar : bars_) ending.emplace(bar.last, &bar);
-    const auto room_for_labels = [&](std::size_t column, int x) {
-      for (auto [at, end] = ending.equal_range(column); at != end; ++at) {
-        const Bar& bar = *at->second;
-        x = std::max(x, columns_[bar.first].left + text_width(bar.label) + 2 * bar_padding);
-      }
-      return x;
-    };
-    int x = edge_margin;
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      TimeColumn& column = columns_[i];
-      column.left = x + (column.omitted_before > 0 ? omission_width : 0);
-      const int width = column_width + point_spacing * std::max(0, column.points - 1);
-      column.right = room_for_labels(i, column.left + width);
-      // The room goes before the column, unless a bar that starts in it needs that room.
-      const auto [at, end] = ending.equal_range(i);
-      if (std::none_of(at, end, [&](const auto& one) { return one.second->first == i; })) {
-        column.left = column.right - width;
-      }
-      x = column.right + column_gap;
-    }
-    width_ = room_for_labels(columns_.size(), x + edge_margin);
-  }
-
-  [[nodiscard]] int point_x(const Bar& bar) const {
-    return columns_[bar.point_column].left + bar.point_offset;
-  }
-
-  /// Names a stretch of rows at the bottom, and moves the bottom below it. Returns its top rule.
-  std::string add_row_name(const std::string& name, int rows) {
-    const std::string text = abridged(printable(name), 20);
-    names_ += label_markup("name", bar_padding, bottom_ + 21, text);
-    names_width_ = std::max(names_width_, text_width(text) + 2 * bar_padding);
+  /// Names some rows at the bottom, and moves the bottom below them. Returns their top rule.
+  std::string add_named_rows(const std::string& name, int height) {
+    const std::string text = abridged(printable(name), 18);
     const std::string rule =
         fmt::format(R"(<line class="rule" x2="100%" y1="{0}" y2="{0}"/>)", bottom_);
-    names_ += rule;
-    bottom_ += rows * row_height;
+    names_ += rule + label_markup("name", bar_padding, bottom_ + 21, text);
+    names_width_ = std::max(names_width_, text_width(text) + 2 * bar_padding);
+    bottom_ += height;
     return rule;
   }
 
   std::string all_lanes() {
     const auto before = [&](ValueId a, ValueId b) { return lane_before(history_, a, b); };
-    std::map<ValueId, std::vector<Bar*>, decltype(before)> lanes(before);
+    std::map<ValueId, std::vector<const Bar*>, decltype(before)> lanes(before);
     if (figure_.with_idle_clients && lanes_.count <= most_idle_lanes) {
       for (const ValueId client : lanes_.first_clients) lanes[client];
     }
-    for (Bar& bar : bars_) {
+    for (const Bar& bar : layout_.bars) {
       lanes[lanes_.first_client.at(history_.client[bar.drawn->call])].push_back(&bar);
     }
     std::string markup;
     for (auto& [client, bars] : lanes) markup += lane(client, bars);
     if (figure_.with_idle_clients && lanes_.count > lanes.size()) {
       const std::uint64_t idle = lanes_.count - lanes.size();
-      markup += fmt::format(
-          "<g class=\"idle\" data-clients=\"{0}\">{1}<title>{0} more clients make none of these "
-          "calls</title></g>\n",
-          idle, add_row_name(fmt::format("{} idle", idle), 1));
+      markup += fmt::format("<g class=\"idle\" data-clients=\"{}\">{}</g>\n", idle,
+                            add_named_rows(fmt::format("{} idle", idle), row_height));
     }
     return markup;
   }
 
-  std::string lane(ValueId client, std::vector<Bar*>& bars) {
-    std::stable_sort(bars.begin(), bars.end(), [](Bar* a, Bar* b) { return a->first < b->first; });
-    std::vector<std::size_t> busy_until;
-    std::string calls;
-    for (Bar* bar : bars) {
-      const auto row = std::find_if(busy_until.begin(), busy_until.end(),
-                                    [&](std::size_t last) { return last < bar->first; });
-      bar->top = bottom_ + static_cast<int>(row - busy_until.begin()) * row_height + 4;
-      (row == busy_until.end() ? busy_until.emplace_back() : *row) = bar->last;
-      calls += call_markup(*bar);
-    }
-    const std::string name = client_name(history_, client);
-    const int rows = std::max(1, static_cast<int>(busy_until.size()));
-    return fmt::format("<g class=\"lane\" data-client=\"{}\">{}\n{}</g>\n", escaped(name),
-                       add_row_name("client " + name, rows), calls);
+  /// The first and last of the clients that the bars belong to.
+  [[nodiscard]] std::string lane_name(ValueId lane, const std::vector<const Bar*>& bars) const {
+    const ValueId first = bars.empty() ? lane : history_.client[bars.front()->drawn->call];
+    const ValueId last = bars.empty() ? lane : history_.client[bars.back()->drawn->call];
+    return "client " + client_name(history_, first) +
+           (first == last ? "" : ".." + client_name(history_, last));
   }
 
-  [[nodiscard]] std::string call_markup(const Bar& bar) const {
-    const DrawnCall& drawn = *bar.drawn;
-    std::string style = "op";
-    if (drawn.call == figure_.failing) style += " failing";
-    if (drawn.call == figure_.conflicting) style += " conflict";
-    if (drawn.open) style += " open";
-    if (history_.status[drawn.call] == Status::failed) style += " failed";
-    std::string hover = fmt::format("{}\nclient {}, {}", escaped(call_words(model_, drawn), 300),
-                                    escaped(client_name(history_, history_.client[drawn.call])),
-                                    history_.place(drawn.call));
-    if (!drawn.state.empty()) hover += "\nstate after it: " + escaped(drawn.state, 300);
+  std::string lane(ValueId client, std::vector<const Bar*>& bars) {
+    std::stable_sort(bars.begin(), bars.end(),
+                     [](const Bar* a, const Bar* b) { return a->first < b->first; });
+    std::vector<std::size_t> busy_until;
+    std::vector<int> tops;
+    for (const Bar* bar : bars) {
+      const auto row = std::find_if(busy_until.begin(), busy_until.end(),
+                                    [&](std::size_t last) { return last < bar->first; });
+      tops.push_back(bottom_ + static_cast<int>(row - busy_until.begin()) * row_height + 4);
+      (row == busy_until.end() ? busy_until.emplace_back() : *row) = bar->last;
+    }
+    int end = bottom_ + std::max(1, static_cast<int>(busy_until.size())) * row_height;
+    std::string calls;
+    for (std::size_t i = 0; i < bars.size(); ++i) {
+      calls += call_markup(*bars[i], tops[i], end);
+      if (bars[i]->has_tail) end += tail_spacing;
+    }
+    return fmt::format("<g class=\"lane\" data-client=\"{}\">{}\n{}</g>\n",
+                       escaped(client_name(history_, client)),
+                       add_named_rows(lane_name(client, bars), end - bottom_), calls);
+  }
 
+  [[nodiscard]] std::string marks_of(const DrawnCall& drawn) const {
+    std::string marks;
+    if (drawn.call == figure_.failing) marks += " failing";
+    if (drawn.call == figure_.conflicting) marks += " conflict";
+    if (drawn.open) marks += " open";
+    if (history_.status[drawn.call] == Status::failed) marks += " failed";
+    return marks;
+  }
+
+  std::string call_markup(const Bar& bar, int top, int tail_top) {
+    const DrawnCall& drawn = *bar.drawn;
     const std::string id = operation_id(history_, drawn.call);
-    const int left = columns_[bar.first].left;
-    const int right = bar.last < columns_.size() ? columns_[bar.last].right : width_ + bar_padding;
+    const int left = layout_.left(bar);
+    const int right = layout_.right(bar);
     std::string markup = fmt::format(
-        R"(<g><title>{}</title><rect class="{}" data-operation="{}" x="{}" y="{}" width="{}" )"
-        R"(height="{}" rx="4"/>{})",
-        hover, style, id, left, bar.top, right - left, bar_height,
-        label_markup("label", left + bar_padding, bar.top + 16, bar.label));
+        "<g><title>{}\nclient {}, {}{}{}</title>", escaped(call_words(model_, drawn), 300),
+        escaped(client_name(history_, history_.client[drawn.call])), history_.place(drawn.call),
+        drawn.state.empty() ? "" : "\nstate after it: ", escaped(drawn.state, 300));
+    const std::string box = box_markup(left, right, top, bar_height);
+    markup += fmt::format(
+        R"(<rect class="op{}" data-operation="{}" {} rx="4"/>)", marks_of(drawn), id,
+        bar.has_tail ? box_markup(left, layout_.width + bar_padding, tail_top, tail_height) : box);
+    if (bar.has_tail) {
+      markup += fmt::format(R"(<path class="link" d="M{} {}V{}"/><rect class="head{}" {} rx="4"/>)",
+                            left + bar_padding, top + bar_height, tail_top, marks_of(drawn), box);
+    }
+    markup += label_markup("label", left + bar_padding, top + 16, bar.label);
     if (drawn.position > 0) {
+      const int y = point_y_[&bar - layout_.bars.data()] =
+          bar.has_tail ? tail_top + 1 : top + bar_height;
       markup += fmt::format(
           R"(<circle class="point" data-operation="{}" data-position="{}" cx="{}" cy="{}" r="3.5"/>)",
-          id, drawn.position, point_x(bar), bar.top + bar_height);
+          id, drawn.position, layout_.point_x(bar), y);
     }
     return markup + "</g>\n";
   }
@@ -275,58 +185,65 @@ class Drawing {
     if (figure_.several_subjects) return {};
     std::string path;
     std::size_t previous = 0;
-    for (const Bar* bar : placed_) {
-      const bool joined = previous > 0 && bar->drawn->position == previous + 1;
-      path += fmt::format("{}{} {}", joined ? 'L' : 'M', point_x(*bar), bar->top + bar_height);
-      previous = bar->drawn->position;
+    for (const std::size_t i : layout_.placed) {
+      const Bar& bar = layout_.bars[i];
+      const bool joined = previous > 0 && bar.drawn->position == previous + 1;
+      path += fmt::format("{}{} {}", joined ? 'L' : 'M', layout_.point_x(bar), point_y_[i]);
+      previous = bar.drawn->position;
     }
     return "<path class=\"thread\" d=\"" + path + "\"/>\n";
   }
 
-  [[nodiscard]] std::string ticks(int axis) const {
+  [[nodiscard]] std::string ticks() const {
     std::string markup;
-    for (const TimeColumn& column : columns_) {
+    for (const TimeColumn& column : layout_.columns) {
       const int x = column.left + column_width / 2;
       markup += fmt::format(
-          R"svg(<line class="grid" x1="{0}" x2="{0}" y1="{1}" y2="{2}"/><text class="tick" )svg"
-          R"svg(transform="translate({3} {4})rotate(-90)">{5}</text>)svg"
-          "\n",
-          x, axis - 3, bottom_, x + 3, axis - 6, column.instant);
+          "<line class=\"grid\" x1=\"{0}\" x2=\"{0}\" y1=\"{1}\" y2=\"{2}\"/>"
+          "<text class=\"tick\" transform=\"translate({3} {4})rotate(-90)\">{5}</text>\n",
+          x, axis_ - 3, bottom_, x + 3, axis_ - 6, column.instant);
       if (column.omitted_before == 0) continue;
       markup += fmt::format(
-          R"(<line class="omission" x1="{0}" x2="{0}" y1="{1}" y2="{2}"><title>Calls that began )"
-          "here and are not drawn: {3}</title></line>\n",
-          column.left - omission_width / 2 - column_gap / 2, axis, bottom_, column.omitted_before);
+          "<line class=\"omission\" x1=\"{0}\" x2=\"{0}\" y1=\"{1}\" y2=\"{2}\">"
+          "<title>Calls that began here and are not drawn: {3}</title></line>\n",
+          column.left - omission_width / 2 - 2, axis_, bottom_, column.omitted_before);
     }
     return markup;
   }
 
-  [[nodiscard]] std::string bands(int axis) const {
+  /// Of the bands that lie wholly between two columns, the first is drawn, as a thin stripe.
+  [[nodiscard]] std::vector<Stripe> visible_bands() const {
     const auto x_of = [&](Instant instant) {
-      const std::size_t column = column_at(instant);
-      return column == columns_.size() ? width_ : column == 0 ? 0 : columns_[column].left - 2;
+      const std::size_t column = layout_.column_at(instant);
+      if (column == layout_.columns.size()) return layout_.width;
+      return column == 0 ? 0 : layout_.columns[column - 1].right + 2;
     };
-    std::string markup;
     const bool whole_history = figure_.calls.size() == history_.size();
-    int free_from = 0;
+    std::vector<Stripe> stripes;
     for (const Band& band : nemesis_bands(history_)) {
-      // A band that lies wholly between two columns is a thin stripe, and only the first is drawn.
-      const int left = std::max(free_from, std::min(x_of(band.begin), width_ - edge_margin));
-      const int right = std::max(x_of(band.end), x_of(band.begin) + 3);
-      const bool outside = x_of(band.end) == 0 || x_of(band.begin) == width_;
-      if ((outside && !whole_history) || right <= left) continue;
-      free_from = right;
-      std::string words(history_.values.text(band.operation));
-      if (band.value > null_id) words += " " + to_edn(history_.values.value(band.value));
-      markup += fmt::format(
-          R"(<rect class="nemesis" x="{}" y="{}" width="{}" height="{}"><title>nemesis: {}</title>)"
-          "</rect>",
-          left, axis, right - left, bottom_ - axis, escaped(words));
-      for (const std::string_view whole :
-           {std::string_view(words), history_.values.text(band.operation)}) {
-        const std::string label = abridged(printable(whole), 2 * label_bytes);
+      const int begin = x_of(band.begin);
+      const int end = x_of(band.end);
+      if (!whole_history && (end == 0 || begin == layout_.width)) continue;
+      const int left = std::max(stripes.empty() ? 0 : stripes.back().right,
+                                std::min(begin, layout_.width - edge_margin));
+      const int right = std::min(layout_.width, std::max(end, begin + 3));
+      if (left < right) stripes.push_back({band, left, right});
+    }
+    return stripes;
+  }
+
+  [[nodiscard]] std::string bands(const std::vector<Stripe>& stripes) const {
+    std::string markup;
+    for (const auto& [band, left, right] : stripes) {
+      const std::string name(history_.values.text(band.operation));
+      const std::string words =
+          band.value > null_id ? name + " " + to_edn(history_.values.value(band.value)) : name;
+      markup += fmt::format("<rect class=\"nemesis\" {}><title>nemesis: {}</title></rect>",
+                            box_markup(left, right, axis_, bottom_ - axis_), escaped(words));
+      for (const std::string& choice : {words, name}) {
+        const std::string label = abridged(printable(choice));
         if (text_width(label) + 2 * bar_padding > right - left) continue;
-        markup += label_markup("fault", left + bar_padding, axis + 21, label);
+        markup += label_markup("fault", left + bar_padding, axis_ + 21, label);
         break;
       }
     }
@@ -337,12 +254,11 @@ class Drawing {
   const History& history_;
   const Lanes& lanes_;
   const Figure& figure_;
-  std::vector<TimeColumn> columns_;
-  std::vector<Bar> bars_;
-  std::vector<Bar*> placed_;  ///< by subject, and then in order
+  Layout layout_;
+  std::vector<int> point_y_;  ///< by bar
   std::string names_;
   int names_width_ = 0;
-  int width_ = 0;
+  int axis_ = 0;
   int bottom_ = 0;
 };
 

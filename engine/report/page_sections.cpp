@@ -39,7 +39,9 @@ std::string joined(const std::vector<std::string>& texts, std::string_view betwe
 }
 
 std::string any_of_states(const std::vector<std::string>& states) {
-  return joined(states, " or ", "<code>", "</code>");
+  std::string markup = joined(states, ", ", "<code>", "</code>");
+  const std::size_t last = markup.rfind(", <code>");
+  return last == std::string::npos ? markup : markup.replace(last, 1, " or");
 }
 
 std::string cited_markup(const CitedCall& call) {

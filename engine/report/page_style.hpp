@@ -41,7 +41,7 @@ code { font-size: 13px; background: var(--grid); padding: 1px 4px; border-radius
 .from-end { direction: rtl; }
 .canvas { direction: ltr; position: relative; width: max-content; }
 .target { position: absolute; top: 0; width: 1px; height: 1px;
-  scroll-initial-target: nearest; scroll-snap-align: center; }
+  scroll-initial-target: nearest; scroll-snap-align: none end; }
 svg { display: block; }
 text { fill: var(--ink); white-space: pre; unicode-bidi: isolate-override; }
 .tick { font-size: 10px; } .tick, .name { fill: var(--faint); }
@@ -49,13 +49,14 @@ text { fill: var(--ink); white-space: pre; unicode-bidi: isolate-override; }
 .rule { stroke: var(--rule); } .grid { stroke: var(--grid); }
 .omission { stroke: var(--faint); stroke-width: 4; stroke-dasharray: 1 5; }
 .nemesis { fill: var(--band); }
-.op { fill: var(--bar); stroke: var(--edge); }
-.op.open { fill: var(--paper); stroke-dasharray: 5 3; }
+.link { stroke: var(--edge); }
+.op, .head { fill: var(--bar); stroke: var(--edge); }
+rect.open { fill: var(--paper); stroke-dasharray: 5 3; }
 .op.failed { fill: var(--paper); stroke: var(--rule); }
 .op.failed + text { fill: var(--faint); }
-.op.conflict { fill: var(--warn-fill); stroke: var(--warn); stroke-width: 2; }
-.op.failing { fill: var(--bad-fill); stroke: var(--bad); stroke-width: 2.5; }
-g:hover > .op { stroke: var(--ink); }
+rect.conflict { fill: var(--warn-fill); stroke: var(--warn); stroke-width: 2; }
+rect.failing { fill: var(--bad-fill); stroke: var(--bad); stroke-width: 2.5; }
+g:hover > rect[rx] { stroke: var(--ink); }
 .point { fill: var(--order); stroke: var(--paper); }
 .thread { fill: none; stroke: var(--order); opacity: .45; }
 summary { cursor: pointer; }

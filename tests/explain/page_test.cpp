@@ -166,9 +166,9 @@ TEST_CASE("in a browser, no labels overlap and markup stays text" * doctest::ski
       scratch.write("frames.html", measuring_script + frames), scratch.path("measured"));
   REQUIRE(std::system(command.c_str()) == 0);
   const std::string measured = file_text(scratch.path("measured"));
-  CHECK(measured.substr(measured.rfind("<body>")).c_str() ==
-        doctest::Contains(
-            R"({"labels":true,"overlaps":0,"spills":0,"foreign":0,"sideways":0,"quoted":1})"));
+  const std::size_t begin = measured.rfind('{');
+  CHECK(measured.substr(begin, measured.find('}', begin) + 1 - begin) ==
+        R"({"labels":true,"overlaps":0,"spills":0,"foreign":0,"sideways":0,"quoted":1})");
 }
 
 }  // namespace

@@ -1,0 +1,122 @@
+#include "report/page_layout.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "explain/words.hpp"
+
+namespace plumbline::page {
+namespace {
+
+constexpr int column_gap = 4;
+constexpr int point_spacing = 9;
+constexpr std::size_t label_bytes = 44;
+
+/// A call that was only cut short by shrinking is drawn with no end.
+Instant end_of(const History& history, const DrawnCall& drawn) {
+  const bool cut_short = drawn.open && history.status[drawn.call] == Status::ok;
+  return cut_short || (drawn.open && history.ess) ? never : history.returned[drawn.call];
+}
+
+std::string bar_label(const BoundModel& model, const Figure& figure, const DrawnCall& drawn) {
+  using explaining::abridged;
+  std::string label;
+  if (drawn.call == figure.failing) label = "FAILS: ";
+  if (drawn.call == figure.conflicting) label = "CONFLICT: ";
+  if (drawn.position > 0) label += fmt::format("#{} ", drawn.position);
+  if (figure.several_subjects) label += "[" + abridged(printable(drawn.subject), 14) + "] ";
+  return label + abridged(printable(call_words(model, drawn)), label_bytes);
+}
+
+/// A point lies at the later of its call's invocation and the point before it.
+void place_points(Layout& layout) {
+  std::vector<Bar>& bars = layout.bars;
+  for (std::size_t i = 0; i < bars.size(); ++i) {
+    if (bars[i].drawn->position > 0) layout.placed.push_back(i);
+  }
+  std::stable_sort(layout.placed.begin(), layout.placed.end(), [&](std::size_t a, std::size_t b) {
+    return std::tie(bars[a].drawn->subject, bars[a].drawn->position) <
+           std::tie(bars[b].drawn->subject, bars[b].drawn->position);
+  });
+  const Bar* previous = nullptr;
+  for (const std::size_t i : layout.placed) {
+    Bar& bar = bars[i];
+    const bool follows = previous != nullptr && previous->drawn->subject == bar.drawn->subject;
+    bar.point_column = follows ? std::max(previous->point_column, bar.first) : bar.first;
+    bar.point_offset = column_width / 2 + point_spacing * layout.columns[bar.point_column].points++;
+    previous = &bar;
+  }
+}
+
+void space_columns(Layout& layout) {
+  std::multimap<std::size_t, const Bar*> ending;
+  for (const Bar& bar : layout.bars) ending.emplace(bar.last, &bar);
+  const auto room_for_labels = [&](std::size_t column, int x) {
+    for (auto [at, end] = ending.equal_range(column); at != end; ++at) {
+      x = std::max(x, layout.left(*at->second) + text_width(at->second->label) + 2 * bar_padding);
+    }
+    return x;
+  };
+  int x = edge_margin;
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    TimeColumn& column = layout.columns[i];
+    column.left = x + (column.omitted_before > 0 ? omission_width : 0);
+    const int width = column_width + point_spacing * std::max(0, column.points - 1);
+    column.right = room_for_labels(i, column.left + width);
+    // The room goes before the column, unless a bar that lies wholly in it needs that room.
+    const auto [at, end] = ending.equal_range(i);
+    if (std::none_of(at, end, [&](const auto& one) { return one.second->first == i; })) {
+      column.left = column.right - width;
+    }
+    x = column.right + column_gap;
+  }
+  layout.width = room_for_labels(layout.columns.size(), x + edge_margin);
+}
+
+}  // namespace
+
+Layout::Layout(const BoundModel& model, const Figure& figure) {
+  const History& history = model.history();
+  std::vector<Instant> instants;
+  for (const DrawnCall& drawn : figure.calls) {
+    instants.push_back(history.invoked[drawn.call]);
+    if (end_of(history, drawn) != never) instants.push_back(end_of(history, drawn));
+  }
+  std::sort(instants.begin(), instants.end());
+  instants.erase(std::unique(instants.begin(), instants.end()), instants.end());
+  for (const Instant instant : instants) columns.push_back({instant});
+  for (const Instant instant : figure.omitted) {
+    const std::size_t column = column_at(instant);
+    if (column < columns.size()) ++columns[column].omitted_before;
+  }
+  for (const DrawnCall& drawn : figure.calls) {
+    const Instant end = end_of(history, drawn);
+    const std::size_t first = column_at(history.invoked[drawn.call]);
+    bars.push_back({.drawn = &drawn,
+                    .label = bar_label(model, figure, drawn),
+                    .first = first,
+                    .last = end == never ? columns.size() : std::max(first, column_at(end)),
+                    .has_tail = drawn.open && end != never});
+  }
+  place_points(*this);
+  space_columns(*this);
+}
+
+std::size_t Layout::column_at(Instant instant) const {
+  return std::partition_point(columns.begin(), columns.end(),
+                              [&](const TimeColumn& one) { return one.instant < instant; }) -
+         columns.begin();
+}
+
+int text_width(std::string_view text) {
+  int cells = 0;
+  for (const unsigned char byte : text) {
+    if ((byte & 0xC0) != 0x80) cells += byte >= 0xE0 ? 2 : 1;
+  }
+  return (cells * 73 + 9) / 10;
+}
+
+}  // namespace plumbline::page
