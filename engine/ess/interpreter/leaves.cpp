@@ -68,7 +68,7 @@ bool in_alphabet(std::string_view text, std::string_view alphabet) {
 
 bool passes(std::string_view text, TextTest test, bool trimmed, std::string_view operand) {
   if (trimmed) {
-    constexpr std::string_view whitespace = " \t\n\f\r";
+    constexpr std::string_view whitespace = " \t\n\v\f\r";
     text.remove_prefix(std::min(text.find_first_not_of(whitespace), text.size()));
     text = text.substr(0, text.find_last_not_of(whitespace) + 1);
   }
@@ -79,6 +79,8 @@ bool passes(std::string_view text, TextTest test, bool trimmed, std::string_view
       return text.ends_with(operand);
     case TextTest::contains:
       return text.find(operand) != std::string_view::npos;
+    case TextTest::any_of:
+      return text == operand;
     default:
       return std::equal(text.begin(), text.end(), operand.begin(), operand.end(),
                         [](char a, char b) { return fold_ascii(a) == fold_ascii(b); });

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +14,8 @@ namespace plumbline::ess {
 /// `utf8_bytes` are ordinary segments.
 using Path = std::vector<std::string>;
 std::string to_string(const Path& path);
+/// Nothing if the text is no path.
+std::optional<Path> parse_path(std::string_view text);
 
 /// One side of a comparison.
 struct Operand {
@@ -27,7 +28,7 @@ struct Operand {
   };
 
   Kind kind = Kind::literal;
-  Value literal;
+  Value literal;  ///< for another kind that a comparison wrote as text, that text
   Path path;
   /// In seconds if `unit` is set, as it is for an instant; otherwise an Integer to add.
   std::int64_t offset = 0;
@@ -44,6 +45,7 @@ enum class TextTest : std::uint8_t {
   contains,
   equals_ignore_case,
   in_ignore_case,
+  any_of,  ///< only when trimmed
 };
 
 /// A time of the week at a fixed offset from UTC.
@@ -84,6 +86,7 @@ struct Predicate {
   Operand right;
   std::vector<Value> values;  ///< booleans, integers, numbers or strings
   std::string variable;
+  std::string key_kind;  ///< the IR's name for the type of a `distinct` key
   WeeklyWindow window;
   std::vector<Predicate> children;
 };
@@ -91,12 +94,18 @@ struct Predicate {
 /// Predicates may nest this deep.
 inline constexpr int max_predicate_depth = 32;
 
-/// Whether an unquoted `word`, compared with `left`, names a field and so is not text.
-using NamesField = std::function<bool(const Path& left, std::string_view word)>;
+/// What an unquoted word on the right of a comparison is, unless it names a quantifier's variable.
+enum class BareWords : std::uint8_t {
+  text,   ///< as in the IR, and in sources before ess/22
+  paths,  ///< also with an offset; whoever knows the declarations turns back those that are text
+};
 
-/// Reads a predicate as the IR holds it or, given `names_field`, as a source of ess/22 or later
-/// does. Throws Refusal (`spec.predicate`), whose text the caller prefixes with the place.
-Predicate parse_predicate(const Value& written, const NamesField& names_field = {});
+/// Throws Refusal (`spec.predicate`), whose text the caller prefixes with the place.
+Predicate parse_predicate(const Value& written, BareWords words = BareWords::text);
+
+/// A connective of the children, without one-child lists or double negations.
+Predicate connect(Predicate::Kind kind, std::vector<Predicate> children);
+Predicate negate(Predicate predicate);
 
 /// The predicate as the IR holds it.
 Value to_ir(const Predicate& predicate);
