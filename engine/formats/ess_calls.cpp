@@ -63,7 +63,9 @@ bool EssCalls::keeps(const EssBatch& batch, const EssOperation& operation,
        .invoked = static_cast<Instant>(operation.invoked),
        .returned = operation.has_returned ? static_cast<Instant>(operation.returned) : never,
        .id = operation.id,
-       .retry_of = extras.retry_of});
+       .retry_of = extras.retry_of,
+       .outcome = batch.values.text(operation.outcome),
+       .arranges = extras.detail.arranged != absent});
 }
 
 inline void EssCalls::store(CallId call, const EssOperation& operation, const EssExtras& extras) {

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 #include <fmt/core.h>
+
+#include <plumbline/shard.hpp>
 
 #include "console.hpp"
 #include "report_printer.hpp"
@@ -9,6 +12,29 @@
 
 namespace plumbline::cli {
 namespace {
+
+/// The model and those of its flags that can change a verdict.
+std::string verdict_settings(const Arguments& arguments, const FileCheck& check) {
+  std::string settings = check.reading.spec_digest.value_or(check.model);
+  for (const char* flag :
+       {"--initial", "--independent", "--no-independent", "--settle", "--open-start", "--ltl"}) {
+    settings += '\0' + arguments.text(flag).value_or("");
+  }
+  return settings;
+}
+
+std::optional<Shard> read_shard(const Arguments& arguments, const FileCheck& check) {
+  const auto text = arguments.text("--shard");
+  if (!text) return std::nullopt;
+  Shard shard = {.index = 0, .count = 0, .settings = verdict_settings(arguments, check)};
+  const char* const last = text->data() + text->size();
+  const char* const slash = std::from_chars(text->data(), last, shard.index).ptr;
+  if (*slash != '/' || std::from_chars(slash + 1, last, shard.count).ptr != last ||
+      shard.index < 1 || shard.index > shard.count) {
+    refuse_usage("--shard takes K/N with K from 1 to N, such as 2/8, not `" + *text + "`");
+  }
+  return shard;
+}
 
 class CheckRun {
  public:
@@ -21,11 +47,15 @@ class CheckRun {
     if (std::count(paths.begin(), paths.end(), "-") > 1) refuse_usage("give - only once");
     if (shrunk_path_) require_room_for_shrunk();
     check_ = read_model(arguments);
+    shard_ = read_shard(arguments, check_);
+    if (shard_) require_files_to_shard();
   }
 
   [[noreturn]] void run() {
     if (is_batch_) {
       check_many();
+    } else if (shard_) {
+      check_one_share(files_.front().path);
     } else {
       check_alone(files_.front().path);
     }
@@ -51,6 +81,23 @@ class CheckRun {
     }
   }
 
+  void require_files_to_shard() const {
+    for (const BatchFile& file : files_) {
+      std::error_code absent;
+      if (file.path == "-" ||
+          (!file.in_directory && std::filesystem::is_other(file.path, absent))) {
+        refuse_usage("--shard needs files that every shard can read, and " + file.path +
+                     " is a stream; save it to a file first");
+      }
+    }
+  }
+
+  void check_one_share(const std::string& path) {
+    CheckedShare share = check_share(path, check_, *shard_, printer_.detail());
+    checked_ = std::move(share.file);
+    conclude(share.report, path);
+  }
+
   void check_alone(const std::string& path) {
     try {
       checked_ = check_file(path, check_);
@@ -58,9 +105,12 @@ class CheckRun {
       printer_.print_alone(refusal_report(refusal), path);
       return;
     }
+    conclude(json_report(checked_.result, checked_.model.get(), printer_.detail()), path);
+  }
+
+  void conclude(const Value& report, const std::string& path) {
     timings_ = checked_.timings;
-    printer_.print_alone(json_report(checked_.result, checked_.model.get(), printer_.detail()),
-                         path);
+    printer_.print_alone(report, path);
     if (shrunk_path_) save_shrunk();
   }
 
@@ -82,16 +132,20 @@ class CheckRun {
   void check_many() {
     // A line of text has no room for a shrunk history.
     if (printer_.detail() == Detail::abridged) check_.options.shrink = false;
+    const std::size_t total =
+        shard_ ? (files_.size() + shard_->count - shard_->index) / shard_->count : files_.size();
     std::atomic<std::size_t> done = 0;
-    check_.options.progress = [&](const Progress&) {
-      draw_progress(done, files_.size(), "histories");
+    check_.options.progress = [&](const Progress&) { draw_progress(done, total, "histories"); };
+    const ReportSink sink = [&](const Value& report, const Timings& timings) {
+      printer_.print_line(report);
+      timings_ += timings;
+      draw_progress(++done, total, "histories");
     };
-    check_batch(files_, check_, printer_.detail(),
-                [&](const Value& report, const Timings& timings) {
-                  printer_.print_line(report);
-                  timings_ += timings;
-                  draw_progress(++done, files_.size(), "histories");
-                });
+    if (shard_) {
+      check_batch_share(files_, check_, *shard_, printer_.detail(), sink);
+    } else {
+      check_batch(files_, check_, printer_.detail(), sink);
+    }
     printer_.print_summary();
   }
 
@@ -101,6 +155,7 @@ class CheckRun {
   std::vector<BatchFile> files_;
   bool is_batch_;
   FileCheck check_;
+  std::optional<Shard> shard_;
   CheckedFile checked_;
   Timings timings_;
 };
@@ -109,6 +164,7 @@ Flags check_flags() {
   return model_flags() + format_flag() + limit_flags() +
          Flags{
              {"--shrunk", "FILE", "Write the shrunk history of a violation, for check to read"},
+             {"--shard", "K/N", "Check only the K-th of N shares; merge joins the JSON reports"},
              {"--stats", "", "End stderr with the seconds spent reading, searching and shrinking"},
          };
 }

@@ -12,15 +12,13 @@ Verb check_verb();
 Verb check_history_verb();
 Verb digest_verb();
 Verb web_verb();
+Verb merge_verb();
 
 namespace {
 
 int run(std::vector<std::string> words) {
   const std::vector<Verb> verbs = {
-      check_verb(),
-      check_history_verb(),
-      web_verb(),
-      digest_verb(),
+      check_verb(), check_history_verb(), web_verb(), digest_verb(), merge_verb(),
   };
   const Invocation invocation = parse_command_line(verbs, std::move(words));
   if (invocation.verb != nullptr) return invocation.verb->run(invocation.arguments);

@@ -19,6 +19,10 @@ void ReportPrinter::print_alone(const Value& report, std::string_view path) {
 }
 
 void ReportPrinter::print_line(const Value& report) {
+  if (report.find("history") == nullptr) {
+    print(json_ ? to_json(report) + "\n" : "this shard has no history\n");
+    return;
+  }
   is_refused(report, report["history"].text());
   print(json_ ? to_json(report) + "\n" : text_line(report));
 }

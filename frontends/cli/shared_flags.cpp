@@ -52,6 +52,7 @@ FileCheck specification_check(const Arguments& arguments) {
   const ess::Specification specification = load_specification(arguments);
   return {.checker = ess::make_checker(specification, options),
           .model = specification.ir()["system"].text(),
+          .specification = specification,
           .reading = {specification.digest(), specification.digest_hint()}};
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <plumbline/checker.hpp>
+#include <plumbline/ess.hpp>
 #include <plumbline/formats.hpp>
 #include <plumbline/refusal.hpp>
 #include <plumbline/report.hpp>
@@ -20,6 +21,8 @@ struct FileCheck {
   std::shared_ptr<const Checker> checker;
   /// What a result calls the model if a limit ends the check before the model has named itself.
   std::string model;
+  /// The specification that the checker was made from, if any, by which a history is sharded.
+  std::optional<ess::Specification> specification;
   ReadOptions reading;
   Options options;
 };

@@ -23,6 +23,8 @@ struct CallOutline {
   Instant returned = never;
   Uuid id{};
   std::optional<Uuid> retry_of;
+  std::string_view outcome;
+  bool arranges = false;  ///< it has the key `arranged`
 };
 
 struct ReadOptions {

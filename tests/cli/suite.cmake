@@ -1,0 +1,1 @@
+add_dependencies(cli_tests plumbline_cli)
