@@ -52,7 +52,9 @@ class Decider {
   bool try_existence() {
     const Index existing = command_.existing_instance;
     if (existing != none && holds(existing) == Truth::yes) return answer(existing);
-    return command_.reads_subject && subject().empty() && answer(command_.missing_row);
+    if (!command_.reads_subject || !subject().empty()) return false;
+    branches_.possible.push_back({none, command_.missing_row});
+    return true;
   }
 
   /// A refusal over other rows gives way to a missing row or a wrong state of the subject.

@@ -66,7 +66,7 @@ class Performer {
     for (const Assignment& field : outcome_.emits[outcome_.carrier].payload) {
       if (field.field == outcome_.carrier_field) source = &field;
     }
-    picked_ = request_.identity;
+    if (source->kind != Assignment::Kind::structure) picked_ = request_.identity;
     Value identity = context_.open(value_of(*source, unwritten()));
     picked_ = nullptr;
     if (identity.is_null()) fail(Step::Status::impossible);
@@ -146,7 +146,10 @@ class Performer {
   Value upsert_each(const SetEffect& effect) {
     Value list = context_.open(context_.read(request_.input, *effect.each));
     if (is_unknown(list)) list = request_.unknowns->elements(list);
-    if (!is_determined(list)) fail(Step::Status::undecided);
+    if (!is_determined(list)) {
+      fail(Step::Status::undecided);
+      if (request_.unknowns != nullptr) request_.unknowns->give_up(Doubt::too_many_cases);
+    }
     for (const Value& element : list.items()) {
       element_ = element;
       const Value identity = context_.open(follow(element, effect.identity, request_.unknowns));

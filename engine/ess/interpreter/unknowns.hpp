@@ -40,6 +40,8 @@ class Unknowns {
   virtual std::size_t choose(std::size_t count) = 0;
   /// Either answer, which makes the run only possible.
   virtual bool guess(Doubt doubt) = 0;
+  /// Says that this run may lead to any state.
+  virtual void give_up(Doubt doubt) = 0;
 
   virtual Value fresh(Index type) = 0;
   /// Settles the outside of a value: whether it is absent, and a union's variant. A struct comes

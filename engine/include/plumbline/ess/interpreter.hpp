@@ -56,7 +56,7 @@ struct Request {
 
 /// One way in which a command may answer.
 struct Branch {
-  Index chosen = none;  ///< the outcome whose condition holds
+  Index chosen = none;  ///< the outcome whose condition holds, if the search came to one
   /// What is answered: `chosen`, unless its row is missing or in the wrong state. `none` if the
   /// specification declares no outcome for the case.
   Index outcome = none;

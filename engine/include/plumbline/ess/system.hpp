@@ -122,6 +122,7 @@ struct Message {
 struct FieldPath {
   Index field = none;
   std::vector<std::string> members;
+  bool operator==(const FieldPath&) const = default;
 };
 
 /// A value that holds the identity of a row of `entity`.
