@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include <fmt/core.h>
-
 #include "value/spelling.hpp"
 
 namespace plumbline {
@@ -43,11 +41,6 @@ std::optional<unsigned> unicode_escape(std::string_view text) {
 
 }  // namespace
 
-void EdnReader::require_depth(int depth) const {
-  if (depth < max_nesting) return;
-  throw BadText(at_, fmt::format("values are nested more than {} deep", max_nesting));
-}
-
 void EdnReader::skip_ignored(int depth) {
   while (at_ < end_) {
     if (kind(*at_) == Kind::space) {
@@ -56,7 +49,7 @@ void EdnReader::skip_ignored(int depth) {
       at_ = std::find_if(at_, end_, [](char c) { return c == '\n' || c == '\r'; });
       if (at_ == end_ && !whole_) throw Unfinished();
     } else if (*at_ == '#' && at_[1] == '_') {
-      require_depth(depth);
+      require_nesting(depth, at_);
       at_ += 2;
       read(nullptr, depth + 1);
     } else {
@@ -64,20 +57,6 @@ void EdnReader::skip_ignored(int depth) {
       return;
     }
   }
-}
-
-ValueId EdnReader::read(ValuePool* pool, int depth) {
-  if (is_decimal_digit(peek(depth))) {
-    constexpr std::ptrdiff_t most_digits = 18;
-    const char* end = at_;
-    std::uint64_t whole = 0;
-    for (; is_decimal_digit(*end); ++end) whole = 10 * whole + (*end - '0');
-    if (kind(*end) != Kind::token && end != end_ && end - at_ <= (*at_ == '0' ? 1 : most_digits)) {
-      at_ = end;
-      return pool != nullptr ? pool->intern_integer(static_cast<std::int64_t>(whole)) : absent;
-    }
-  }
-  return read_other(pool, depth);
 }
 
 ValueId EdnReader::read_other(ValuePool* pool, int depth) {
@@ -108,7 +87,7 @@ ValueId EdnReader::read_other(ValuePool* pool, int depth) {
 }
 
 ValueId EdnReader::read_items(ValuePool* pool, int depth, Value::Type type, char closer) {
-  require_depth(depth);
+  require_nesting(depth, at_);
   const char* start = at_++;
   const std::size_t outer = items_.size();
   while (!take(closer, depth + 1)) items_.push_back(read(pool, depth + 1));
@@ -122,7 +101,7 @@ ValueId EdnReader::read_items(ValuePool* pool, int depth, Value::Type type, char
     const std::span<const ValueId> sorted = pool->items(id);
     for (std::size_t i = 2; i < sorted.size(); i += 2) {
       if (sorted[i] != sorted[i - 2]) continue;
-      throw BadText(start, "a map repeats the key " + excerpt(to_edn(pool->value(sorted[i]))));
+      refuse_repeated_key(start, to_edn(pool->value(sorted[i])));
     }
   }
   return id;
@@ -137,8 +116,10 @@ ValueId EdnReader::read_dispatch(ValuePool* pool, int depth) {
   const std::string_view spelling(start, at_);
   if (!tagged) return pool != nullptr ? pool->intern_text(Value::Type::symbol, spelling) : absent;
 
-  require_depth(depth);
-  const ValueId form = read(pool, depth + 1);
+  // Each tag that is kept copies the text of its form, so it counts as several levels.
+  constexpr int levels_a_tag = 16;
+  require_nesting(depth, at_);
+  const ValueId form = read(pool, depth + (pool != nullptr ? levels_a_tag : 1));
   if (pool == nullptr) return absent;
   return pool->intern_text(Value::Type::symbol,
                            std::string(spelling) + ' ' + to_edn(pool->value(form)));

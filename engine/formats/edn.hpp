@@ -6,9 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include <plumbline/value_pool.hpp>
-
-#include "formats/pieces.hpp"
+#include "formats/piece_values.hpp"
+#include "value/scanning.hpp"
 
 namespace plumbline {
 
@@ -18,12 +17,8 @@ namespace plumbline {
 /// A list is read as an array. A tagged form, a ratio, a character and the like become symbols.
 class EdnReader {
  public:
-  struct Unfinished : std::runtime_error {
-    Unfinished() : std::runtime_error("the text ends inside a form") {}
-  };
-
-  /// A zero or a line break must follow `text`. Unless it is `whole`, it may end inside a token or
-  /// a comment, which then count as unfinished.
+  /// `text` is padded, or a line of text that is. Unless it is `whole`, it may end inside a token
+  /// or a comment, which then count as unfinished.
   void reset(std::string_view text, bool whole) {
     at_ = text.data();
     end_ = at_ + text.size();
@@ -61,10 +56,17 @@ class EdnReader {
   }
 
   /// Reads one form, and interns it unless `pool` is null.
-  ValueId read(ValuePool* pool, int depth);
+  ValueId read(ValuePool* pool, int depth) {
+    peek(depth);
+    std::uint64_t whole = 0;
+    const char* end = scan_digits(at_, whole);
+    if (end == nullptr || kind(*end) == Kind::token || end == end_) return read_other(pool, depth);
+    at_ = end;
+    return pool != nullptr ? pool->intern_integer(static_cast<std::int64_t>(whole)) : absent;
+  }
   /// Reads a keyword as the string of its name, and any other form as it is.
-  ValueId read_name(ValuePool& pool) {
-    return peek() == ':' ? pool.intern_string(token().substr(1)) : read(&pool, 1);
+  ValueId read_name(PieceValues& pool) {
+    return peek() == ':' ? pool.intern_padded(token().substr(1)) : read(&pool, 1);
   }
 
  private:
@@ -84,7 +86,6 @@ class EdnReader {
   ValueId read_dispatch(ValuePool* pool, int depth);
   std::string_view read_quoted();
   std::string_view unescape(std::string_view quoted);
-  void require_depth(int depth) const;
 
   const char* at_ = nullptr;
   const char* end_ = nullptr;

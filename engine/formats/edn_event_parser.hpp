@@ -24,7 +24,7 @@ class EdnEventParser : public PieceParser {
       if (const std::optional<EventType> type = event_type_named(token.substr(1))) return *type;
     }
     if (token.empty()) edn_.read(nullptr, 1);
-    throw BadText(start, unknown_event_type({start, edn_.at()}));
+    refuse_event_type(start, {start, edn_.at()});
   }
 
   /// Process, type and function, as positional events and text give them.

@@ -1,8 +1,9 @@
 #include "formats/ess_calls.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
+#include <boost/endian/conversion.hpp>
 #include <fmt/core.h>
 
 #include <plumbline/refusal.hpp>
@@ -11,6 +12,13 @@
 #include "formats/id_index.hpp"
 
 namespace plumbline {
+namespace {
+
+std::pair<std::uint64_t, std::uint64_t> id_number(const Uuid& id) {
+  return {boost::endian::load_big_u64(id.data()), boost::endian::load_big_u64(id.data() + 8)};
+}
+
+}  // namespace
 
 EssCalls::EssCalls(const ReadOptions& options, Watch& watch)
     : options_(options), growing_(watch, options.keep != nullptr) {
@@ -68,7 +76,8 @@ bool EssCalls::keeps(const EssBatch& batch, const EssOperation& operation,
        .arranges = extras.detail.arranged != absent});
 }
 
-inline void EssCalls::store(CallId call, const EssOperation& operation, const EssExtras& extras) {
+[[gnu::always_inline]] inline void EssCalls::store(CallId call, const EssOperation& operation,
+                                                   const EssExtras& extras) {
   History& history = growing_.history;
   history.ess->operation_ids[call] = operation.id;
   history.client[call] = history.values.intern_integer(static_cast<std::int64_t>(operation.client));
@@ -95,13 +104,14 @@ void EssCalls::note(Rule rule, CallId position, std::string_view code, std::stri
             fmt::format("operations[{}]{}", position, text)};
 }
 
-inline void EssCalls::check(const EssOperation& operation, const EssExtras& extras) {
+[[gnu::always_inline]] inline void EssCalls::check(const EssOperation& operation,
+                                                   const EssExtras& extras) {
   const auto require = [&](bool holds, Rule rule, std::string_view code, std::string_view text) {
     if (!holds) [[unlikely]]
       note(rule, position_, code, text);
   };
   // Ids that ascend, as counters and UUIDs of version 7 do, are distinct.
-  ids_ascend_ = ids_ascend_ && (position_ == 0 || last_id_ < operation.id);
+  ids_ascend_ = ids_ascend_ && (position_ == 0 || id_number(last_id_) < id_number(operation.id));
   last_id_ = operation.id;
   greatest_client_ = std::max(greatest_client_, operation.client);
 

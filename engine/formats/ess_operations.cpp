@@ -35,20 +35,33 @@ constexpr std::array<std::string_view, 14> ess_key_names = {
     "decision_time", "input",       "events",  "arranged"};
 constexpr unsigned required_ess_keys = (1U << static_cast<unsigned>(EssKey::returned_at)) - 1;
 
+// The place of a misshapen operation is its index, so these faults need none in the text.
+
+[[noreturn, gnu::noinline]] void refuse_ess_key(std::string_view name) {
+  throw BadText(nullptr, "an operation has no key " + excerpt(name));
+}
+
+[[noreturn, gnu::noinline]] void refuse_missing_ess_key(unsigned missing) {
+  throw BadText(nullptr,
+                fmt::format("the key `{}` is missing", ess_key_names[std::countr_zero(missing)]));
+}
+
+[[noreturn, gnu::noinline]] void refuse_ess_value(EssKey key, std::string_view wanted) {
+  throw BadText(nullptr,
+                fmt::format("`{}` must be {}", ess_key_names[static_cast<int>(key)], wanted));
+}
+
 EssKey ess_key_named(std::string_view name) {
   // Unrolled, each comparison is against a constant.
 #pragma GCC unroll 14
   for (std::size_t i = 0; i < ess_key_names.size(); ++i) {
-    if (name == ess_key_names[i]) return static_cast<EssKey>(i);
+    if (is_spelled(name, ess_key_names[i])) return static_cast<EssKey>(i);
   }
-  throw BadJson("an operation has no key " + excerpt(name));
+  refuse_ess_key(name);
 }
 
-[[noreturn]] void refuse_ess_value(EssKey key, std::string_view wanted) {
-  throw BadJson(fmt::format("`{}` must be {}", ess_key_names[static_cast<int>(key)], wanted));
-}
-
-void require_stringified_numbers(const ValuePool& values, ValueId id, EssKey key) {
+[[gnu::noinline]] void require_stringified_numbers(const ValuePool& values, ValueId id,
+                                                   EssKey key) {
   if (id >= small_integers) return;
   const Value::Type type = values.type(id);
   if (type == Value::Type::integer || type == Value::Type::number) {
@@ -74,92 +87,89 @@ class EssParser final : public JsonPieceParser {
     batch_.misshapen.reset();
   }
 
-  void misshapen(const char* /*start*/, const std::string& fault) override {
-    batch_.misshapen = fault;
+  void drop_last() override {
+    if (batch_.operations.back().has_extras) batch_.extras.pop_back();
+    batch_.operations.pop_back();
   }
 
-  void read(ondemand::object object, const char* /*start*/, Piece& /*piece*/) override {
+  void misshapen(const BadText& fault) override { batch_.misshapen = fault.what(); }
+
+  [[gnu::flatten]] void read(Piece& /*piece*/) override {
     EssOperation operation;
     EssExtras extras;
     unsigned seen = 0;
-    for (ondemand::field field : object) {
-      const std::string_view name = name_of(field);
+    json_.members([&](std::string_view name) {
       const EssKey key = ess_key_named(name);
       const unsigned bit = 1U << static_cast<unsigned>(key);
-      if ((seen & bit) != 0) refuse_repeated_key(name);
+      if ((seen & bit) != 0) refuse_repeated_key(nullptr, name);
       seen |= bit;
-      read_member(key, field.value(), operation, extras);
-    }
-    if (const unsigned missing = required_ess_keys & ~seen) {
-      throw BadJson(
-          fmt::format("the key `{}` is missing", ess_key_names[std::countr_zero(missing)]));
-    }
+      read_member(key, operation, extras);
+    });
+    if (const unsigned missing = required_ess_keys & ~seen) refuse_missing_ess_key(missing);
     batch_.operations.push_back(operation);
     if (operation.has_extras) batch_.extras.push_back(extras);
   }
 
-  [[gnu::always_inline]] void read_member(EssKey key, ondemand::value& value,
-                                          EssOperation& operation, EssExtras& extras) {
+  void read_member(EssKey key, EssOperation& operation, EssExtras& extras) {
     switch (key) {
       case EssKey::operation_id:
-        operation.upper_case_id = uuid(key, value, operation.id);
+        operation.upper_case_id = uuid(key, operation.id);
         break;
       case EssKey::client:
-        operation.client = integer(key, value);
+        operation.client = integer(key);
         break;
       case EssKey::command:
-        operation.command = name(key, value);
+        operation.command = name(key);
         break;
       case EssKey::subject_key:
-        operation.subject = batch_.values.intern_string(string(key, value));
+        operation.subject = batch_.values.intern_padded(string(key));
         break;
       case EssKey::invoked_at:
-        operation.invoked = integer(key, value);
+        operation.invoked = integer(key);
         break;
       case EssKey::completion: {
-        const std::string_view completion = string(key, value);
-        operation.indeterminate = completion != "Returned";
+        const std::string_view completion = string(key);
+        operation.indeterminate = !is_spelled(completion, "Returned");
         if (operation.indeterminate && completion != "Indeterminate") {
           refuse_ess_value(key, R"("Returned" or "Indeterminate")");
         }
         break;
       }
       case EssKey::returned_at:
-        operation.has_returned = !is_null(value);
-        if (operation.has_returned) operation.returned = integer(key, value);
+        operation.has_returned = !json_.take_null();
+        if (operation.has_returned) operation.returned = integer(key);
         break;
       case EssKey::outcome:
-        if (!is_null(value)) operation.outcome = name(key, value);
+        if (!json_.take_null()) operation.outcome = name(key);
         break;
       case EssKey::input:
-        if (first_byte(value) != '{') refuse_ess_value(key, "an object");
-        operation.input = intern(value, &batch_.values);
+        if (json_.peek() != '{') refuse_ess_value(key, "an object");
+        operation.input = intern(batch_.values);
         require_stringified_numbers(batch_.values, operation.input, key);
         break;
       default:
-        if ((key == EssKey::rows || key == EssKey::retry_of) && is_null(value)) break;
+        if ((key == EssKey::rows || key == EssKey::retry_of) && json_.take_null()) break;
         operation.has_extras = true;
-        read_extra(key, value, extras);
+        read_extra(key, extras);
     }
   }
 
-  void read_extra(EssKey key, ondemand::value& value, EssExtras& extras) {
+  [[gnu::noinline]] void read_extra(EssKey key, EssExtras& extras) {
     if (key == EssKey::retry_of) {
-      extras.upper_case_retry = uuid(key, value, extras.retry_of.emplace());
+      extras.upper_case_retry = uuid(key, extras.retry_of.emplace());
     } else if (key == EssKey::decision_time) {
-      const std::string_view time = string(key, value);
+      const std::string_view time = string(key);
       if (!is_decision_time(time)) {
         refuse_ess_value(key, "a UTC instant like 2026-10-04T12:00:00.5Z, with no trailing zero");
       }
-      extras.detail.decision_time = batch_.values.intern_string(time);
+      extras.detail.decision_time = batch_.values.intern_padded(time);
     } else if (key == EssKey::events) {
-      extras.detail.events =
-          array(key, value, "an array of {\"event\": string, \"payload\": object}",
-                [&](ValueId item) { return is_event(item); });
+      extras.detail.events = array(key, "an array of {\"event\": string, \"payload\": object}",
+                                   [&](ValueId item) { return is_event(item); });
       require_stringified_numbers(batch_.values, extras.detail.events, key);
     } else {
       (key == EssKey::rows ? extras.detail.rows : extras.detail.arranged) =
-          array(key, value, "an array of strings",
+          array(key, "an array of strings",
                 [&](ValueId item) { return batch_.values.type(item) == Value::Type::string; });
     }
   }
@@ -173,38 +183,40 @@ class EssParser final : public JsonPieceParser {
   }
 
   template <class Fits>
-  ValueId array(EssKey key, ondemand::value& value, std::string_view wanted, const Fits& fits) {
-    if (first_byte(value) != '[') refuse_ess_value(key, wanted);
-    const ValueId id = intern(value, &batch_.values);
+  ValueId array(EssKey key, std::string_view wanted, const Fits& fits) {
+    if (json_.peek() != '[') refuse_ess_value(key, wanted);
+    const ValueId id = intern(batch_.values);
     const std::span<const ValueId> items = batch_.values.items(id);
     if (!std::all_of(items.begin(), items.end(), fits)) refuse_ess_value(key, wanted);
     return id;
   }
 
-  static bool is_null(ondemand::value& value) {
-    return first_byte(value) == 'n' && json_token(value) == "null";
-  }
-
-  static std::uint64_t integer(EssKey key, ondemand::value& value) {
+  std::uint64_t integer(EssKey key) {
     std::uint64_t whole = 0;
-    if (value.get_uint64().get(whole)) refuse_ess_value(key, "a plain integer from 0 to 2^53-1");
-    return whole;
+    return json_.take_whole(whole) ? whole : large_integer(key);
   }
 
-  std::string_view string(EssKey key, ondemand::value& value) const {
-    if (first_byte(value) != '"') refuse_ess_value(key, "a string");
-    return text_of(value);
+  [[gnu::noinline]] std::uint64_t large_integer(EssKey key) {
+    const std::string_view token = json_.token();
+    const std::optional<std::uint64_t> whole = unsigned_of(token);
+    if (!whole) refuse_ess_value(key, "a plain integer from 0 to 2^53-1");
+    return *whole;
   }
 
-  ValueId name(EssKey key, ondemand::value& value) {
-    const std::string_view text = string(key, value);
+  std::string_view string(EssKey key) {
+    if (json_.peek() != '"') refuse_ess_value(key, "a string");
+    return json_.string();
+  }
+
+  ValueId name(EssKey key) {
+    const std::string_view text = string(key);
     if (text.empty()) refuse_ess_value(key, "a string that is not empty");
-    return batch_.values.intern_string(text);
+    return batch_.values.intern_padded(text);
   }
 
   /// Returns whether it has upper case.
-  bool uuid(EssKey key, ondemand::value& value, Uuid& id) const {
-    const UuidSpelling spelling = read_uuid(string(key, value), id);
+  bool uuid(EssKey key, Uuid& id) {
+    const UuidSpelling spelling = read_uuid(string(key), id);
     if (spelling == UuidSpelling::invalid) refuse_ess_value(key, "a UUID of 8-4-4-4-12 digits");
     return spelling == UuidSpelling::upper_case;
   }

@@ -9,6 +9,7 @@
 
 #include <plumbline/history.hpp>
 
+#include "formats/piece_values.hpp"
 #include "formats/pieces.hpp"
 
 namespace plumbline {
@@ -38,7 +39,7 @@ struct EssExtras {
 
 /// What one piece of the `operations` array held.
 struct EssBatch {
-  ValuePool values;
+  PieceValues values;
   std::vector<EssOperation> operations;
   std::vector<EssExtras> extras;  ///< one for each operation that has any, in order
   /// What is wrong with the shape of the operation after the last of `operations`.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include <fmt/core.h>
 
@@ -67,12 +66,13 @@ Value read_around_operations(Source& source, EssCalls& calls) {
         [&](const EssBatch& batch, const PieceStart& start) { calls.add(batch, start); });
   });
   if (!end.closed) refuse_text(end.position, "the file is cut off inside `operations`");
+  const std::string after = "]" + std::string(end.rest.view());
   try {
-    return parse_json(before + "]" + end.rest);
+    return parse_json(before + after);
   } catch (const Refusal&) {
     // Again with the lines that were left out, for the sake of the message.
     return parse_ess_header(before + std::string(end.position.line - source.start().line, '\n') +
-                            "]" + end.rest);
+                            after);
   }
 }
 
@@ -88,11 +88,7 @@ int ess_format_of(const Value& document) {
 }
 
 std::uint64_t ess_header_integer(const Value& document, std::string_view key) {
-  const std::string spelling = to_json(document[key]);
-  const char* end = spelling.data() + spelling.size();
-  std::uint64_t whole = 0;
-  const auto [stop, error] = std::from_chars(spelling.data(), end, whole);
-  if (error == std::errc() && stop == end) return whole;
+  if (const auto whole = unsigned_of(to_json(document[key]))) return *whole;
   refuse_ess_header(fmt::format("`{}` must be a plain integer from 0 to 2^53-1", key));
 }
 

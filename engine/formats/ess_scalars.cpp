@@ -1,7 +1,9 @@
 #include "formats/ess_scalars.hpp"
 
+#include <bit>
 #include <charconv>
 #include <chrono>
+#include <cstring>
 #include <string>
 
 #include "value/spelling.hpp"
@@ -9,38 +11,68 @@
 namespace plumbline {
 namespace {
 
-constexpr unsigned upper_case_digit = 0x100;
-constexpr unsigned not_a_digit = 0x200;
+/// Sixteen hexadecimal digits, read at once.
+class HexDigits {
+ public:
+  HexDigits(std::uint64_t first, std::uint64_t second)
+      : bytes_(std::bit_cast<Bytes>(Words{first, second})) {}
 
-constexpr auto hex_digit_values = [] {
-  std::array<std::uint16_t, 256> values{};
-  values.fill(not_a_digit);
-  for (unsigned i = 0; i < 10; ++i) values['0' + i] = i;
-  for (unsigned i = 0; i < 6; ++i) {
-    values['a' + i] = 10 + i;
-    values['A' + i] = (10 + i) | upper_case_digit;
+  [[nodiscard]] bool are_valid() const {
+    return !any(~((bytes_ - '0' < 10) | ((bytes_ | 0x20) - 'a' < 6)));
   }
-  return values;
-}();
+  [[nodiscard]] bool have_upper_case() const { return any(bytes_ - 'A' < 6); }
+
+  void store(std::uint8_t* eight_bytes) const {
+    const auto pairs = std::bit_cast<Pairs>((bytes_ & 15) + (Bytes(bytes_ > '9') & 9));
+    const auto joined = __builtin_convertvector(pairs << 4 | pairs >> 8, Half);
+    std::memcpy(eight_bytes, &joined, sizeof joined);
+  }
+
+ private:
+  using Bytes [[gnu::vector_size(16)]] = std::uint8_t;
+  using Flags [[gnu::vector_size(16)]] = std::int8_t;
+  using Pairs [[gnu::vector_size(16)]] = std::uint16_t;
+  using Words [[gnu::vector_size(16)]] = std::uint64_t;
+  using Half [[gnu::vector_size(8)]] = std::uint8_t;
+
+  static bool any(Flags flags) {
+    const auto words = std::bit_cast<Words>(flags);
+    return (words[0] | words[1]) != 0;
+  }
+
+  Bytes bytes_;
+};
 
 }  // namespace
+
+std::optional<std::uint64_t> unsigned_of(std::string_view token) {
+  const char* end = token.data() + token.size();
+  std::uint64_t whole = 0;
+  const auto [stop, error] = std::from_chars(token.data(), end, whole);
+  if (error != std::errc() || stop != end || (token[0] == '0' && token.size() > 1))
+    return std::nullopt;
+  return whole;
+}
 
 UuidSpelling read_uuid(std::string_view text, Uuid& id) {
   if (text.size() != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' ||
       text[23] != '-') {
     return UuidSpelling::invalid;
   }
-  constexpr std::size_t starts[] = {0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34};
-  unsigned seen = 0;
-#pragma GCC unroll 16
-  for (std::size_t i = 0; i < id.size(); ++i) {
-    const unsigned high = hex_digit_values[static_cast<unsigned char>(text[starts[i]])];
-    const unsigned low = hex_digit_values[static_cast<unsigned char>(text[starts[i] + 1])];
-    seen |= high | low;
-    id[i] = static_cast<std::uint8_t>(high << 4 | low);
-  }
-  if ((seen & not_a_digit) != 0) return UuidSpelling::invalid;
-  return (seen & upper_case_digit) != 0 ? UuidSpelling::upper_case : UuidSpelling::canonical;
+  const auto groups = [&](std::size_t first, std::size_t second) {
+    std::uint32_t low = 0;
+    std::uint32_t high = 0;
+    std::memcpy(&low, &text[first], sizeof low);
+    std::memcpy(&high, &text[second], sizeof high);
+    return std::uint64_t{high} << 32 | low;
+  };
+  const HexDigits front(groups(0, 4), groups(9, 14));
+  const HexDigits back(groups(19, 24), groups(28, 32));
+  if (!front.are_valid() || !back.are_valid()) return UuidSpelling::invalid;
+  front.store(id.data());
+  back.store(id.data() + 8);
+  return front.have_upper_case() || back.have_upper_case() ? UuidSpelling::upper_case
+                                                           : UuidSpelling::canonical;
 }
 
 bool is_decision_time(std::string_view text) {

@@ -3,6 +3,7 @@
 // The spellings that ess-history fixes for its scalars.
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include <plumbline/history.hpp>
@@ -10,6 +11,9 @@
 namespace plumbline {
 
 inline constexpr std::uint64_t max_ess_integer = (std::uint64_t{1} << 53) - 1;
+
+/// The number that a JSON token spells, if it is a plain integer within 64 unsigned bits.
+std::optional<std::uint64_t> unsigned_of(std::string_view token);
 
 enum class UuidSpelling : std::uint8_t { canonical, upper_case, invalid };
 

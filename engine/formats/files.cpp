@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -106,8 +107,10 @@ std::string read_file(const std::string& path, std::size_t most_bytes) {
 OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_) {
   struct stat existing{};
   const bool exists = stat(path_.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  // These name a descriptor, which would go on writing to a file that had been replaced.
+  const bool descriptor = path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/");
+  if (exists && (descriptor || !S_ISREG(existing.st_mode))) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor_ < 0) refuse(errno);
     return;
   }

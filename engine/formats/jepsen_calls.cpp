@@ -54,21 +54,22 @@ void JepsenCalls::pair_waiting() {
   growing_.set_other_bytes(0);
 }
 
-inline JepsenCalls::Outstanding& JepsenCalls::outstanding_of(ValueId process) {
+[[gnu::always_inline]] inline JepsenCalls::Outstanding& JepsenCalls::outstanding_of(
+    ValueId process) {
   const ValueId number = process - small_integers;
   if (number >= most_numbered_processes) return others_[process];
   if (number >= numbered_.size()) numbered_.resize(number + 1);
   return numbered_[number];
 }
 
-inline ValueId JepsenCalls::whole_value(const Event& event) {
+[[gnu::always_inline]] inline ValueId JepsenCalls::whole_value(const Event& event) {
   if (event.second == absent) return growing_.own(event.value);
   const ValueId items[] = {growing_.own(event.value), growing_.own(event.second)};
   return history_.values.intern_items(Value::Type::array, items);
 }
 
 /// The key of an invocation or of an ok completion.
-inline ValueId JepsenCalls::key_of(const Event& event) {
+[[gnu::always_inline]] inline ValueId JepsenCalls::key_of(const Event& event) {
   const ValueId field = event.key == null_id ? absent : growing_.own(event.key);
   if (wrapping_ != Wrapping::pairs) return field;
   if (event.second == absent) {
@@ -88,7 +89,8 @@ inline ValueId JepsenCalls::key_of(const Event& event) {
   return key;
 }
 
-inline void JepsenCalls::invoke(const Event& event, Outstanding& outstanding) {
+[[gnu::always_inline]] inline void JepsenCalls::invoke(const Event& event,
+                                                       Outstanding& outstanding) {
   const ValueId operation = growing_.own(event.operation);
   if (outstanding.operation != absent) {
     refuse("history.busy-process", event,
@@ -125,7 +127,8 @@ inline void JepsenCalls::invoke(const Event& event, Outstanding& outstanding) {
   history_.returned_line[call] = 0;
 }
 
-inline void JepsenCalls::complete(const Event& event, Outstanding& outstanding) {
+[[gnu::always_inline]] inline void JepsenCalls::complete(const Event& event,
+                                                         Outstanding& outstanding) {
   if (outstanding.operation == absent) {
     refuse("history.completion-without-invocation", event,
            fmt::format("process {} completes a call, but has no open invocation; is the start of "

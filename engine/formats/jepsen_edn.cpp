@@ -22,7 +22,7 @@ class FormEventParser final : public EdnEventParser {
         start = edn_.at();
       }
       return {text.size()};
-    } catch (const EdnReader::Unfinished&) {
+    } catch (const Unfinished&) {
       if (!piece.last) return {std::size_t(start - text.data())};
     } catch (const BadText&) {
       // A token that the end of the file has cut short is no fault of its own.
@@ -50,7 +50,7 @@ class FormEventParser final : public EdnEventParser {
     return event;
   }
 
-  Event read_map(const char* start) {
+  [[gnu::flatten]] Event read_map(const char* start) {
     Event event;
     unsigned seen = 0;
     while (!edn_.take('}')) {
@@ -58,7 +58,7 @@ class FormEventParser final : public EdnEventParser {
       if (*edn_.at() == ':') {
         const std::string_view name = edn_.token();
         field = event_field_named(name.substr(1));
-        if ((seen & field) != 0) throw BadText(start, "the key " + excerpt(name) + " is repeated");
+        if ((seen & field) != 0) refuse_repeated_key(start, name);
         seen |= field;
       } else {
         edn_.read(nullptr, 1);

@@ -12,6 +12,7 @@
 
 #include <plumbline/value_pool.hpp>
 
+#include "formats/piece_values.hpp"
 #include "formats/pieces.hpp"
 #include "value/spelling.hpp"
 
@@ -30,7 +31,7 @@ inline constexpr std::array<std::string_view, 4> event_type_names = {"invoke", "
 inline std::optional<EventType> event_type_named(std::string_view name) {
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < event_type_names.size(); ++i) {
-    if (name == event_type_names[i]) return static_cast<EventType>(i);
+    if (is_spelled(name, event_type_names[i])) return static_cast<EventType>(i);
   }
   return std::nullopt;
 }
@@ -67,11 +68,11 @@ enum EventField : std::uint8_t {
 };
 
 inline EventField event_field_named(std::string_view name) {
-  if (name == "process") return process_field;
-  if (name == "type") return type_field;
-  if (name == "f") return f_field;
-  if (name == "value") return value_field;
-  return name == "key" ? key_field : other_field;
+  if (is_spelled(name, "process")) return process_field;
+  if (is_spelled(name, "type")) return type_field;
+  if (is_spelled(name, "f")) return f_field;
+  if (is_spelled(name, "value")) return value_field;
+  return is_spelled(name, "key") ? key_field : other_field;
 }
 
 /// What is wrong with an event that has these fields; nullptr if nothing is.
@@ -81,12 +82,13 @@ inline const char* missing_event_field(unsigned fields) {
   return (fields & f_field) == 0 ? "the event has no `f`, the name of its operation" : nullptr;
 }
 
-inline std::string unknown_event_type(std::string_view spelling) {
-  return "the type of an event is invoke, ok, fail or info, not " + excerpt(spelling);
+[[noreturn, gnu::noinline]] inline void refuse_event_type(const char* at,
+                                                          std::string_view spelling) {
+  throw BadText(at, "the type of an event is invoke, ok, fail or info, not " + excerpt(spelling));
 }
 
 struct EventBatch {
-  ValuePool values;
+  PieceValues values;
   std::vector<Event> events;
 
   void clear() {

@@ -14,60 +14,57 @@ class JsonEventParser final : public JsonPieceParser {
  private:
   void clear() override { batch_.clear(); }
 
-  void misshapen(const char* start, const std::string& fault) override {
-    throw BadText(start, fault);
-  }
+  void drop_last() override { batch_.events.pop_back(); }
+  void misshapen(const BadText& fault) override { throw fault; }
 
-  void read(ondemand::object object, const char* start, Piece& piece) override {
+  [[gnu::flatten]] void read(Piece& piece) override {
+    const char* start = json_.at();
     Event event;
     unsigned seen = 0;
-    for (ondemand::field member : object) {
-      const std::string_view name = name_of(member);
+    json_.members([&](std::string_view name) {
       const EventField field = event_field_named(name);
-      if ((seen & field) != 0) refuse_repeated_key(name);
+      if ((seen & field) != 0) refuse_repeated_key(start, name);
       seen |= field;
-      ondemand::value& value = member.value();
       switch (field) {
         case process_field:
-          event.process = intern(value, &batch_.values);
+          event.process = intern(batch_.values);
           break;
         case type_field:
-          event.type = read_type(value);
+          event.type = read_type();
           break;
         case f_field:
-          event.operation = intern(value, &batch_.values);
+          event.operation = intern(batch_.values);
           break;
         case value_field:
-          read_value(value, event);
+          read_value(event);
           break;
         case key_field:
-          event.key = intern(value, &batch_.values);
+          event.key = intern(batch_.values);
           break;
         case other_field:
-          intern(value, nullptr);
+          json_.skip(1);
       }
-    }
-    if (const char* missing = missing_event_field(seen)) throw BadJson(missing);
+    });
+    if (const char* missing = missing_event_field(seen)) throw BadText(start, missing);
     event.line = static_cast<std::uint32_t>(piece.lines.breaks_before(start));
     batch_.events.push_back(event);
   }
 
-  EventType read_type(ondemand::value& value) const {
-    if (first_byte(value) != '"') throw BadJson(unknown_event_type(json_token(value)));
-    const std::string_view name = text_of(value);
-    if (const std::optional<EventType> type = event_type_named(name)) return *type;
-    throw BadJson(unknown_event_type(name));
+  EventType read_type() {
+    const char* start = json_.at();
+    const std::string_view name = *start == '"' ? json_.string() : json_.token();
+    const std::optional<EventType> type = event_type_named(name);
+    if (!type || *start != '"') refuse_event_type(start, name);
+    return *type;
   }
 
-  void read_value(ondemand::value& value, Event& event) {
-    if (first_byte(value) != '[') {
-      event.value = intern(value, &batch_.values);
+  void read_value(Event& event) {
+    if (json_.peek() != '[') {
+      event.value = intern(batch_.values);
       return;
     }
     value_items_.clear();
-    for (ondemand::value item : value.get_array()) {
-      value_items_.push_back(intern(item, &batch_.values, 2));
-    }
+    json_.items([&] { value_items_.push_back(intern(batch_.values, 2)); });
     event.set_array(batch_.values, value_items_);
   }
 

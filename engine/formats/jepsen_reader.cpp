@@ -27,7 +27,7 @@ bool starts_positional_event(EdnReader edn) {
   return event_type_named(edn.token().substr(1)).has_value();
 }
 
-/// Throws EdnReader::Unfinished if `text` is too short to tell.
+/// Throws Unfinished if `text` is too short to tell.
 JepsenLayout jepsen_layout_of(std::string_view text, bool whole) {
   using Notation = JepsenLayout::Notation;
   EdnReader edn;
@@ -47,8 +47,7 @@ JepsenLayout jepsen_layout_of(std::string_view text, bool whole) {
     return layout;
   }
   if (first == '#') edn.token();
-  if (*edn.at() != '{') return {};
-  edn.take('{');
+  if (!edn.take('{')) return {};
   if (edn.peek() == '"' && first == '{' && layout.closer != ')') {
     layout.notation = Notation::json;
     layout.signature = json_signature(text.substr(layout.first));
@@ -63,7 +62,7 @@ JepsenLayout jepsen_layout_of(Source& source) {
   while (true) {
     try {
       return jepsen_layout_of(source.ahead(), source.sees_end());
-    } catch (const EdnReader::Unfinished&) {
+    } catch (const Unfinished&) {
       // The parser of forms will say where the text ends.
       if (!source.look_further()) return {JepsenLayout::Notation::edn, 0, 0, "{"};
     } catch (const BadText&) {
@@ -84,17 +83,18 @@ void require_closed(const SeriesEnd& end, char closer) {
     refuse_text(end.position, fmt::format("the file is cut off before its closing `{}`", closer));
   }
   EdnReader edn;
-  edn.reset(end.rest, true);
-  const char* fault = end.rest.data();
+  const std::string_view rest = end.rest.view();
+  edn.reset(rest, true);
+  const char* fault = rest.data();
   try {
     if (!edn.more()) return;
     fault = edn.at();
-  } catch (const EdnReader::Unfinished&) {
+  } catch (const Unfinished&) {
     fault = edn.at();
   } catch (const BadText& bad) {
     fault = bad.at();
   }
-  refuse_text(end.position.after({end.rest.data(), fault}),
+  refuse_text(end.position.after({rest.data(), fault}),
               fmt::format("text follows the closing `{}`; a file holds one history", closer));
 }
 

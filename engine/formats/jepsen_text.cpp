@@ -50,7 +50,8 @@ Likeness likeness_of(std::string_view columns) {
   if (type.starts_with(':') && event_type_named(type.substr(1))) return Likeness::event;
   const bool numbered =
       !process.empty() && std::all_of(process.begin(), process.end(), is_decimal_digit);
-  return numbered && (type.empty() || type[0] == ':') ? Likeness::damaged_event : Likeness::none;
+  const bool typed = type.empty() || type[0] == ':' || event_type_named(type);
+  return numbered && typed ? Likeness::damaged_event : Likeness::none;
 }
 
 bool is_logged_event(std::string_view line) {
@@ -77,12 +78,12 @@ class TextEventParser final : public EdnEventParser {
     if (style_ == TextStyle::log) {
       const std::optional<std::string_view> message = logged_message(line);
       if (message && likeness_of(*message) != Likeness::none) {
-        add(read_columns(*message), piece, line.data());
+        add(read_columns(*message, piece), piece, line.data());
       }
     } else if (line.empty() || line[0] == ';') {
       return;
     } else if (likeness_of(line) != Likeness::none) {
-      add(read_columns(line), piece, line.data());
+      add(read_columns(line, piece), piece, line.data());
     } else if (is_logged_event(line)) {
       throw BadText(line.data(), "events with and without a log prefix are mixed; keep one kind");
     } else {
@@ -90,7 +91,7 @@ class TextEventParser final : public EdnEventParser {
     }
   }
 
-  Event read_columns(std::string_view columns) {
+  Event read_columns(std::string_view columns, const Piece& piece) {
     edn_.reset(columns, true);
     try {
       Event event = read_leading_columns();
@@ -98,11 +99,12 @@ class TextEventParser final : public EdnEventParser {
       if (event.type == EventType::invoke || event.type == EventType::ok) {
         read_value(event);
         require_end_of_value(columns);
-      } else if (event.process < small_integers) {
-        read_remark(event, columns);
+      } else if (const bool ends_file = columns.end() == piece.text.view().end();
+                 ends_file || event.process < small_integers) {
+        read_remark(event, columns, ends_file);
       }
       return event;
-    } catch (const EdnReader::Unfinished&) {
+    } catch (const Unfinished&) {
       throw BadText(columns.data(),
                     "the event is cut off: its line needs a process, a type, a function and a "
                     "whole value");
@@ -119,16 +121,19 @@ class TextEventParser final : public EdnEventParser {
     if (!more.empty()) throw BadText(more.data(), excerpt(more) + " follows the event's value");
   }
 
-  /// A nemesis may log any text, which is then kept as a string.
-  void read_remark(Event& event, std::string_view columns) {
+  /// The value of `fail` or `info` may be any text, which is then kept as a string. Only a
+  /// nemesis's is of use, and only at the end of the file does an unfinished one show a cut.
+  void read_remark(Event& event, std::string_view columns, bool ends_file) {
     const std::string_view rest = columns.substr(edn_.at() - columns.data());
     try {
       read_value(event);
-      require_end_of_value(columns);
-    } catch (const std::runtime_error&) {
-      event.value = batch_.values.intern_string(rest);
+      return require_end_of_value(columns);
+    } catch (const Unfinished&) {
+      if (ends_file) throw;
+    } catch (const BadText&) {
       event.second = absent;
     }
+    event.value = batch_.values.intern_string(rest);
   }
 
   TextStyle style_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include <fmt/core.h>
@@ -182,7 +183,7 @@ class SeriesReader {
   }
 
   void keep_rest(std::string_view text) {
-    end_.rest += text;
+    end_.rest.append(text);
     if (end_.rest.size() > max_element_bytes) refuse_length("the text after the closing bracket");
   }
 

@@ -12,24 +12,12 @@
 #include <cstring>
 #include <functional>
 #include <memory>
-#include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include "formats/source.hpp"
 
 namespace plumbline {
-
-/// A fault at a place in the text that is being parsed.
-class BadText : public std::runtime_error {
- public:
-  BadText(const char* at, const std::string& fault) : std::runtime_error(fault), at_(at) {}
-  [[nodiscard]] const char* at() const { return at_; }
-
- private:
-  const char* at_;
-};
 
 /// Counts the line breaks before places that are asked for in ascending order.
 class LineCounter {
@@ -79,8 +67,8 @@ class PieceParser {
   PieceParser& operator=(const PieceParser&) = delete;
   virtual ~PieceParser() = default;
 
-  /// Forgets the previous piece, and reads whole elements from the start of this one, leaving its
-  /// text as it was. Throws BadText for a fault that no further text could mend, which in the last
+  /// Forgets the previous piece, and reads whole elements from the start of this one.
+  /// Throws BadText for a fault that no further text could mend, which in the last
   /// piece includes an unfinished element.
   virtual Parsed parse(Piece& piece) = 0;
   /// Adds the elements that were read, up to any fault, to the history.
@@ -90,7 +78,7 @@ class PieceParser {
 struct SeriesEnd {
   bool closed = false;
   Position position;  ///< just after the closing bracket, or at the end of the file
-  std::string rest;   ///< the text after the closing bracket
+  PaddedText rest;    ///< the text after the closing bracket
 };
 
 /// Reads the series that starts `source`. Most elements are expected to begin with `signature`,

@@ -4,30 +4,6 @@
 
 namespace plumbline {
 
-void PaddedText::resize(std::size_t size) {
-  if (1 + size + padding > bytes_.capacity()) {
-    // A vector with an allocator of its own would move the bytes one by one.
-    Column<char> larger;
-    larger.reserve(std::max(1 + size + padding, 2 * bytes_.capacity()));
-    larger.resize(bytes_.size());
-    std::copy(bytes_.begin(), bytes_.end(), larger.begin());
-    bytes_.swap(larger);
-  }
-  bytes_.resize(1 + size + padding);
-  std::fill_n(data() + size, padding, '\0');
-}
-
-void PaddedText::append(std::string_view text) {
-  const std::size_t held = size();
-  resize(held + text.size());
-  text.copy(data() + held, text.size());
-}
-
-void PaddedText::assign(std::string_view text) {
-  resize(0);
-  append(text);
-}
-
 Position Position::after(std::string_view text) const {
   return {line + std::count(text.begin(), text.end(), '\n'), byte + text.size()};
 }

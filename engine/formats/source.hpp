@@ -4,33 +4,15 @@
 #include <string>
 #include <string_view>
 
-#include <plumbline/column.hpp>
 #include <plumbline/files.hpp>
 #include <plumbline/formats.hpp>
+
+#include "value/scanning.hpp"
 
 namespace plumbline {
 
 /// The most bytes in one event, operation or log line, and in the text before or after them.
 inline constexpr std::size_t max_element_bytes = std::size_t{64} << 20;
-
-/// Text that a parser may overrun: one spare byte lies before it and `padding` zeros after it.
-class PaddedText {
- public:
-  static constexpr std::size_t padding = 128;
-
-  PaddedText() { resize(0); }
-  [[nodiscard]] char* data() { return bytes_.data() + 1; }
-  [[nodiscard]] std::size_t size() const { return bytes_.size() - 1 - padding; }
-  [[nodiscard]] std::string_view view() const { return {bytes_.data() + 1, size()}; }
-
-  /// New bytes are left unset.
-  void resize(std::size_t size);
-  void append(std::string_view text);
-  void assign(std::string_view text);
-
- private:
-  Column<char> bytes_;
-};
 
 /// A place in a file.
 struct Position {

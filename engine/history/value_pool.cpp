@@ -64,7 +64,8 @@ struct ValuePool::Store {
     return intern(type, content, hash_of(type, content));
   }
 
-  ValueId add(Type type, std::string_view content, std::uint32_t hash, Slot& slot);
+  [[gnu::noinline]] ValueId add(Type type, std::string_view content, std::uint32_t hash,
+                                Slot& slot);
   void grow_slots();
   [[nodiscard]] std::vector<ValueId> canonical(Type type, std::span<const ValueId> items) const;
 };
@@ -187,7 +188,7 @@ ValueId ValuePool::intern_large(std::int64_t whole) {
   return store_->intern(Value::Type::integer, bytes_of_integer(whole));
 }
 
-ValueId ValuePool::intern_text(Value::Type type, std::string_view text) {
+[[gnu::flatten]] ValueId ValuePool::intern_text(Value::Type type, std::string_view text) {
   return store_->intern(type, text);
 }
 

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include <plumbline/value_pool.hpp>
+
+#include "value/scanning.hpp"
+
+namespace plumbline {
+
+/// The values of one piece. Names and subjects recur with lengths that no branch predictor can
+/// follow, so a small cache that treats all short strings alike stands before the pool.
+class PieceValues : public ValuePool {
+ public:
+  /// `padded` must be followed by PaddedText::padding readable bytes.
+  [[gnu::always_inline]] ValueId intern_padded(std::string_view padded) {
+    if (padded.size() > most_bytes) return intern_string(padded);
+    const Text text = {block(padded, 0), block(padded, 1), block(padded, 2)};
+    const Block folded = text[0] + (text[1] << 1) + (text[2] << 2);
+    Recent& recent = recent_[(folded[0] + 3 * folded[1]) * 0x9e3779b97f4a7c15 >> (64 - index_bits)];
+    const Block unlike =
+        (text[0] ^ recent.text[0]) | (text[1] ^ recent.text[1]) | (text[2] ^ recent.text[2]);
+    const std::uint64_t stamp = generation_ + padded.size();
+    if ((unlike[0] | unlike[1] | (stamp ^ recent.stamp)) != 0) [[unlikely]] {
+      recent = {text, stamp, intern_string(padded)};
+    }
+    return recent.id;
+  }
+
+  void clear() {
+    ValuePool::clear();
+    generation_ += most_bytes + 1;
+  }
+
+ private:
+  using Block [[gnu::vector_size(16)]] = std::uint64_t;
+  using Text = std::array<Block, 3>;
+  static constexpr std::size_t most_bytes = sizeof(Text);
+  static constexpr int index_bits = 8;
+  static_assert(most_bytes <= PaddedText::padding);
+
+  struct Recent {
+    Text text;
+    std::uint64_t stamp;  ///< the generation plus the length
+    ValueId id;
+  };
+
+  /// Sixteen bytes of the text, with zeros past its end.
+  static Block block(std::string_view padded, std::size_t index) {
+    static constexpr auto ones_then_zeros = [] {
+      std::array<unsigned char, 2 * most_bytes> all{};
+      for (std::size_t i = 0; i < most_bytes; ++i) all[i] = 0xff;
+      return all;
+    }();
+    Block bytes;
+    Block mask;
+    std::memcpy(&bytes, padded.data() + index * sizeof bytes, sizeof bytes);
+    std::memcpy(&mask, &ones_then_zeros[most_bytes - padded.size() + index * sizeof mask],
+                sizeof mask);
+    return bytes & mask;
+  }
+
+  std::array<Recent, 1 << index_bits> recent_{};
+  std::uint64_t generation_ = 1;
+};
+
+}  // namespace plumbline
