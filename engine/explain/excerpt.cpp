@@ -212,8 +212,25 @@ class ExcerptCutter {
 Decision decide_in_background(const BoundModel& model, std::span<const Entry> kept,
                               std::span<const CallId> background, Trials& trials) {
   trials.charge(background.size());
-  return trials.run(
-      model, without_irrelevant(model, with_rest_optional(model.history(), kept, background)));
+  const Entries entries =
+      without_irrelevant(model, with_rest_optional(model.history(), kept, background));
+  Decision decision = trials.run(model, entries);
+  if (refuted(decision) || explained(decision)) return decision;
+
+  // Making the bystanders open allows more orders, so a refutation still holds. It can be far
+  // quicker, since the model may then merge all the values that only they saw.
+  Entries relaxed = entries;
+  for (Entry& entry : relaxed) {
+    const auto concerns = [&](Entry one) {
+      return model.produces(entry.call, one.call).value_or(true);
+    };
+    if (entry.role == Role::optional && std::none_of(kept.begin(), kept.end(), concerns)) {
+      entry.role = Role::open;
+    }
+  }
+  if (relaxed == entries) return decision;
+  Decision second = trials.run(model, relaxed);
+  return refuted(second) ? second : decision;
 }
 
 bool cut_excerpt(const Scope& scope, Trials& trials, Excerpt& excerpt) {

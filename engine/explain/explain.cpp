@@ -53,10 +53,14 @@ void narrate_excerpt(const Evidence& evidence, const Excerpt& excerpt, Trials& t
               order.end());
   trim_order(model.history(), failing, order);
   Replay replay(model, prefix, order, failing, trials.watch());
-  if (!replay.complete()) return;
+  if (!replay.complete() || (!replay.last_chance() && evidence.replay != nullptr)) return;
   explanation.conflict.reset();
   give_reason(model, replay, evidence.producers, explanation);
-  if (explanation.states.empty()) explanation.states = possible_states(replay, failing);
+  const std::vector<std::string> states = possible_states(replay, failing);
+  if (std::find_first_of(states.begin(), states.end(), explanation.states.begin(),
+                         explanation.states.end()) == states.end()) {
+    explanation.reason.insert(0, "In the shrunk history, ");
+  }
 }
 
 void add_shrunk(const Evidence& evidence, const Options& options, Watch& watch, Result& result) {

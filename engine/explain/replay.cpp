@@ -55,9 +55,12 @@ Replay::Replay(const BoundModel& model, std::span<const Entry> entries,
   }
 
   follow(watch);
-  for (std::size_t p = states_.size(); failing != no_call && p-- > 0 && !last_chance_;) {
+  if (failing == no_call) return;
+  // What follows the failing call's own effect cannot be what it saw.
+  const std::size_t end = std::find(order_.begin(), order_.end(), failing) - order_.begin();
+  for (std::size_t p = end + 1; p-- > 0 && !last_chance_;) {
     if (p % steps_between_polls == steps_between_polls - 1) watch.require_time();
-    if (p < size() && !changes(p)) continue;
+    if (p < end && !changes(p)) continue;
     if (!step(states_[p], failing_kind_).empty()) last_chance_ = p;
   }
 }

@@ -143,7 +143,11 @@ onload = () => {
 TEST_CASE("in a browser, no labels overlap and markup stays text" * doctest::skip(no_chromium())) {
   History crowd =
       random_history({.model = "register", .calls = 3000, .clients = 200, .values = 0}).history;
-  append_call(crowd, "read", nullptr, std::string(500, 'W'));
+  crowd.add({.client = -1,
+             .operation = "read",
+             .output = std::string(500, 'W'),
+             .invoked = 3000,
+             .returned = 3001});
   const std::string pages[] = {
       page_of(scene_of("register", faulty_run)),
       page_of(scene_of("register", std::move(crowd))),

@@ -30,7 +30,7 @@ void check_random(const Recipe& recipe, Sizes& sizes) {
   const Result result = checked(*model, {.budget = 2'000'000});
   if (result.verdict != Verdict::violation) return;
   INFO(recipe.model, ", seed ", recipe.seed, ", ", recipe.calls, " calls");
-  REQUIRE(broken_promise(*model, result) == "");
+  CHECK(broken_promise(*model, result) == "");
   check_written(recipe.model, *model, result, random.initial);
   sizes.add(result);
 }
