@@ -34,10 +34,12 @@ CheckedFile read_and_check(const std::function<History()>& read, const FileCheck
   Options options = check.options;
   options.threads = 0;
   CheckedFile file;
+  MemoryCharge history_charge(watch.memory());
   try {
     watch.require_time();
     file.history = std::make_unique<History>(read());
     file.timings.read_seconds = watch.elapsed_seconds();
+    if (!history_charge.set(file.history->bytes())) throw Interrupted(Limit::memory);
     Checked checked = check.checker->run(*file.history, options, watch);
     file.model = std::move(checked.model);
     file.result = std::move(checked.result);

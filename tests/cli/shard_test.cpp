@@ -1,3 +1,6 @@
+#include <map>
+#include <random>
+
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
@@ -36,7 +39,132 @@ int require_same_as_whole(const Terminal& terminal, const std::string& arguments
   return whole.status;
 }
 
+/// Clients of the bundled library, with lost answers, retried creations and reads of both views.
+class LibraryRun {
+ public:
+  explicit LibraryRun(unsigned seed) : random_(seed), loses_answers_(seed % 2 == 1) {
+    for (int step = 0; step < 24; ++step) {
+      const unsigned choice = random_() % 6;
+      if (choice < 2 || lent_.empty()) add_copy();
+      if (choice == 2) read("OnLoan");
+      if (choice > 2) lend_or_take_back();
+    }
+    for (int step = 0; step < 3; ++step) read("Catalogue");
+  }
+
+  /// Changes one answer, which some other order may still explain.
+  void spoil() {
+    Value& call = random_() % 3 == 0 ? calls_.back() : calls_[random_() % calls_.size()];
+    if (const Value* rows = call.find("rows")) {
+      std::vector<Value> items(rows->items().begin(), rows->items().end());
+      if (items.empty() || random_() % 3 == 0) {
+        items.emplace_back("copy-" + std::to_string(random_() % 16));
+      } else {
+        items.erase(items.begin() + random_() % items.size());
+      }
+      call.put("rows", Value::array(items));
+    } else if (call["outcome"] == Value("again")) {
+      call.put("outcome", "added");
+      call.put("subject_key", "another copy");
+    } else if (call["outcome"] == Value("lent")) {
+      call.put("outcome", "unavailable");
+    } else if (call["outcome"] == Value("added")) {
+      call.put("subject_key", "another copy");
+    }
+  }
+
+  [[nodiscard]] std::string document(const std::string& digest) const {
+    return to_json(Value::object({{"format", "ess-history/1"},
+                                  {"history_id", id(0)},
+                                  {"spec_digest", digest},
+                                  {"seed", 0},
+                                  {"clients", 1},
+                                  {"operations", Value::array(calls_)}}));
+  }
+
+ private:
+  static std::string id(std::size_t n) { return fmt::format("00000000-0000-4000-8000-{:012}", n); }
+
+  /// With no outcome, the call is unanswered.
+  Value& record(const std::string& name, const std::string& subject, const std::string& outcome) {
+    const std::size_t now = 10 * calls_.size();
+    Value call = Value::object({{"operation_id", id(calls_.size())},
+                                {"client", 0},
+                                {"command", "library.lending." + name},
+                                {"subject_key", subject},
+                                {"invoked_at", now},
+                                {"completion", outcome.empty() ? "Indeterminate" : "Returned"}});
+    if (!outcome.empty()) {
+      call.put("returned_at", now + 5);
+      call.put("outcome", outcome);
+    }
+    return calls_.emplace_back(call);
+  }
+
+  bool is_lost() { return loses_answers_ && random_() % 6 == 0; }
+
+  void add_copy() {
+    const std::string copy = "copy-" + std::to_string(lent_.size());
+    lent_[copy] = false;
+    const bool lost = is_lost();
+    const Value first = record("AddCopy", lost ? "" : copy, lost ? "" : "added")["operation_id"];
+    if (random_() % 3 == 0) record("AddCopy", copy, "again").put("retry_of", first);
+  }
+
+  void lend_or_take_back() {
+    auto& [copy, lent] = *std::next(lent_.begin(), random_() % lent_.size());
+    record(lent ? "Return" : "Borrow", copy, is_lost() ? "" : lent ? "returned" : "lent");
+    lent = !lent;
+  }
+
+  void read(const std::string& view) {
+    Value rows = Value::array();
+    for (const auto& [copy, lent] : lent_) {
+      if (lent || view == "Catalogue") rows.push(copy);
+    }
+    record(view, "", "read").put("rows", rows);
+  }
+
+  std::mt19937 random_;
+  bool loses_answers_;
+  std::map<std::string, bool> lent_;
+  std::vector<Value> calls_;
+};
+
 }  // namespace
+
+TEST_CASE_FIXTURE(Terminal,
+                  "ESS shards agree with the whole on reads, retries and lost creations") {
+  const Ran digest = run(R"(cp -r corpus/library/ spec
+      sed -i -e '/CopyAdded: {barcode/a\      - {name: again, external: a retry, replays: added}' \
+        -e '/name: library.lending.AddCopy/a\    response: [{name: receipt, type: Uuid}]' spec/lending.yaml
+      plumbline digest --path spec)");
+  REQUIRE(digest.status == 0);
+  unsigned violations = 0;
+  unsigned spread = 0;
+  const unsigned runs = scaled(32);
+  for (unsigned seed = 0; seed < runs; ++seed) {
+    LibraryRun library(seed);
+    const bool spoilt = seed % 8 >= 2;
+    if (spoilt) library.spoil();
+    write("h", library.document(lines_of(digest.out).front()));
+    INFO("seed ", seed);
+    const int status = require_same_as_whole(*this, "--path spec --settle 1 h", 3);
+    CHECK((spoilt || status == 0));
+    violations += status == 1 ? 1 : 0;
+    spread += parse_json(file_text(path("2.shard")))["operations"].integer() > 0 ? 1 : 0;
+  }
+  CHECK(violations >= runs / 4);
+  CHECK(spread >= runs / 2);
+}
+
+TEST_CASE_FIXTURE(Terminal, "a history that arranges branches stays in one shard") {
+  REQUIRE(run(R"(sed -e 's|ess-history/1|ess-history/3|' -e 's|"completion"|"arranged": [], &|' \
+      corpus/library-bad.json > h)")
+              .status == 0);
+  CHECK(require_same_as_whole(*this, "--path corpus/library h", 2) == 1);
+  CHECK(has(file_text(path("2.shard")), "shard 1 checks all of it"));
+}
 
 TEST_CASE_FIXTURE(Terminal, "the shards of a Jepsen history merge into the whole run's verdict") {
   int violations = 0;
