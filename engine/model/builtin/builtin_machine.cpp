@@ -14,9 +14,14 @@ bool is_idle(Action action) { return triple_of(action) == triple_of(idle_action)
 Machine::Numbering BuiltinMachine::load(std::span<const Entry> entries, Fidelity fidelity,
                                         std::span<KindId> kinds) {
   numbers_.clear();
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Request request = model_->request(entries[i]);
-    kinds[i] = numbers_.number(triple_of({request.verb, request.input, request.output}));
+  // A subject's calls lie far apart. Gathering them without a branch lets the cache misses overlap.
+  for (std::size_t from = 0; from < entries.size(); from += gathered_.size()) {
+    const std::size_t count = std::min(gathered_.size(), entries.size() - from);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Request request = model_->request(entries[from + i]);
+      gathered_[i] = triple_of({request.verb, request.input, request.output});
+    }
+    numbers_.number_all({gathered_.data(), count}, &kinds[from]);
   }
   const std::uint32_t distinct = numbers_.size();
   requests_.resize(distinct);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -52,6 +53,7 @@ class BuiltinMachine : public Machine {
  private:
   const BuiltinModel* model_;
   Interner numbers_;  ///< of requests at first, and then of actions
+  std::array<Triple, 64> gathered_;
   std::vector<Request> requests_;
   std::vector<KindId> kind_of_request_;
   std::vector<Kind> facts_;
