@@ -34,7 +34,8 @@ struct ReadableView {
 /// What judging reads needs to know beyond the bound model.
 struct ViewRules {
   std::vector<ReadableView> views;
-  /// For a position in `views` and a state of one of the model's machines, loaded exactly. The row
+  /// For a position in `views` and a state of one of the model's machines. Those are loaded as
+  /// Fidelity::merged, which must keep apart the states that differ in this. The row
   /// that a lost creation made counts as `subject`. Called often, and from many threads.
   std::function<Sight(Machine&, StateId, std::size_t view, ValueId subject)> sight;
   /// The unanswered creations that name no subject, ascending, whichever partition holds them. Each
