@@ -68,7 +68,26 @@ std::vector<std::int64_t> fewest_clients(const Chosen& chosen) {
   return clients;
 }
 
+/// By ValueId, the rows that a part of a history keeps: the subjects of its calls or, if they have
+/// none, the rows that no call of the history names. Any other row would be an anomaly of its own.
+std::vector<bool> rows_of_part(const Chosen& chosen) {
+  const History& history = chosen.history;
+  std::vector<bool> kept(history.values.size());
+  bool names_subject = false;
+  for (const Entry& entry : chosen.entries) {
+    kept[history.key[entry.call]] = true;
+    const bool read = written_detail(chosen, entry).rows != absent;
+    names_subject |= !read && !history.values.text(history.key[entry.call]).empty();
+  }
+  if (names_subject) return kept;
+  std::vector<bool> unnamed(history.values.size(), true);
+  for (const ValueId key : history.key) unnamed[key] = kept[key];
+  return unnamed;
+}
+
 struct EssOutline {
+  Layout layout = Layout::compact;
+  std::vector<bool> kept_rows;  ///< empty if all are
   int format = 1;
   std::uint64_t client_count = 1;
   std::vector<std::int64_t> clients;  ///< one for each entry
@@ -77,9 +96,10 @@ struct EssOutline {
 
 /// A part of a history gets the lowest format that holds it. It also gets as few clients as its
 /// overlaps allow, unless it has a view read or a retry, for which the client counts.
-EssOutline outline_of(const Chosen& chosen) {
+EssOutline outline_of(const Chosen& chosen, Layout layout) {
   const History& history = chosen.history;
-  EssOutline outline{.format = chosen.whole ? history.ess->format : 1,
+  EssOutline outline{.layout = layout,
+                     .format = chosen.whole ? history.ess->format : 1,
                      .client_count = history.ess->clients,
                      .retries = written_retries(chosen)};
   bool sessions_matter = chosen.whole || !outline.retries.empty();
@@ -91,6 +111,9 @@ EssOutline outline_of(const Chosen& chosen) {
       outline.format = 3;
     }
     sessions_matter = sessions_matter || detail.rows != absent;
+    if (!chosen.whole && detail.rows != absent && outline.kept_rows.empty()) {
+      outline.kept_rows = rows_of_part(chosen);
+    }
     outline.clients.push_back(history.values.integer(history.client[entry.call]));
   }
   if (!sessions_matter && !chosen.entries.empty()) {
@@ -100,55 +123,99 @@ EssOutline outline_of(const Chosen& chosen) {
   return outline;
 }
 
+/// Writes the members of one operation.
+class OperationText {
+ public:
+  OperationText(std::string& out, const ValuePool& values, Layout layout)
+      : out_(out), values_(values), indented_(layout == Layout::indented) {
+    out_ += indented_ ? "\n    {\n      \"operation_id\": " : "{\"operation_id\":";
+  }
+
+  std::string& key(std::string_view name) {
+    using namespace std::string_view_literals;
+    return out_.append(indented_ ? ",\n      \""sv : ",\""sv)
+        .append(name)
+        .append(indented_ ? "\": "sv : "\":"sv);
+  }
+
+  void put(std::string_view name, const Value& value) {
+    key(name);
+    for (const char c : to_json(value, indented_ ? 2 : 0)) {
+      out_ += c;
+      if (c == '\n') out_ += "      ";
+    }
+  }
+
+  void put_pooled(std::string_view name, ValueId id) {
+    if (id == absent) return;
+    if (values_.type(id) != Value::Type::string) return put(name, values_.value(id));
+    append_json_string(key(name), values_.text(id));
+  }
+
+  void close() { out_ += indented_ ? "\n    }" : "}"; }
+
+ private:
+  std::string& out_;
+  const ValuePool& values_;
+  bool indented_;
+};
+
 void append_operation(std::string& out, const Chosen& chosen, const EssOutline& outline,
                       std::size_t i) {
   const History& history = chosen.history;
   const CallId call = chosen.entries[i].call;
   const bool returned = chosen.status(chosen.entries[i]) == Status::ok;
   const EssDetail detail = written_detail(chosen, chosen.entries[i]);
-  const auto key = [&](std::string_view name) -> std::string& {
-    return out.append(",\"").append(name).append("\":");
-  };
-  const auto pooled = [&](std::string_view name, ValueId id) {
-    if (id != absent) append_pooled(key(name), history.values, id, Format::ess);
-  };
 
-  out += "{\"operation_id\":";
+  OperationText text(out, history.values, outline.layout);
   append_json_string(out, to_string(history.ess->operation_ids[call]));
-  append_json(key("client"), outline.clients[i]);
-  pooled("command", history.operation[call]);
-  append_json_string(key("subject_key"), history.values.text(history.key[call]));
-  append_json(key("invoked_at"), history.invoked[call]);
-  if (returned) append_json(key("returned_at"), history.returned[call]);
-  append_json_string(key("completion"), returned ? "Returned" : "Indeterminate");
-  if (returned) pooled("outcome", history.output[call]);
-  pooled("rows", detail.rows);
-  if (const auto retry = outline.retries.find(call); retry != outline.retries.end()) {
-    append_json_string(key("retry_of"), to_string(history.ess->operation_ids[retry->second]));
+  append_json(text.key("client"), outline.clients[i]);
+  text.put_pooled("command", history.operation[call]);
+  append_json_string(text.key("subject_key"), history.values.text(history.key[call]));
+  append_json(text.key("invoked_at"), history.invoked[call]);
+  if (returned) append_json(text.key("returned_at"), history.returned[call]);
+  text.key("completion") += returned ? "\"Returned\"" : "\"Indeterminate\"";
+  if (returned) text.put_pooled("outcome", history.output[call]);
+  if (detail.rows != absent) {
+    Value rows = Value::array();
+    for (const ValueId row : history.values.items(detail.rows)) {
+      if (outline.kept_rows.empty() || outline.kept_rows[row]) rows.push(history.values.text(row));
+    }
+    text.put("rows", rows);
   }
-  pooled("decision_time", detail.decision_time);
-  pooled("input", history.input[call]);
-  pooled("events", detail.events);
-  pooled("arranged", detail.arranged);
-  out += '}';
+  if (const auto retry = outline.retries.find(call); retry != outline.retries.end()) {
+    append_json_string(text.key("retry_of"), to_string(history.ess->operation_ids[retry->second]));
+  }
+  text.put_pooled("decision_time", detail.decision_time);
+  text.put_pooled("input", history.input[call]);
+  text.put_pooled("events", detail.events);
+  text.put_pooled("arranged", detail.arranged);
+  text.close();
 }
 
 }  // namespace
 
-void write_ess_document(const Chosen& chosen, TextBlocks& out) {
+void write_ess_document(const Chosen& chosen, TextBlocks& out, Layout layout) {
   const EssDocument& document = *chosen.history.ess;
-  const EssOutline outline = outline_of(chosen);
-  out.text += fmt::format(
-      R"({{"format":"ess-history/{}","history_id":"{}","spec_digest":{},"seed":{},"clients":{},)"
-      R"("operations":[)",
-      outline.format, to_string(document.history_id), to_json(document.spec_digest), document.seed,
-      outline.client_count);
+  const EssOutline outline = outline_of(chosen, layout);
+  const bool indented = layout == Layout::indented;
+  const std::string header =
+      to_json(Value::object({{"format", fmt::format("ess-history/{}", outline.format)},
+                             {"history_id", to_string(document.history_id)},
+                             {"spec_digest", document.spec_digest},
+                             {"seed", document.seed},
+                             {"clients", outline.client_count},
+                             {"operations", Value::array()}}),
+              indented ? 2 : 0);
+  const std::size_t inside = header.rfind(']');
+  out.text.append(header, 0, inside);
   for (std::size_t i = 0; i < chosen.entries.size(); ++i) {
     if (i > 0) out.text += ',';
     append_operation(out.text, chosen, outline, i);
     out.flush_if_full();
   }
-  out.text += "]}";
+  if (indented && !chosen.entries.empty()) out.text += "\n  ";
+  out.text.append(header, inside);
 }
 
 }  // namespace plumbline

@@ -7,7 +7,6 @@
 #include "value/spelling.hpp"
 
 namespace plumbline {
-namespace {
 
 Chosen choose_calls(const History& history, Selection calls) {
   Chosen chosen{history, {}, !calls};
@@ -23,6 +22,8 @@ Chosen choose_calls(const History& history, Selection calls) {
   }
   return chosen;
 }
+
+namespace {
 
 bool survives_json(const ValuePool& values, ValueId id) {
   if (id >= small_integers) return true;

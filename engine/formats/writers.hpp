@@ -18,6 +18,8 @@ struct Chosen {
   }
 };
 
+Chosen choose_calls(const History& history, Selection calls);
+
 /// Gathers text and hands it on in blocks.
 class TextBlocks {
  public:
@@ -39,7 +41,9 @@ class TextBlocks {
 /// Appends a value of the pool as JSON or EDN; `absent` as null.
 void append_pooled(std::string& out, const ValuePool& values, ValueId id, Format format);
 
-void write_ess_document(const Chosen& chosen, TextBlocks& out);
+/// `indented` is by two spaces a level.
+enum class Layout : std::uint8_t { compact, indented };
+void write_ess_document(const Chosen& chosen, TextBlocks& out, Layout layout = Layout::compact);
 /// One event a line.
 void write_jepsen_events(const Chosen& chosen, Format format, TextBlocks& out);
 
