@@ -1,11 +1,13 @@
 // Subjects are tied in three ways. A retry is tied to its original. A creation that lost its answer
 // has the subject "", and may have made any subject that is not known to be created otherwise, so
-// all of those are tied to "". And a command that crosses rows, or a branch that one call arranges
-// for another, may tie any two.
+// all of those are tied to "". And any two may be tied by a command that crosses rows, a binding, a
+// branch that one call arranges for another, or a call that does not say which row it addressed.
 
 #include "batch/subject_groups.hpp"
 
 #include <algorithm>
+
+#include "ess/model/links.hpp"
 
 namespace plumbline {
 namespace {
@@ -19,49 +21,10 @@ bool may_delete(const ess::System& system) {
   return false;
 }
 
-bool reads_other_rows(const std::vector<ess::Assignment>& assignments) {
-  using Kind = ess::Assignment::Kind;
-  return std::any_of(assignments.begin(), assignments.end(), [](const ess::Assignment& assignment) {
-    return assignment.kind == Kind::related || assignment.kind == Kind::selected ||
-           reads_other_rows(assignment.parts);
-  });
-}
-
-bool stays_in_its_row(const ess::Outcome& outcome) {
-  const auto payload_reads_other_rows = [](const ess::Emission& emission) {
-    return reads_other_rows(emission.payload);
-  };
-  const auto& sets = outcome.subject.sets;
-  const bool rekeys = outcome.subject.effect != ess::Effect::creates &&
-                      std::any_of(sets.begin(), sets.end(), [](const ess::Assignment& assignment) {
-                        return assignment.field == ess::identity_field;
-                      });
-  return outcome.condition.kind <= ess::Condition::Kind::subject && !outcome.instances &&
-         outcome.affects.empty() && !rekeys && !reads_other_rows(sets) &&
-         std::none_of(outcome.emits.begin(), outcome.emits.end(), payload_reads_other_rows) &&
-         !(outcome.error && payload_reads_other_rows(*outcome.error));
-}
-
-bool subjects_stand_alone(const ess::System& system, const std::vector<bool>& called) {
-  if (!system.preconditions.empty()) return false;
-  for (const ess::Binding& binding : system.bindings) {
-    if (!binding.unsupported.empty()) return false;
-    for (const ess::Outcome& outcome : system.commands[binding.command].outcomes) {
-      if (outcome.subject.entity != ess::none || !stays_in_its_row(outcome)) return false;
-    }
-  }
-  for (ess::Index command = 0; command < called.size(); ++command) {
-    if (!called[command]) continue;
-    // A command whose outcomes name their rows by different inputs touches several.
-    const ess::Outcome* naming = nullptr;
-    for (const ess::Outcome& outcome : system.commands[command].outcomes) {
-      if (!stays_in_its_row(outcome)) return false;
-      if (outcome.subject.entity == ess::none) continue;
-      if (naming != nullptr && naming->instance.field != outcome.instance.field) return false;
-      naming = &outcome;
-    }
-  }
-  return true;
+bool commands_keep_to_their_subjects(const ess::System& system, const std::vector<bool>& called) {
+  const ess::Relevance relevance = ess::find_relevance(system, called);
+  return !relevance.any_fires && relevance.unsupported.empty() &&
+         ess::subjects_stand_alone(system, called);
 }
 
 }  // namespace
@@ -69,7 +32,7 @@ bool subjects_stand_alone(const ess::System& system, const std::vector<bool>& ca
 SubjectGroups::SubjectGroups(const ess::System& system, const Stream& stream)
     : system_(&system), called_(system.commands.size()) {
   stream([&](const CallOutline& call) { survey(call); });
-  separable_ = separable_ && subjects_stand_alone(system, called_);
+  separable_ = separable_ && commands_keep_to_their_subjects(system, called_);
   // A subject's own creation rules a lost one out only if the row stays, and is of the same entity.
   if (lost_entities_.size() > 1 || (!lost_entities_.empty() && may_delete(system))) {
     separable_ = false;
@@ -101,10 +64,15 @@ void SubjectGroups::survey(const CallOutline& call) {
     last_writer_ = call.key;
     last_return_ = call.returned;
   }
-  if (call.status == Status::ok || !call.key.empty()) return;
-  for (const ess::Outcome& outcome : system_->commands[command].outcomes) {
+  const ess::Command& declared = system_->commands[command];
+  // It refuses the whole history, whatever the other subjects come to.
+  if (!declared.unsupported.empty()) separable_ = false;
+  if (!call.key.empty()) return;
+  if (declared.subject || declared.creation) separable_ = false;
+  for (const ess::Outcome& outcome : declared.outcomes) {
     const ess::Index entity = outcome.subject.entity;
     if (outcome.subject.effect == ess::Effect::creates &&
+        (call.status != Status::ok || outcome.name == call.outcome) &&
         std::find(lost_entities_.begin(), lost_entities_.end(), entity) == lost_entities_.end()) {
       lost_entities_.push_back(entity);
     }

@@ -55,7 +55,7 @@ class SubjectGroups {
 
   /// The subject of each call that was retried.
   boost::unordered_flat_map<Uuid, std::string> retried_;
-  /// The entities of which a creation that names no subject went unanswered.
+  /// The entities of which a call that names no subject may have created a row.
   std::vector<ess::Index> lost_entities_;
   /// The subjects for which no lost creation can stand in.
   boost::unordered_flat_set<std::string, TextHash, std::equal_to<>> created_;

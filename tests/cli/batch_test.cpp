@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(Terminal, "every published Jepsen history gets its verdict" *
   const Ran ran = run("cd '" + published_path("jepsen") + R"('
       tail -n +2 expected.tsv | cut -f2 | sort -u | while read -r flags; do
         awk -F'\t' -v flags="$flags" '$2 == flags { print $1 }' expected.tsv |
-          xargs plumbline check --format json $flags /dev/null  # which makes one file a batch
+          eval "xargs plumbline check --format json $flags /dev/null"  # which makes one file a batch
       done)");
   std::size_t checked = 0;
   const std::string expected = file_text(published_path("jepsen/expected.tsv"));

@@ -34,7 +34,7 @@ TEST_CASE_FIXTURE(Terminal, "the timeout and the memory limit hold while reading
 TEST_CASE_FIXTURE(Terminal, "a memory limit is kept, and a ulimit gives a report" *
                                 doctest::skip(sanitized)) {
   generate_too_hard("hard.jsonl");
-  const std::string check = "plumbline check --model fifo-queue --timeout 2 hard.jsonl";
+  const std::string check = "plumbline check --model fifo-queue --timeout 1.5 hard.jsonl";
   const Ran limited = run(check + " --memory-limit 64M");
   CHECK(limited.status == 3);
   CHECK(limited.peak_kilobytes <= 64 * 1024 * 115 / 100);

@@ -32,8 +32,11 @@ int require_same_as_whole(const Terminal& terminal, const std::string& arguments
     CHECK(merged.json()[key] == whole.json()[key]);
   }
   if (whole.status == 0) {
-    for (const char* key : {"partitions", "not_judged", "reads_judged"}) {
-      CHECK(merged.json()[key] == whole.json()[key]);
+    CHECK(merged.json()["not_judged"] == whole.json()["not_judged"]);
+    CHECK(merged.json()["reads_judged"] == whole.json()["reads_judged"]);
+    // Sets and transactions may fall into finer parts within a share than within the whole.
+    if (!has(arguments, "--model set") && !has(arguments, "multi")) {
+      CHECK(merged.json()["partitions"] == whole.json()["partitions"]);
     }
   }
   return whole.status;
