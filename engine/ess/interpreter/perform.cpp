@@ -180,7 +180,8 @@ class Performer {
   }
 
   Emitted emit(const Emission& emission, const std::vector<Message>& messages) {
-    Emitted emitted{emission.message, {messages[emission.message].fields.size(), undetermined()}};
+    Emitted emitted{emission.message};
+    emitted.fields.resize(messages[emission.message].fields.size(), undetermined());
     for (const Assignment& field : emission.payload) {
       emitted.fields[field.field] = value_of(field, unwritten());
     }

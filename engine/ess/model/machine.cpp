@@ -82,6 +82,7 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
                   : std::numeric_limits<std::int64_t>::max();
   worlds_.clear();
   states_ = {};
+  steps_ = {};
   detailed_.clear();
   detailed_ids_ = {};
   facts_ = model_.shape_facts(fidelity);
@@ -244,13 +245,23 @@ void StoreMachine::step(StateId state, KindId kind, Successors& out) {
   const CallKind call = kind_at(kind);
   if (call.shape.undeclared || !call.flaw.empty() || !calls_.called()[call.shape.command]) return;
   if (worlds_[state].anything) return out.push_back({state, false});
+  const std::uint64_t key = std::uint64_t{state} << 32 | kind;
   Successors next;
-  // An open call that changes nothing is as good as one that never ran.
-  branch(
-      state, [&](Transition& run) { run.call(call); }, facts_[kind].read_only,
-      call.shape.outcome == none, next);
-  fire_triggers(next);
-  std::stable_partition(next.begin(), next.end(), [](Successor one) { return one.certain; });
+  if (const auto known = steps_.find(key); known != steps_.end()) {
+    next = known->second;
+  } else {
+    const bool spends_effort = setting_.joint && effort_ > 0;
+    // An open call that changes nothing is as good as one that never ran.
+    branch(
+        state, [&](Transition& run) { run.call(call); }, facts_[kind].read_only,
+        call.shape.outcome == none, next);
+    fire_triggers(next);
+    std::stable_partition(next.begin(), next.end(), [](Successor one) { return one.certain; });
+    if (spends_effort) {
+      steps_.emplace(key, next);
+      bytes_ += 96 + next.size() * sizeof(Successor);
+    }
+  }
   out.insert(out.end(), next.begin(), next.end());
 }
 

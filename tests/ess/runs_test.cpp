@@ -1,0 +1,201 @@
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <sstream>
+#include <unordered_set>
+
+#include <doctest/doctest.h>
+
+#include <plumbline/formats.hpp>
+#include <plumbline/refusal.hpp>
+
+#include "recording.hpp"
+#include "support/paths.hpp"
+
+namespace plumbline::testing {
+namespace {
+
+using namespace ess;
+
+std::vector<std::string> published_specifications() {
+  std::vector<std::string> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(published_path("ess/specs"))) {
+    if (entry.is_directory()) paths.push_back(entry.path() / "ir.json");
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+void correct_runs_pass(const Specification& specification, int calls, unsigned seeds) {
+  for (unsigned seed = 0; seed < scaled(seeds); ++seed) {
+    const RunShape shape{
+        .calls = calls, .lost = 0.15, .inputs = seed % 4 == 3, .reads = seed % 3 == 2};
+    const History history = recorded(specification, random_run(specification, shape, seed));
+    const Result result = checked(specification, history);
+    CAPTURE(seed);
+    CAPTURE(history_text(history));
+    CAPTURE(result);
+    CHECK(result.verdict == Verdict::linearizable);
+  }
+}
+
+/// Ends a run by giving one of its answers twice more, where the first rules the second out.
+void repeated_answers_are_caught(const Specification& specification, int calls) {
+  const System& system = specification.system();
+  int planted = 0;
+  for (unsigned seed = 0; seed < scaled(8); ++seed) {
+    std::vector<Operation> run =
+        random_run(specification, {.calls = calls, .inputs = seed % 2 == 1}, seed);
+    const auto once = std::find_if(run.rbegin(), run.rend(), [&](const Operation& operation) {
+      const Command& command = system.commands[index_of(system.commands, operation.command)];
+      if (operation.outcome.empty() || operation.subject.empty()) return false;
+      const RowEffect& effect =
+          command.outcomes[index_of(command.outcomes, operation.outcome)].subject;
+      return effect.effect == Effect::creates || effect.effect == Effect::deletes ||
+             (effect.effect == Effect::moves && !effect.starts_from(effect.to));
+    });
+    if (once == run.rend()) continue;
+    Operation again{once->command, once->subject, once->outcome, once->more};
+    again.more.erase("retry_of");
+    // An unanswered call could undo the first.
+    std::erase_if(run, [](const Operation& one) {
+      return one.outcome.empty() && !one.more.find("retry_of");
+    });
+    if (std::any_of(run.begin(), run.end(),
+                    [](const Operation& one) { return one.more.find("retry_of"); })) {
+      for (Operation& one : run) one.more.erase("retry_of");
+      std::erase_if(run, [&](const Operation& one) { return one.subject.empty(); });
+    }
+    run.insert(run.end(), 2, again);
+    const History history = recorded(specification, run);
+    const Result result = checked(specification, history);
+    CAPTURE(history_text(history));
+    CAPTURE(result);
+    REQUIRE(result.verdict == Verdict::violation);
+    CHECK(result.explanation->failing.call >= run.size() - 2);
+    ++planted;
+  }
+  CHECK(planted > 0);
+}
+
+TEST_CASE("the published histories have their verdicts" * doctest::skip(no_published_files())) {
+  std::istringstream rows(file_text(published_path("ess/histories/expected.tsv")));
+  int verdicts = 0;
+  for (std::string row; std::getline(rows, row);) {
+    std::string file;
+    std::string path;
+    std::string expected;
+    std::istringstream(row) >> file >> path >> expected;
+    if (path == "-" || file == "history") continue;
+    const Specification specification = Specification::load(published_path("ess/" + path));
+    std::string found;
+    try {
+      const History history =
+          read_history(published_path("ess/" + file), {.spec_digest = specification.digest()});
+      found = to_string(checked(specification, history).verdict);
+    } catch (const Refusal& refusal) {
+      found = refusal.code();
+    }
+    CHECK(found == expected);
+    ++verdicts;
+  }
+  CHECK(verdicts == 3);
+}
+
+TEST_CASE("random runs of the published specifications" * doctest::skip(no_published_files())) {
+  const std::vector<std::string> paths = published_specifications();
+  CHECK(paths.size() == 18);
+  for (const std::string& path : paths) {
+    CAPTURE(path);
+    const Specification specification = Specification::load(path);
+    for (const Command& command : specification.system().commands) CHECK(command.unsupported == "");
+    for (const View& view : specification.system().views) CHECK(view.unsupported == "");
+    for (const Binding& binding : specification.system().bindings) CHECK(binding.unsupported == "");
+    correct_runs_pass(specification, 20, 12);
+    repeated_answers_are_caught(specification, 14);
+  }
+}
+
+TEST_CASE("random runs of our own specifications") {
+  for (const std::string name : {"library", "lockers", "dials"}) {
+    CAPTURE(name);
+    correct_runs_pass(own_specification(name), 14, 24);
+    repeated_answers_are_caught(own_specification(name), 12);
+  }
+}
+
+/// Every input of a command of dials.yaml.
+std::vector<std::vector<Value>> every_input(const System& system, const Command& command,
+                                            const std::string& subject) {
+  const std::vector<Value> values = {nullptr, 0,   1,   2,    3,    "Low", "Mid", "High",
+                                     "",      "a", "b", "aa", "ab", "ba",  "bb"};
+  std::vector<std::vector<Value>> inputs(1);
+  for (const Field& field : command.input) {
+    std::vector<std::vector<Value>> longer;
+    for (const Value& value : field.name == "id" ? std::vector<Value>{subject} : values) {
+      if (!conform(system, field.type, value)) continue;
+      for (const std::vector<Value>& input : inputs) longer.emplace_back(input).push_back(value);
+    }
+    inputs = std::move(longer);
+  }
+  return inputs;
+}
+
+/// The stores that a call with any input leads to.
+std::vector<Store> stores_after(const System& system, const std::vector<Store>& stores,
+                                const Operation& operation) {
+  const Command& command = system.commands[index_of(system.commands, operation.command)];
+  const Value identity = operation.subject;
+  std::vector<Store> after;
+  std::unordered_set<std::uint64_t> seen;
+  for (const std::vector<Value>& input : every_input(system, command, operation.subject)) {
+    for (const Store& store : stores) {
+      for (const Step& step :
+           execute(system, store, {.command = &command, .input = input, .identity = &identity})) {
+        if (step.outcome == none || command.outcomes[step.outcome].name != operation.outcome)
+          continue;
+        Store next = store;
+        next.commit(step.changes);
+        Value rows = Value::array();
+        for (const Row& row : next.rows(0)) rows.push(Value::array(row));
+        if (seen.insert(rows.hash()).second) after.push_back(std::move(next));
+      }
+    }
+  }
+  return after;
+}
+
+TEST_CASE("unrecorded inputs give the verdict of trying every input") {
+  const Specification& specification = own_specification("dials");
+  const System& system = specification.system();
+  std::mt19937 random(1);
+  int verdicts[3] = {};
+  for (unsigned round = 0; round < scaled(150); ++round) {
+    const bool two_rows = round % 30 == 0;
+    std::vector<Operation> run = {{"dial.Make", "x", "made"}};
+    std::vector<Store> stores = stores_after(system, {Store(system)}, run[0]);
+    while (!stores.empty() && run.size() < 12) {
+      const Command& command = system.commands[random() % system.commands.size()];
+      Operation next{command.name, two_rows && random() % 2 == 0 ? "y" : "x",
+                     command.outcomes[random() % command.outcomes.size()].name};
+      if (command.name == "dial.HoldAll") next.subject = "";
+      if (command.name == "dial.Make" && (next.subject == "x" || stores.size() > 30)) continue;
+      std::vector<Store> after = stores_after(system, stores, next);
+      if (after.empty() && random() % 8 != 0) continue;
+      run.push_back(next);
+      stores = std::move(after);
+    }
+    const History history = recorded(specification, run);
+    const Result result = checked(specification, history, {}, {.shrink = false});
+    CAPTURE(history_text(history));
+    CAPTURE(result);
+    CHECK(result.verdict != (stores.empty() ? Verdict::linearizable : Verdict::violation));
+    ++verdicts[static_cast<int>(result.verdict)];
+  }
+  CAPTURE(verdicts[2]);
+  CHECK(verdicts[0] > verdicts[2]);
+  CHECK(verdicts[1] > verdicts[2]);
+}
+
+}  // namespace
+}  // namespace plumbline::testing
