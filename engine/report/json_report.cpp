@@ -130,6 +130,9 @@ class JsonReport {
     report_.put("reads_not_judged", result_.not_judged.size());
     report_.put("decided_by", string_array(result_.decided_by));
     report_.put("notes", string_array(result_.notes));
+    if (const auto& formula = result_.formula) {
+      report_.put("formula", Value::object({{"text", formula->text}, {"broken", formula->broken}}));
+    }
   }
 
   void add_order() {

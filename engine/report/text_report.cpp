@@ -126,6 +126,11 @@ std::string heading_lines(const Value& report) {
   if (!report["budget"].is_null()) text += " of a budget of " + shown(report["budget"]);
   if (!report["decided_by"].items().empty()) text += "; decided by " + listed(report["decided_by"]);
   text += "\n";
+  if (const Value* formula = report.find("formula")) {
+    text += "formula: " + shown((*formula)["text"]);
+    text +=
+        (*formula)["broken"].boolean() ? "; broken, though the history is linearizable\n" : "\n";
+  }
   if (report["reads_judged"].integer() > 0) {
     text += "judged " + counted(report["reads_judged"], "view read") + "\n";
   }
@@ -231,6 +236,7 @@ std::string text_line(const Value& report) {
   if (const Value* code = report.find("refused")) return text + "refused, " + shown(*code) + "\n";
 
   text += shown(report["verdict"]) + subject_phrase(report);
+  if (report["formula"]["broken"].boolean()) text += ", of the formula only";
   if (const Value* failing = report.find("failing")) text += ", at " + call_phrase(*failing);
   if (has_verdict(report, Verdict::unknown)) text += fmt::format(", {}", limit_phrase(report));
   text += "; " + model_phrase(report) + "; " + calls_phrase(report);

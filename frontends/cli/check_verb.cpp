@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <plumbline/ltl/text.hpp>
 #include <plumbline/shard.hpp>
 
 #include "console.hpp"
@@ -49,6 +50,9 @@ class CheckRun {
     check_ = read_model(arguments);
     shard_ = read_shard(arguments, check_);
     if (shard_) require_files_to_shard();
+    if (const auto formula = arguments.text("--ltl")) {
+      check_.checker = ltl::keeping(check_.checker, *formula);
+    }
   }
 
   [[noreturn]] void run() {
@@ -163,6 +167,7 @@ class CheckRun {
 Flags check_flags() {
   return model_flags() + format_flag() + limit_flags() +
          Flags{
+             {"--ltl", "FORMULA", "Each subject's order must keep this temporal formula"},
              {"--shrunk", "FILE", "Write the shrunk history of a violation, for check to read"},
              {"--shard", "K/N", "Check only the K-th of N shares; merge joins the JSON reports"},
              {"--stats", "", "End stderr with the seconds spent reading, searching and shrinking"},

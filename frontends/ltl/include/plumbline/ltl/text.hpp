@@ -2,19 +2,38 @@
 
 // Formulas written as text, over states that are JSON or EDN values. docs/ltl.md has the syntax.
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <plumbline/checker.hpp>
 #include <plumbline/ltl/monitor.hpp>
 #include <plumbline/ltl/report.hpp>
+#include <plumbline/refusal.hpp>
 #include <plumbline/value.hpp>
 
 namespace plumbline::ltl {
 
-/// Throws Refusal (`ltl.syntax`), which points at the column. A monitor of the formula throws
+inline constexpr std::size_t max_formula_bytes = std::size_t{1} << 20;
+
+/// The Refusal `ltl.syntax`. what() gives the column.
+class SyntaxError : public Refusal {
+ public:
+  SyntaxError(const std::string& detail, std::string before, std::string after)
+      : Refusal("ltl.syntax", detail), before_(std::move(before)), after_(std::move(after)) {}
+
+  /// The line at fault and, under it, a caret at the column. Safe for a terminal.
+  [[nodiscard]] std::string picture() const;
+
+ private:
+  std::string before_;
+  std::string after_;
+};
+
+/// Throws SyntaxError, or Refusal (`ltl.limit`). A monitor of the formula throws
 /// Refusal (`ltl.state`) for a missing field or a value of the wrong type.
 ///
 ///     Monitor<Value> monitor(parse_formula("G (next.n >= n)"));
@@ -33,6 +52,6 @@ Report check_trace(std::string_view formula, const std::string& path);
 /// A checker that also wants, of each subject, an order along whose states the formula is never
 /// definitely false. Result::formula tells that failure from plain non-linearizability. Throws
 /// Refusal (`ltl.never-false`) for a formula that no finite trace can refute.
-std::unique_ptr<Checker> keeping(std::unique_ptr<Checker> checker, std::string_view formula);
+std::unique_ptr<Checker> keeping(std::shared_ptr<const Checker> checker, std::string_view formula);
 
 }  // namespace plumbline::ltl

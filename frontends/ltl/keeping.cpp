@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <utility>
+
+#include <plumbline/builtin.hpp>
+#include <plumbline/ltl/text.hpp>
+
+#include "product.hpp"
+
+namespace plumbline::ltl {
+namespace {
+
+/// A model joined with a formula. It has no monitor, and cannot restart in mid-history.
+class ProductModel final : public BoundModel {
+ public:
+  ProductModel(std::unique_ptr<BoundModel> model, std::shared_ptr<const Program> program)
+      : BoundModel(model->history()), model_(std::move(model)), program_(std::move(program)) {}
+
+  [[nodiscard]] std::string name() const override { return model_->name(); }
+  [[nodiscard]] std::string initial() const override { return model_->initial(); }
+  // A built-in model may cut a subject further, as a set into its elements. The formula reads the
+  // subject's whole state, which ties those parts together again.
+  [[nodiscard]] Partitions partitions() const override {
+    return is_builtin() ? BoundModel::partitions() : model_->partitions();
+  }
+  [[nodiscard]] std::string subject(ValueId key) const override {
+    return is_builtin() ? BoundModel::subject(key) : model_->subject(key);
+  }
+  [[nodiscard]] std::unique_ptr<Machine> machine() const override {
+    return product_machine(model_->machine(), *program_);
+  }
+  [[nodiscard]] std::string describe(CallId call, bool with_output) const override {
+    return model_->describe(call, with_output);
+  }
+  [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override {
+    return model_->produces(source, observer);
+  }
+
+ private:
+  [[nodiscard]] bool is_builtin() const {
+    const auto names = builtin_names();
+    return std::find(names.begin(), names.end(), model_->name()) != names.end();
+  }
+
+  std::unique_ptr<BoundModel> model_;
+  std::shared_ptr<const Program> program_;
+};
+
+/// Dropping a call changes the trace, so a shrunk history could break the formula for a reason of
+/// its own.
+Options options_for_product(Options options, const Result& plain) {
+  options.shrink = false;
+  options.techniques.merging = false;
+  options.techniques.monitors = false;
+  options.techniques.windows = false;
+  options.techniques.tabulation = false;
+  if (plain.budget) options.budget = *plain.budget - std::min(plain.steps, *plain.budget);
+  return options;
+}
+
+/// Takes over from the plain check what the product's does not repeat.
+void add_plain_check(Result plain, Result& result) {
+  result.budget = plain.budget;
+  result.steps += plain.steps;
+  result.search_seconds += plain.search_seconds;
+  result.notes = std::move(plain.notes);
+  result.reads_judged = plain.reads_judged;
+  result.not_judged = std::move(plain.not_judged);
+  result.formula = std::move(plain.formula);
+  result.formula->broken = result.verdict == Verdict::violation;
+  if (!result.explanation) return;
+  result.explanation->mistakes.clear();
+  result.explanation->reason.insert(0, "Every order makes the formula definitely false. ");
+}
+
+class KeepingChecker final : public Checker {
+ public:
+  KeepingChecker(std::shared_ptr<const Checker> checker, std::string_view formula)
+      : checker_(std::move(checker)),
+        text_(formula),
+        program_(std::make_shared<const Program>(compile(parse_formula(formula).term()))) {
+    if (!program_->rules[program_->root].refutable) {
+      throw Refusal("ltl.never-false",
+                    "no history can make this formula definitely false, so checking it would show "
+                    "nothing; give `eventually` a deadline with `within[N]`");
+    }
+  }
+
+  [[nodiscard]] Checked run(const History& history, const Options& options,
+                            Watch& watch) const override {
+    Checked plain = checker_->run(history, options, watch);
+    plain.result.formula = {.text = text_};
+    if (!plain.result) return plain;
+    Checked checked{std::make_unique<ProductModel>(std::move(plain.model), program_)};
+    checked.result = check(*checked.model, options_for_product(options, plain.result), watch);
+    add_plain_check(std::move(plain.result), checked.result);
+    return checked;
+  }
+
+ private:
+  std::shared_ptr<const Checker> checker_;
+  std::string text_;
+  std::shared_ptr<const Program> program_;
+};
+
+}  // namespace
+
+std::unique_ptr<Checker> keeping(std::shared_ptr<const Checker> checker, std::string_view formula) {
+  return std::make_unique<KeepingChecker>(std::move(checker), formula);
+}
+
+}  // namespace plumbline::ltl

@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <utility>
+
+#include <plumbline/ltl/monitor.hpp>
+
+#include "bindings.hpp"
+
+namespace plumbline::ltl {
+namespace {
+
+/// Past this, and past twice what is in use, residuals that are no longer needed are let go.
+constexpr std::size_t residual_bytes = std::size_t{16} << 20;
+
+}  // namespace
+
+/// The formula holds if the main obligation, which has no captured values, and all the bindings do.
+struct TermMonitor::Run {
+  explicit Run(const Term& term) : program(compile(term)), observer(program) { restart(); }
+
+  void restart() {
+    main = {automaton->start()};
+    bindings = {};
+    states = 0;
+    validity = Validity::definitely_false;
+  }
+
+  void step(const void* state, const void* previous) {
+    observer.look_at(state, previous, states++);
+    if (!bindings.empty()) bindings.step(*automaton, observer);
+    const StateId reached = automaton->step(
+        main.stage, [this](const Question& question) { return observer.answer(question, main); });
+    if (automaton->splits(reached)) {
+      split(reached);
+    } else {
+      main.stage = reached;
+    }
+    validity = (*automaton)[main.stage].validity;
+    if (!bindings.empty()) validity = validity & bindings.validity(*automaton);
+    if (automaton->bytes() > renew_at) [[unlikely]]
+      renew();
+  }
+
+  void split(StateId reached) {
+    parts.clear();
+    observer.append_successors(*automaton, reached, main, parts);
+    auto part = parts.begin();
+    main = automaton->uses(part->stage).captures.empty() ? std::move(*part++)
+                                                         : Obligation{automaton->satisfied()};
+    for (; part != parts.end(); ++part) bindings.add(*automaton, std::move(*part));
+  }
+
+  void renew() {
+    auto renewed = std::make_unique<Automaton>(program);
+    main.stage = renewed->adopt(*automaton, main.stage);
+    bindings.move_to(*renewed, *automaton);
+    automaton = std::move(renewed);
+    renew_at = residual_bytes + 2 * automaton->bytes() + 64 * bindings.size();
+  }
+
+  /// The distinct residuals that must all hold.
+  [[nodiscard]] std::vector<StateId> stages() const {
+    std::vector<StateId> all = bindings.stages();
+    all.insert(all.begin(), main.stage);
+    return all;
+  }
+
+  Program program;
+  Observer observer;
+  std::unique_ptr<Automaton> automaton = std::make_unique<Automaton>(program);
+  Obligation main;
+  Bindings bindings;
+  std::vector<Obligation> parts;
+  std::uint64_t states = 0;
+  Validity validity = Validity::definitely_false;
+  std::size_t renew_at = residual_bytes;
+};
+
+TermMonitor::TermMonitor(const Term& term) : run_(std::make_unique<Run>(term)) {}
+TermMonitor::TermMonitor(TermMonitor&& other) noexcept = default;
+TermMonitor& TermMonitor::operator=(TermMonitor&& other) noexcept = default;
+TermMonitor::~TermMonitor() = default;
+
+Validity TermMonitor::read(const void* states, std::size_t stride, std::size_t count,
+                           const void* previous) {
+  Run& run = *run_;
+  if (run.states > 0 && is_definite(run.validity)) return run.validity;
+  for (const auto* state = static_cast<const char*>(states); count > 0; --count, state += stride) {
+    run.step(state, previous);
+    if (is_definite(run.validity)) break;
+    previous = state;
+  }
+  return run.validity;
+}
+
+bool TermMonitor::compares() const { return run_->program.compares; }
+Validity TermMonitor::validity() const { return run_->validity; }
+std::uint64_t TermMonitor::states() const { return run_->states; }
+std::size_t TermMonitor::open_bindings() const { return run_->bindings.size(); }
+std::size_t TermMonitor::bytes() const { return run_->automaton->bytes(); }
+void TermMonitor::reset() { run_->restart(); }
+
+bool TermMonitor::requires_next() const {
+  if (is_definite(validity())) return false;
+  const std::vector<StateId> stages = run_->stages();
+  return std::any_of(stages.begin(), stages.end(),
+                     [&](StateId stage) { return (*run_->automaton)[stage].demands; });
+}
+
+std::vector<std::string> TermMonitor::tags() const {
+  std::vector<std::string> tags;
+  if (is_true(validity())) return tags;
+  const Automaton& automaton = *run_->automaton;
+  for (const StateId stage : run_->stages()) {
+    if (automaton[stage].validity != validity()) continue;
+    collect_tags(automaton.residuals(), automaton.residual(stage), tags);
+  }
+  return tags;
+}
+
+Evaluation TermMonitor::evaluation() const {
+  return {validity(), requires_next(), tags(), states()};
+}
+
+std::string TermMonitor::residual() const {
+  std::string text;
+  for (const StateId stage : run_->stages()) {
+    if (!text.empty()) text += " & ";
+    describe(run_->automaton->residuals(), run_->automaton->residual(stage), text);
+  }
+  return text;
+}
+
+}  // namespace plumbline::ltl

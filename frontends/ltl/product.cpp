@@ -1,0 +1,171 @@
+#include "product.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include <plumbline/refusal.hpp>
+
+#include "observer.hpp"
+
+namespace plumbline::ltl {
+namespace {
+
+class ProductMachine final : public Machine {
+ public:
+  ProductMachine(std::unique_ptr<Machine> model, const Program& program)
+      : model_(std::move(model)), automaton_(program), observer_(program) {}
+
+  // Only `read_only` carries over. Every other fact speaks of the state that a call leaves, which
+  // here depends on how the subject came to it.
+  Numbering load(std::span<const Entry> entries, Fidelity /*fidelity*/,
+                 std::span<KindId> kinds) override {
+    const std::span<const KindId> loaded = model_.load(entries, Fidelity::exact);
+    std::copy(loaded.begin(), loaded.end(), kinds.begin());
+    kinds_.clear();
+    for (const Kind& kind : model_.kinds()) kinds_.push_back({.read_only = kind.read_only});
+    states_.clear();
+    by_hash_ = {};
+    bytes_ = 0;
+    return Numbering::renewed;
+  }
+
+  [[nodiscard]] std::span<const Kind> kinds() const override { return kinds_; }
+
+  void start(Successors& out) override {
+    Successors starts;
+    model_.machine().start(starts);
+    for (const auto [state, certain] : starts) {
+      const Value first = value_of(state);
+      if (read({Obligation{automaton_.start()}}, first, first))
+        out.push_back({intern(state), certain});
+    }
+  }
+
+  void step(StateId state, KindId kind, Successors& out) override {
+    const State& from = states_[state];
+    std::optional<Value> before;
+    for (const auto [next, certain] : model_.step(from.model, kind)) {
+      if (next == from.model) {
+        out.push_back({state, certain});
+        continue;
+      }
+      if (!before) before = value_of(from.model);
+      const Value after = value_of(next);
+      if (after == *before) {
+        open_ = from.open;
+      } else if (!read(from.open, *before, after)) {
+        continue;
+      }
+      out.push_back({intern(next), certain});
+    }
+  }
+
+  std::string describe(StateId state) override {
+    return model_.machine().describe(states_[state].model);
+  }
+  std::optional<Value> to_value(StateId state) override { return value_of(states_[state].model); }
+
+  std::string objection(StateId state, KindId kind) override {
+    const State& from = states_[state];
+    const std::span<const Successor> next = model_.step(from.model, kind);
+    if (next.empty()) return model_.machine().objection(from.model, kind);
+    read(from.open, value_of(from.model), value_of(next.front().state));
+    std::vector<std::string> tags;
+    for (const Obligation& obligation : open_) {
+      if (automaton_[obligation.stage].validity != Validity::definitely_false) continue;
+      collect_tags(automaton_.residuals(), automaton_.residual(obligation.stage), tags);
+    }
+    std::string text = "needs to keep the formula";
+    for (const std::string& tag : tags) text += " > " + tag;
+    return text;
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return model_.bytes() + automaton_.bytes() + bytes_ + kinds_.capacity() * sizeof(Kind);
+  }
+
+ private:
+  struct State {
+    StateId model;
+    std::vector<Obligation> open;
+  };
+
+  Value value_of(StateId state) {
+    std::optional<Value> value = model_.machine().to_value(state);
+    if (value) return std::move(*value);
+    throw Refusal("ltl.state", "the formula cannot read the model's state " +
+                                   model_.machine().describe(state) +
+                                   ", which is not a plain value");
+  }
+
+  /// Leaves in `open_` what remains after one more state. False if that is definitely false. Every
+  /// state is read at position 0 and the clocks are moved back, so equal ages give equal states.
+  bool read(const std::vector<Obligation>& open, const Value& previous, const Value& state) {
+    observer_.look_at(&state, &previous, 0);
+    open_.clear();
+    try {
+      for (const Obligation& obligation : open) {
+        const StateId reached = automaton_.step(obligation.stage, [&](const Question& question) {
+          return observer_.answer(question, obligation);
+        });
+        observer_.append_successors(automaton_, reached, obligation, open_);
+      }
+    } catch (const Refusal& refusal) {
+      throw Refusal(refusal.code(), "in the model's state " + to_json(state).substr(0, 200) + ": " +
+                                        refusal.what());
+    }
+    std::erase_if(open_, [&](const Obligation& obligation) {
+      return automaton_[obligation.stage].validity == Validity::definitely_true;
+    });
+    for (Obligation& obligation : open_) {
+      if (automaton_[obligation.stage].validity == Validity::definitely_false) return false;
+      for (Register& held : obligation.registers) {
+        if (!held.capture.value) --held.start;
+      }
+    }
+    return true;
+  }
+
+  /// The state of `model` and `open_`.
+  StateId intern(StateId model) {
+    const auto same = [&](const Obligation& a, const Obligation& b) {
+      return same_obligation(automaton_, a, b);
+    };
+    std::sort(open_.begin(), open_.end(), [](const Obligation& a, const Obligation& b) {
+      return obligation_hash(a) < obligation_hash(b);
+    });
+    open_.erase(std::unique(open_.begin(), open_.end(), same), open_.end());
+    std::uint64_t hash = model * 0x9E3779B97F4A7C15ULL;
+    for (const Obligation& obligation : open_) hash += 1'000'003 * obligation_hash(obligation);
+
+    for (auto known = by_hash_.find(hash); known != by_hash_.end(); known = by_hash_.find(++hash)) {
+      const State& other = states_[known->second];
+      if (other.model == model &&
+          std::equal(open_.begin(), open_.end(), other.open.begin(), other.open.end(), same)) {
+        return known->second;
+      }
+    }
+    states_.push_back({model, open_});
+    bytes_ += sizeof(State) + 48 + open_.size() * (sizeof(Obligation) + 32);
+    return by_hash_[hash] = states_.size() - 1;
+  }
+
+  Executor model_;
+  Automaton automaton_;
+  Observer observer_;
+  std::vector<Kind> kinds_;
+  std::deque<State> states_;
+  boost::unordered_flat_map<std::uint64_t, StateId> by_hash_;
+  std::vector<Obligation> open_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Machine> product_machine(std::unique_ptr<Machine> model, const Program& program) {
+  return std::make_unique<ProductMachine>(std::move(model), program);
+}
+
+}  // namespace plumbline::ltl

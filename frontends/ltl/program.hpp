@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <plumbline/ltl/term.hpp>
+
+namespace plumbline::ltl {
+
+using RuleId = std::uint32_t;
+using VariableId = std::uint32_t;
+using TagId = std::uint32_t;
+/// The state as some contramaps show it; 0 is the state itself.
+using ViewId = std::uint32_t;
+
+/// One operator of a Program: never a negation, an implication or a contramap.
+struct Rule {
+  Operator op = Operator::truth;
+  std::vector<RuleId> operands;
+  std::uint64_t count = 0;
+  std::uint32_t subject = 0;  ///< the number of its atom, tag or variable
+  bool negated = false;       ///< for an atom
+
+  bool instant = true;           ///< one state decides it
+  bool tagged = false;           ///< it holds a tag
+  bool refutable = false;        ///< false only if no trace makes it definitely false
+  std::vector<VariableId> free;  ///< the variables that it reads and does not bind, ascending
+};
+
+/// A formula in negation normal form, with its atoms, variables and tags numbered. A comparison is
+/// a next operator over an atom that also sees the previous state.
+struct Program {
+  struct AtomUse {
+    const Atom* atom;
+    ViewId view;
+    std::vector<VariableId> variables;
+  };
+  struct VariableUse {
+    const Variable* variable;
+    ViewId view;
+  };
+  struct View {
+    const Projection* projection;
+    ViewId parent;
+  };
+
+  Term source;  ///< owns what the pointers above point to
+  std::vector<Rule> rules;
+  std::vector<AtomUse> atoms;
+  std::vector<VariableUse> variables;
+  std::vector<View> views{{nullptr, 0}};
+  std::vector<std::string> tags;
+  RuleId root = 0;
+  bool compares = false;
+};
+
+/// Throws Refusal (`ltl.unbound`) for a bound value that is used outside its bind.
+Program compile(const Term& term);
+
+}  // namespace plumbline::ltl

@@ -1,0 +1,133 @@
+#include "operands.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace plumbline::ltl {
+namespace {
+
+constexpr std::size_t longest_path = 128;
+
+bool is_reserved(const Token& token) {
+  constexpr std::string_view words[] = {
+      "U",     "R",       "always", "eventually", "next",     "weak_next", "strong_next",
+      "until", "release", "within", "throughout", "leads_to", "implies",   "required_next",
+      "iff",   "not",     "and",    "or",         "bind",     "in",        "match",
+      "true",  "false",   "null",   "this"};
+  return is_operator_letters(token) ||
+         std::find(std::begin(words), std::end(words), token.text) != std::end(words);
+}
+
+}  // namespace
+
+bool is_operator_letters(const Token& token) {
+  return token.type == Token::Type::name &&
+         token.text.find_first_not_of("GFX") == std::string_view::npos;
+}
+
+bool OperandReader::at_next_path() const {
+  return tokens_.at({"next"}) && (tokens_.peek(1).text == "." || tokens_.peek(1).text == "[");
+}
+
+std::optional<ExpressionId> OperandReader::bound(std::string_view name) const {
+  const auto found = std::find_if(scope_.rbegin(), scope_.rend(),
+                                  [&](const auto& entry) { return entry.first == name; });
+  return found == scope_.rend() ? std::nullopt : std::optional(found->second);
+}
+
+Value OperandReader::json_literal() {
+  const Token& token = tokens_.take();
+  try {
+    Value value = parse_json(token.text);
+    if (!Datum::of(value).is_error()) return value;
+  } catch (const Refusal&) {
+    tokens_.refuse(token, "this is not a number or a string as JSON writes them");
+  }
+  tokens_.refuse(token, "this number is out of range");
+}
+
+std::string OperandReader::string() {
+  if (tokens_.peek().type != Token::Type::string) tokens_.refuse_expecting("a string");
+  if (tokens_.peek().text.starts_with('"')) return json_literal().text();
+  const std::string_view quoted = tokens_.take().text;
+  return std::string(quoted.substr(1, quoted.size() - 2));
+}
+
+std::uint64_t OperandReader::count() {
+  const std::string_view digits = tokens_.peek().text;
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  if (error != std::errc() || end != digits.end() || number > max_count) {
+    tokens_.refuse_expecting("a whole number from 0 to 2^62");
+  }
+  tokens_.take();
+  return number;
+}
+
+const Token& OperandReader::new_name() {
+  if (tokens_.peek().type != Token::Type::name || is_reserved(tokens_.peek())) {
+    tokens_.refuse_expecting("a name for the value");
+  }
+  return tokens_.take();
+}
+
+std::pair<Field, bool> OperandReader::path() {
+  const Token& first = tokens_.peek();
+  const bool in_next_state = at_next_path();
+  Field field;
+  if (first.type != Token::Type::name) tokens_.refuse_expecting("a field, a value or a formula");
+  if (in_next_state && tokens_.peek(1).text == "." && tokens_.peek(2).text == "this") {
+    tokens_.take();
+    tokens_.take();
+  } else if (!in_next_state && first.text != "this") {
+    if (is_reserved(first) || bound(first.text)) {
+      const std::string name(first.text);
+      tokens_.refuse(
+          first, "`" + name + "` cannot stand here; a field of that name is `this." + name + "`");
+    }
+    field.path.emplace_back(std::string(first.text));
+  }
+  tokens_.take();
+  while (tokens_.at({".", "["})) {
+    if (field.path.size() == longest_path) tokens_.refuse(first, "this path has over 128 steps");
+    if (tokens_.take().text == ".") {
+      if (tokens_.peek().type != Token::Type::name) tokens_.refuse_expecting("a field's name");
+      field.path.emplace_back(std::string(tokens_.take().text));
+      continue;
+    }
+    const bool named = tokens_.peek().type == Token::Type::string;
+    field.path.push_back(named ? PathStep(string()) : PathStep(count()));
+    tokens_.expect("]");
+  }
+  field.spelling = tokens_.since(first);
+  if (field.spelling.starts_with("next.")) field.spelling.erase(0, 5);
+  return {std::move(field), in_next_state};
+}
+
+ExpressionId OperandReader::operand() {
+  const Token& first = tokens_.peek();
+  if (first.type == Token::Type::string) return expressions_.literal(string());
+  if (first.type == Token::Type::number || tokens_.at({"true", "false", "null"})) {
+    return expressions_.literal(json_literal());
+  }
+  if (const std::optional<ExpressionId> variable = bound(first.text)) {
+    tokens_.take();
+    if (tokens_.at({".", "["})) {
+      tokens_.refuse(tokens_.peek(), "a bound value has no fields; bind the field itself");
+    }
+    return *variable;
+  }
+  const bool is_call = at_call({"len", "exists"});
+  if (is_call) {
+    tokens_.take();
+    tokens_.take();
+  }
+  auto [field, in_next_state] = path();
+  if (is_call) {
+    field.reading = first.text == "len" ? Field::Reading::length : Field::Reading::presence;
+    tokens_.expect(")");
+  }
+  return expressions_.field(std::move(field), in_next_state);
+}
+
+}  // namespace plumbline::ltl

@@ -1,0 +1,181 @@
+#include <array>
+
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <plumbline/ltl/text.hpp>
+
+#include "support/paths.hpp"
+
+namespace plumbline::testing {
+namespace {
+
+/// The report of a trace file, or its refusal.
+std::string judged(const std::string& formula, const std::string& trace) {
+  ScratchDirectory directory;
+  try {
+    return to_text(ltl::check_trace(formula, directory.write("trace", trace)));
+  } catch (const Refusal& refusal) {
+    return refusal.code() + ": " + refusal.what();
+  }
+}
+
+void check_begins(const std::string& formula, const std::string& trace, const std::string& start) {
+  INFO(formula.substr(0, 200), " on ", trace.substr(0, 200));
+  CHECK(judged(formula, trace).substr(0, start.size()) == start);
+}
+
+std::string repeated(const std::string& text, std::size_t times) {
+  std::string all;
+  while (times-- > 0) all += text;
+  return all;
+}
+
+TEST_CASE("atoms mean the same over a file and over Values") {
+  const std::string first = R"({"n":9007199254740993,"u":18446744073709551615,"x":0.5,"s":"é\"",
+      "t":true,"f":false,"z":null,"a":[1,{"b":2}],"o":{"k":1,"j":2},"odd key":3,"G":4,"größe":5})";
+  const std::string second = R"({"n":9007199254740994,"a":[1.0,{"b":2}],"o":{"j":2,"k":1},
+      "s":"f","huge":100000000000000000000001})";
+  const std::vector<Value> states{parse_json(first), parse_json(second)};
+  for (const std::string formula : {
+           "n != 9007199254740992 & n > 9007199254740992.0 & next.n == n + 1",
+           "u - 1 == 18446744073709551614 & u + 1 > u & -u < 0",
+           "X huge % 10 == 1",
+           "x * 2 == 1 & 1 / 2 == x & 6 / 3 = 2 & 2 + 3 * 4 == 14 & (2 + 3) * 4 >= 20 & 7 - 2 - 1 "
+           "== 4",
+           R"(s == "é\"" and s == 'é"' && len(s) == 2 & s > "a" & s != 1 & changed(s, a))",
+           "t & !f & not f & (f | t) & (f || t or f) & (f -> missing) & (t <-> !f) & z == null",
+           "a[1].b == 2 & len(a) == 2 & len(o) == 2 & unchanged(a, o) & next.a == a",
+           R"(this["odd key"] == 3 & this.G == 4 & größe == 5)",
+           "exists(z) & !exists(a[2]) & !exists(n.m) & !(exists(q) & q > 1) & !exists(next.t)",
+           "match a[0] { 1 => t, > 0 => !f, 2 => false, } & match exhaustive t { true => X true }",
+           "bind p = o, q = a in X (o == p & a == q)",
+           "f -> t -> f  # to the right\n",
+           "F !exists(t) & !G exists(t) & (t U X true) & (t R t) & X[!] exists(huge) & !GX false",
+       }) {
+    INFO(formula);
+    check_begins(formula, first + "\n" + second + "\n", "definitely true");
+    CHECK(ltl::evaluate(ltl::parse_formula(formula), states).validity ==
+          ltl::Validity::definitely_true);
+  }
+}
+
+TEST_CASE("a syntax error points at its column") {
+  for (const auto& [formula, start] : std::vector<std::pair<std::string, std::string>>{
+           {"", "column 1: expected a field"},
+           {"G (a & )", "column 8: expected a field"},
+           {"G (é -> b", "column 10: expected `)`, but the formula ends"},
+           {"a &\r\n  b c", "line 2, column 5: expected an operator"},
+           {"F[3] a", "column 3: expected `steps=N`"},
+           {"a == “b”", "column 6: `“` has no meaning"},
+           {"a == \"b", "column 6: this string is not closed"},
+           {"G (n + 1)", "column 4: this is a value"},
+           {"(a & b) > 1", "column 1: this is a formula"},
+           {"until == 1", "column 1: `until` cannot stand here"},
+           {"bind id = id in id == id", "column 6: this name would hide"},
+           {"within[99999999999999999999] a", "column 8: expected a whole number"},
+           {repeated("(", 100'000), "column 202: the formula is nested more than 200"},
+       }) {
+    check_begins(formula, "{}", "ltl.syntax: " + start);
+  }
+  check_begins(repeated("a <-> ", 100) + "a", "{}", "ltl.limit");
+  check_begins(repeated("G", 5000) + " a", "{}", "ltl.limit");
+  try {
+    ltl::parse_formula("G (é\t& )");
+    FAIL("it was accepted");
+  } catch (const ltl::SyntaxError& error) {
+    CHECK(error.picture() == "  G (é & )\n         ^");
+  }
+}
+
+TEST_CASE("a trace gives the same result however it was saved") {
+  const std::string formula = "G tag(grows, next.n >= n)";
+  for (const auto& [trace, line] : std::vector<std::pair<std::string, int>>{
+           {"{\"n\":1}\n{\"n\":3}\n{\"n\":2}\n", 3},
+           {"\xEF\xBB\xBF{\"n\":1}\r\n\r\n{\"n\":3}\r\n  {\"n\":2}", 4},
+           {R"([{"n":1},{"n":3},{"n":2}])", 1},
+           {"\xEF\xBB\xBF\n[\n {\n \"n\": 1\n },\n {\"n\":3}\n ,{\"n\":2}\n]\n", 7},
+           {"{\n  \"n\": 1\n}\n{\n  \"n\":\n 3\n}\n{\"n\":2}{\"n\":0}", 8},
+           {"{\"n\":1}\n{\"n\":3}\n{\"n\":2}\n{\"n\": \"never read \xFF", 3},
+       }) {
+    CHECK(judged(formula, trace) ==
+          "definitely false at step 2 (line " + std::to_string(line) + R"()
+  tags      grows
+  previous  {"n":3}
+  state     {"n":2}
+  changed   n: 3 -> 2
+)");
+  }
+  check_begins("G this < 9", "1\n2\n3", "probably true after 3 states\n");
+  check_begins("F len(this) == 2", "[[1],[1,2]]", "definitely true after 2");
+  check_begins("within[3] this == 0", "[1, 2]", "probably true after 2 states, but too short");
+  for (const char* empty : {"", " \n", "[ ]"}) {
+    check_begins("true", empty, "definitely false: empty trace");
+  }
+}
+
+TEST_CASE("what cannot be read or evaluated is refused with its line") {
+  for (const auto& [formula, trace, start] : std::vector<std::array<std::string, 3>>{
+           {"G n > 0", "{\"n\":1}\n\n{\"m\":1}",
+            "ltl.state: line 3 (step 1): the state has no field `n`"},
+           {"G next.n > m", "{\"n\":1}\n{\"n\":1,\"m\":0}",
+            "ltl.state: line 1 (step 0): the state has no field `m`"},
+           {"G next.n > m", "{\"m\":1}\n{\"m\":0}",
+            "ltl.state: line 2 (step 1): the state has no field `n`"},
+           {"n", R"({"n":1})", "ltl.state: line 1 (step 0): `n` is neither"},
+           {"n < 1", R"({"n":"0"})", "ltl.state: line 1 (step 0): `n < 1` has no value"},
+           {"1 / n == 1", R"({"n":0})", "ltl.state"},
+           {"n * 1.5 > 0", R"({"n":9007199254740993})", "ltl.state"},
+           {"G n", "{\"n\":true}\n{\"n\":true", "ltl.trace: line 2"},
+           {"G n", "{\"n\":true}\n{\"n\":true\n{\"n\":true}\n", "ltl.trace: line 2"},
+           {"G n", "{\"n\":true}\n{\"n\":true,\"x\":tru}\n", "ltl.trace: line 2"},
+           {"G n", "{\"n\":true},\n{\"n\":true}\n", "ltl.trace: line 1"},
+           {"G n", "{\"n\":true}\n}", "ltl.trace: line 2"},
+           {"G n", R"({"n":true,"n":false})", "ltl.trace: line 1 (step 0): the key"},
+           {"G n", "[{\"n\":true},\n{\"n\":true}", "ltl.trace: line 2 (step 2): the array"},
+           {"G n", "[{\"n\":true}\n{\"n\":true}]",
+            "ltl.trace: line 2 (step 1): a comma is missing"},
+           {"G n", "[{\"n\":true},]", "ltl.trace: line 1 (step 1): a comma has no state"},
+           {"G this > 0", "[1]\n[2]\n", "ltl.trace: line 2 (step 1): text follows"},
+           {"G true", "{\"n\":" + repeated("[", 200) + repeated("]", 200) + "}", "ltl.trace"},
+           {"G true", std::string("\xFF\xFE{\0}\0", 6), "file.unreadable"},
+           {"G true", "\x1F\x8B\x08", "file.unreadable"},
+       }) {
+    check_begins(formula, trace, start);
+  }
+}
+
+TEST_CASE("states are compared and lines counted across the chunks of a large file") {
+  for (const auto& [open, between, close] :
+       std::vector<std::array<std::string, 3>>{{"", "\n", "\n"}, {"[", ",\r\n", "]"}}) {
+    std::string trace = open;
+    for (int i = 0; i < 60'000; ++i) {
+      const std::string n = std::to_string(i);
+      const std::string filler = i == 30'000 ? repeated("]}\\\\", 100'000) : "";
+      trace += R"({"n":)" + n + R"(,"was":["s)" + std::to_string(i - 1) + R"("],"is":["s)" + n +
+               R"("],"filler":")" + filler + "\"}" + (i < 59'999 ? between : close);
+    }
+    check_begins("G (next.n == n + 1 & next.was == is & next.was[0] == is[0])", trace,
+                 "probably true after 60000 states");
+    check_begins("G n < 54321", trace, "definitely false at step 54321 (line 54322)");
+    check_begins("G (n == 45678 -> m)", trace, "ltl.state: line 45679 ");
+    check_begins("F n < 0", trace, "probably false at step 59999 (line 60000)");
+    check_begins("G true", trace.substr(0, trace.size() - 5), "ltl.trace: line 60000 ");
+  }
+}
+
+TEST_CASE("a pipe that stays open gets its verdict") {
+  for (const std::string text : {"{\"n\":1}\n{\"n\":0}\n", "[{\"n\":1},{\"n\":0}"}) {
+    std::array<int, 2> ends{};
+    REQUIRE(pipe(ends.data()) == 0);
+    REQUIRE(write(ends[1], text.data(), text.size()) == std::ssize(text));
+    const ltl::Report report = ltl::check_trace("G n > 0", "/dev/fd/" + std::to_string(ends[0]));
+    CHECK(to_value(report)["diff"] == parse_json(R"([{"path":"n","before":1,"after":0}])"));
+    CHECK(to_value(report)["validity"] == parse_json(R"({"kind":"definitely","value":false})"));
+    close(ends[0]);
+    close(ends[1]);
+  }
+}
+
+}  // namespace
+}  // namespace plumbline::testing
