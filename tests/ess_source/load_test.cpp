@@ -5,7 +5,6 @@
 #include <doctest/doctest.h>
 
 #include "support/paths.hpp"
-#include "value/sha256.hpp"
 
 namespace plumbline::ess {
 namespace {

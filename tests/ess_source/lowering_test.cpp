@@ -1,0 +1,208 @@
+#include <algorithm>
+
+#include <doctest/doctest.h>
+
+#include <plumbline/ess.hpp>
+#include <plumbline/ess/system.hpp>
+#include <plumbline/refusal.hpp>
+
+#include "ess/source/load.hpp"
+#include "support/paths.hpp"
+
+namespace plumbline::ess {
+namespace {
+
+/// The outcome under test is on line 31, the last.
+constexpr std::string_view shop = R"(system: shop
+domain: s
+types:
+  - name: s.Tier
+    kind: enum
+    attributes: [{name: seats, type: Optional<Integer>}]
+    variants: [{name: Small, attributes: {seats: 5}}, {name: Large, attributes: {seats: 50}}, Free]
+  - {name: s.Line, kind: struct, fields: [{name: id, type: Uuid}, {name: count, type: Integer}]}
+entities:
+  - name: s.Buyer
+    identity: {name: buyer_id, type: String}
+    fields: [{name: tier, type: s.Tier}, {name: first, type: Optional<Uuid>}]
+    lifecycle: {initial: Known, states: [Known]}
+  - name: s.Order
+    identity: {name: order_id, type: Uuid}
+    fields: [{name: buyer, type: String}, {name: n, type: Integer}, {name: line, type: s.Line}]
+    lifecycle: {initial: Open, states: [Open, Shut], transitions: [{name: shut, from: [Open], to: Shut}]}
+errors: [{name: s.No, fields: [{name: was, type: s.Order.State}]}]
+actors: [{name: s.Clerk, may: [s.Do], attributes: [{name: desk, type: String}]}]
+outcome_groups: [{name: outage, actor: s.Clerk, outcomes: [{name: down, external: down, error: s.No}]}]
+commands:
+  - {name: s.Ping, outcomes: [{name: pong, accepts: nothing}]}
+  - name: s.Do
+    input: [{name: order_id, type: Uuid}, {name: a, type: Integer}, {name: b, type: Optional<Integer>},
+            {name: tier, type: s.Tier}, {name: Small, type: s.Tier}, {name: note, type: String},
+            {name: from, type: Timestamp}, {name: to, type: Timestamp},
+            {name: lines, type: List<s.Line>}]
+    outcomes:
+      - {name: done, updates: s.Order, instance: order_id}
+      - name: tested
+)";
+
+std::string shop_with(const std::string& members, int format) {
+  std::string text(shop);
+  text.replace(text.rfind("name: tested"), std::string::npos,
+               "{name: tested,\n" + std::string(9, ' ') + members + "}\n");
+  return text + "format: ess/" + std::to_string(format);
+}
+
+std::string refusal_of(const std::string& text) {
+  try {
+    Specification::parse(text, "shop.yaml");
+  } catch (const Refusal& refusal) {
+    return refusal.what();
+  }
+  return "accepted";
+}
+
+std::string why_unsupported(const Specification& specification, std::string_view command) {
+  const std::vector<Command>& commands = specification.system().commands;
+  return commands[index_of(commands, command)].unsupported;
+}
+
+const std::string updating = "updates: s.Order, instance: order_id, ";
+
+TEST_CASE("each construct is lowered to IR that can be executed") {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"when: a < b", R"({"a":{"lt":{"fact":"b"}}})"},
+      {"when: input.a <= b + 3", R"({"a":{"lte":{"offset":{"add":3,"fact":"b"}}}})"},
+      {"when: [tier == Small, note == a-1, note < now, note == plain]",
+       R"(["tier == Small","note == a-1","note < \"now\"","note == plain"])"},
+      {"when: from < to",
+       R"({"compare":{"as":"timestamp","left":"from","op":"lt","right":{"fact":"to"}}})"},
+      {"when: note.utf8_bytes > 9", R"({"left":{"utf8_bytes":"note"},"op":"gt","right":9})"},
+      {"when: tier.seats > 9", R"({"tier":{"any_of":["Large"]}})"},
+      {"when: tier.seats < a", R"({"any":[{"all":[{"tier":{"any_of":["Small"]}},"a > 5"]},)"},
+      {"when: {distinct: {in: lines, as: l, by: l.id}}", R"("in":"lines","kind":"uuid")"},
+      {"when: caller.desk == note, error: s.No", R"("decided_by_caller":true)"},
+      {"when_subject: {predicate: n > input.a}, error: s.No, payload: {s.No: {was: {subject: "
+       "state}}}",
+       R"("value":{"kind":"subject_state","type_ref":{"kind":"declared","name":"s.Order.State"}})"},
+      {"when_related: {via: buyer, predicate: tier == Free}, error: s.No",
+       R"("entity":"s.Buyer","test":{"holds")"},
+      {"when_related: {entity: s.Order, where: buyer == subject.buyer, count: {ge: 2}}, error: "
+       "s.No",
+       R"("where":"buyer == subject.buyer"},"test":{"count":{"gte":2}})"},
+      {"external: busy, before_row: true, error: s.No", R"("before_row":true)"},
+      {"input_absent: true, error: s.No", R"({"kind":"input_absent"})"},
+      {updating + "sets: {n: {increment: -1}}", R"({"kind":"increment","by":"-1"})"},
+      {updating + "sets: {n: {input: b, else: 7}}", R"("otherwise":"7")"},
+      {updating + "sets: {n: {input: b, else: input.a}}", R"("otherwise":{"input":{"field":"a",)"},
+      {updating + "sets: {line: {count: input.a}}",
+       R"({"kind":"struct","fields":[{"target":"count",)"},
+      {updating + "sets: {buyer: {caller: desk}}", R"("attribute":"desk")"},
+      {updating + "sets: {n: {related: {via: [buyer, first], field: n}}}",
+       R"("through":[{"entity":"s.Buyer","field":"first",)"},
+      {updating + "sets: {n: {related: {entity: s.Order, where: n > 1, field: n}}}",
+       R"("related_selection")"},
+      {updating + "affects: [{entity: s.Order, where: n == 0, moves: s.Order.shut}]",
+       R"("moves":{"name":"shut",)"},
+      {updating + "affects: [{entity: s.Order, where: n == 0, deletes: s.Order}]",
+       R"("deletes":true)"},
+      {updating + "affects: [{entity: s.Order, each: {in: input.lines, as: l}, instance: l.id, "
+                  "sets: {n: l.count}}]",
+       R"("each":{"in":"lines","as":"l","instance":"id"})"},
+      {"deletes: s.Order, instances: {where: n > input.a}",
+       R"("effect":"deletes","filter":"n > input.a")"},
+  };
+  for (const auto& each : cases) {
+    CAPTURE(each.first);
+    const Specification specification = Specification::parse(shop_with(each.first, 23));
+    const std::span<const Value> outcomes =
+        specification.ir()["commands"]["s.Do"]["outcomes"].items();
+    CHECK_MESSAGE(to_json(outcomes[1]).find(each.second) != std::string::npos,
+                  to_json(outcomes[1]));
+    CHECK(outcomes[2]["name"] == "down");
+    CHECK(why_unsupported(specification, "s.Do") == "");
+    CHECK_FALSE(specification.digest_hint().empty());
+  }
+}
+
+TEST_CASE("a typo is refused with its line and the nearest name") {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"whne: a > 1", "`whne`: unknown key; did you mean `when`?"},
+      {"when: noet == x", "did you mean `note`?"},
+      {"when: tier == Larg", "did you mean `Large`?"},
+      {"when: lines.0.idd == x", "did you mean `id`?"},
+      {"when: a == many", "`a` is a number"},
+      {"when: a > 1, wrong_state: true", "cannot be combined"},
+      {"when_subject_state: Opne", "did you mean `Open`?"},
+      {"error: No", "did you mean `s.No`?"},
+      {"emits: s.Sent", "expected a list"},
+      {"updates: s.Ordr, instance: order_id", "did you mean `s.Order`?"},
+      {"moves: s.Order.shtu, instance: order_id", "did you mean `shut`?"},
+      {"updates: s.Order, instance: orderid", "did you mean `order_id`?"},
+      {"sets: {n: 1}", "needs `creates`"},
+      {updating + "sets: {buyr: x}", "did you mean `buyer`?"},
+      {updating + "sets: {n: a}", "write `input.a`"},
+      {updating + "sets: {n: {incremnt: 1}}", "did you mean `increment`?"},
+      {updating + "sets: {n: null}", "{cleared: true}"},
+      {updating + "error: s.No", "compensates"},
+  };
+  for (const auto& each : cases) {
+    const std::string refusal = refusal_of(shop_with(each.first, 23));
+    CHECK_MESSAGE(refusal.starts_with("shop.yaml, line 31"), refusal);
+    CHECK_MESSAGE(refusal.find(each.second) != std::string::npos, refusal);
+  }
+  CHECK(refusal_of(shop_with("when: a < b", 21)).ends_with("names a field from `format: ess/22`"));
+  CHECK(refusal_of("system: s\ntypes: [{name: T, kind: newtype, of: Strng}]")
+            .ends_with("did you mean `String`?"));
+  CHECK(refusal_of("system: s\ntypes: [{name: T, kind: newtype, of: Optional<T>}]")
+            .ends_with("wraps itself"));
+  CHECK(refusal_of("system: s\nentites: []").ends_with("did you mean `entities`?"));
+  CHECK(refusal_of("").find("no file has the header") != std::string::npos);
+}
+
+TEST_CASE("a later construct stops only what uses it") {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"when_related: {all: []}, error: s.No", "`all`"},
+      {"external: x, when_subject: {predicate: n > 1}, error: s.No",
+       "`external with when_subject`"},
+      {"when: {a: {divides: 3}}", "divides"},
+      {updating + "sets: {n: {expr: a * 2}}", "`expr`"},
+  };
+  for (const auto& each : cases) {
+    const Specification specification = Specification::parse(shop_with(each.first, 29));
+    const std::string why = why_unsupported(specification, "s.Do");
+    CHECK_MESSAGE(why.find(each.second) != std::string::npos, why);
+    CHECK(why.ends_with("ess/29"));
+    CHECK(why_unsupported(specification, "s.Ping").empty());
+  }
+  std::string text = shop_with("error: s.No", 31);
+  text.replace(text.find("kind: struct"), 0, "sealed: true, ");
+  const Specification specification = Specification::parse(text);
+  CHECK(why_unsupported(specification, "s.Do") == "uses `sealed`, from format ess/31");
+  CHECK(why_unsupported(specification, "s.Ping").empty());
+}
+
+TEST_CASE("a directory is read by its manifest, or else whole") {
+  const LoadedSpec bundled = load_spec(testing::source_path("corpus/library"));
+  CHECK(bundled.unconfirmed.empty());
+  testing::ScratchDirectory directory;
+  CHECK_THROWS_AS(load_spec(directory.path()), Refusal);
+  std::string saved = "\xef\xbb\xbf";
+  for (const char c : testing::file_text(bundled.files[0]))
+    saved += c == '\n' ? "\r\n" : std::string(1, c);
+  directory.write("deep/er/lending.yml", saved);
+  directory.write("system.yaml", testing::file_text(bundled.files[1]));
+  directory.write("empty.yaml", "# to do");
+  CHECK(load_spec(directory.path()).digest == bundled.digest);
+
+  directory.write("scenario.yaml", "given: nothing");
+  CHECK_THROWS_AS(load_spec(directory.path()), Refusal);
+  const std::string manifest = "format: ess-inputs/1\nscenarios: []\nspecification: [system.yaml, ";
+  directory.write("ess-inputs.yaml", manifest + "deep/er/lending.yml]");
+  CHECK(load_spec(directory.path()).digest == bundled.digest);
+  CHECK(load_spec(directory.path()).files.size() == 3);
+  directory.write("ess-inputs.yaml", manifest + "../outside.yaml]");
+  CHECK_THROWS_AS(load_spec(directory.path()), Refusal);
+}
+
+}  // namespace
+}  // namespace plumbline::ess

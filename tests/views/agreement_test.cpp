@@ -1,0 +1,246 @@
+// Judging view reads against their definition, tried in full on random transition tables.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <doctest/doctest.h>
+
+#include "ess/views/views.hpp"
+#include "search/decide.hpp"
+#include "support/paths.hpp"
+#include "support/table_model.hpp"
+
+namespace plumbline::ess {
+namespace {
+
+struct PlainRead {
+  CallId call = no_call;
+  int client = 0;
+  std::size_t view = 0;
+  Instant invoked = 0;
+  Instant returned = 0;
+  std::vector<std::string> rows;
+};
+
+/// Subjects `a` and `b` on a random table. View 0 is read_your_writes, and view 1 eventual.
+struct Scene {
+  testing::Table table;
+  std::vector<Call> commands;
+  std::vector<PlainRead> reads;
+  std::vector<std::vector<Sight>> sights;  ///< by view, then by state
+  std::uint64_t settle = 0;
+};
+
+/// Every (placed calls, state) of one subject that lies on a complete order.
+class LiveStates {
+ public:
+  LiveStates(const Scene& scene, const std::string& subject, bool possible)
+      : scene_(scene), possible_(possible) {
+    for (const Call& call : scene.commands) {
+      if (call.key == subject) calls_.push_back(call);
+    }
+    for (const Successor start : scene.table.starts) {
+      if (start.certain || possible) is_live(0, start.state);
+    }
+  }
+
+  /// The anomaly, or nothing.
+  [[nodiscard]] std::string judge(const PlainRead& read, bool shown, bool settled) const {
+    bool timely_agrees = false;
+    for (const auto& [configuration, live] : seen_) {
+      const auto [placed, state] = configuration;
+      const Sight sight = scene_.sights[read.view][state];
+      const bool agrees = sight == (shown ? Sight::shown : Sight::hidden) ||
+                          sight == Sight::either || (sight == Sight::unsure && possible_);
+      if (!live || !agrees) continue;
+      bool timely = true;
+      bool has_own_writes = true;
+      for (std::size_t i = 0; i < calls_.size(); ++i) {
+        const bool in = (placed >> i & 1) != 0;
+        timely &= !in || calls_[i].invoked <= read.returned;
+        has_own_writes &=
+            in || calls_[i].client != read.client || !precedes(calls_[i], read.invoked);
+      }
+      if (settled ? placed == all() : timely && (read.view == 1 || has_own_writes)) return {};
+      timely_agrees |= timely;
+    }
+    return settled ? "not-converged" : timely_agrees ? "stale-read" : "future-read";
+  }
+
+ private:
+  static bool precedes(const Call& call, Instant invoked) {
+    return call.status == Status::ok && call.returned < invoked;
+  }
+  [[nodiscard]] unsigned all() const { return (1U << calls_.size()) - 1; }
+
+  bool is_live(unsigned placed, StateId state) {
+    if (const auto known = seen_.find({placed, state}); known != seen_.end()) return known->second;
+    bool live = placed == all();
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      bool eligible = (placed >> i & 1) == 0;
+      for (std::size_t j = 0; j < calls_.size(); ++j) {
+        eligible &= (placed >> j & 1) != 0 || !precedes(calls_[j], calls_[i].invoked);
+      }
+      if (!eligible) continue;
+      if (calls_[i].status != Status::ok) live |= is_live(placed | 1U << i, state);
+      for (const Successor next : scene_.table.rows[calls_[i].input.integer()][state]) {
+        if (next.certain || possible_) live |= is_live(placed | 1U << i, next.state);
+      }
+    }
+    return seen_[{placed, state}] = live;
+  }
+
+  const Scene& scene_;
+  bool possible_;
+  std::vector<Call> calls_;
+  std::map<std::pair<unsigned, StateId>, bool> seen_;
+};
+
+bool is_settled(const Scene& scene, const PlainRead& read) {
+  const auto quiet = [&](const PlainRead& one) {
+    return std::all_of(scene.commands.begin(), scene.commands.end(), [&](const Call& call) {
+      return call.status == Status::ok && call.returned < one.invoked;
+    });
+  };
+  const auto earlier =
+      std::count_if(scene.reads.begin(), scene.reads.end(), [&](const PlainRead& other) {
+        return other.client == read.client && other.view == read.view && quiet(other) &&
+               std::pair(other.invoked, other.call) < std::pair(read.invoked, read.call);
+      });
+  return read.view == 1 && quiet(read) && static_cast<std::uint64_t>(earlier) >= scene.settle;
+}
+
+using Subjects = std::map<std::string, LiveStates>;
+
+Subjects subjects_of(const Scene& scene, bool possible) {
+  Subjects subjects;
+  for (const Call& call : scene.commands) {
+    subjects.try_emplace(call.key->text(), scene, call.key->text(), possible);
+  }
+  return subjects;
+}
+
+std::string in_words(CallId call, const std::string& subject, bool shown,
+                     const std::string& anomaly) {
+  return std::to_string(call) + (shown ? " shows " : " hides ") + subject + ": " + anomaly;
+}
+
+std::string first_anomaly(const Scene& scene, bool possible) {
+  const Subjects subjects = subjects_of(scene, possible);
+  for (const PlainRead& read : scene.reads) {
+    std::set<std::string> rows;
+    for (const std::string& row : read.rows) {
+      if (!rows.insert(row).second) return in_words(read.call, row, true, "duplicate-row");
+    }
+    for (const std::string& row : rows) {
+      if (!subjects.contains(row)) return in_words(read.call, row, true, "future-read");
+    }
+    for (const auto& [name, states] : subjects) {
+      const std::string anomaly = states.judge(read, rows.contains(name), is_settled(scene, read));
+      if (!anomaly.empty()) return in_words(read.call, name, rows.contains(name), anomaly);
+    }
+  }
+  return {};
+}
+
+/// Most rows are chosen to be right, so that many scenes pass and a fault is seldom the first.
+Scene random_scene(std::mt19937_64& random) {
+  const auto below = [&](std::uint64_t end) { return static_cast<int>(random() % end); };
+  const unsigned calls = 1 + below(11);
+  const testing::TableCase made = testing::random_table_case(
+      random,
+      {.calls = calls, .register_like = below(2) == 0, .subjects = calls > 8 ? 2U : 1U + below(2)});
+  Scene scene{.table = made.table, .settle = random() % 3};
+  for (CallId id = 0; id < made.history.size(); ++id) {
+    Call call = made.history.call(id);
+    call.client = below(3);
+    call.key = call.key == 0 ? "a" : "b";
+    scene.commands.push_back(call);
+  }
+  scene.sights.resize(2);
+  for (std::vector<Sight>& sights : scene.sights) {
+    for (std::size_t state = 0; state < scene.table.rows[0].size(); ++state) {
+      sights.push_back(static_cast<Sight>(below(12) == 0 ? 2 + below(2) : below(2)));
+    }
+  }
+  for (int count = 1 + below(10); count > 0; --count) {
+    const Instant invoked = 90 + below(2 * calls + 40);
+    scene.reads.push_back({static_cast<CallId>(calls + scene.reads.size()), below(3), random() % 2,
+                           invoked, invoked + below(6)});
+  }
+  const Subjects subjects = subjects_of(scene, true);
+  for (PlainRead& read : scene.reads) {
+    for (const auto& [name, states] : subjects) {
+      bool shown = below(2) == 0;
+      if (below(6) != 0 && !states.judge(read, shown, is_settled(scene, read)).empty())
+        shown = !shown;
+      if (shown) read.rows.push_back(name);
+    }
+    if (below(80) == 0) read.rows.emplace_back(below(2) == 0 ? "a" : "stranger");
+  }
+  return scene;
+}
+
+/// Nothing if the commands alone are no pass.
+std::optional<Result> judge_scene(const Scene& scene, const Options& options) {
+  History history;
+  std::vector<ValueId> keys;
+  std::vector<EssDetail> details;
+  for (const Call& call : scene.commands) keys.push_back(history.key[history.add(call)]);
+  for (const PlainRead& read : scene.reads) {
+    history.add(
+        {read.client, read.view == 0 ? "Mine" : "Later", "", 0, 0, read.invoked, read.returned});
+    details.push_back(
+        {.call = read.call,
+         .rows = history.values.intern(Value::array({read.rows.begin(), read.rows.end()}))});
+    keys.push_back(left_out);
+  }
+  history.ess = {.operation_ids = Column<Uuid>(history.size(), Uuid{}), .details = details};
+  const auto model = testing::bind_table(scene.table, history);
+  const Partitions partitions = partition_by(history, keys);
+  Watch watch(options);
+  Result result = decide_all(*model, partitions, options, watch);
+  if (!result) return std::nullopt;
+  const ViewRules rules{.views = {{"Mine", true}, {"Later", false}},
+                        .sight = [&](Machine&, StateId state, std::size_t view,
+                                     ValueId) { return scene.sights[view][state]; },
+                        .settle = scene.settle};
+  judge_reads(*model, partitions, rules, options, watch, result);
+  return result;
+}
+
+std::string in_words(const Result& result) {
+  if (!result.read) return {};
+  return in_words(result.read->call, result.read->subject, result.read->shown,
+                  result.read->anomaly);
+}
+
+TEST_CASE("view reads are judged as brute force judges them") {
+  std::map<std::string, unsigned> seen;
+  for (unsigned seed = 0; seed < testing::scaled(6000); ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const Scene scene = random_scene(random);
+    const std::optional<Result> result = judge_scene(scene, {});
+    if (!result) continue;
+    const std::string anomaly = first_anomaly(scene, true);
+    const Verdict expected = !anomaly.empty()                      ? Verdict::violation
+                             : first_anomaly(scene, false).empty() ? Verdict::linearizable
+                                                                   : Verdict::unknown;
+    REQUIRE(in_words(*result) == anomaly);
+    REQUIRE(result->verdict == expected);
+    ++seen[result->read ? result->read->anomaly : std::string(to_string(expected))];
+
+    const std::uint64_t budget = random() % (result->steps + 1);
+    const std::optional<Result> hurried = judge_scene(scene, {.budget = budget, .shrink = false});
+    if (!hurried) continue;
+    REQUIRE(hurried->steps <= budget);
+    REQUIRE((hurried->verdict == expected || hurried->verdict == Verdict::unknown));
+  }
+  CHECK(seen.size() == 6);
+  for (const auto& each : seen) CHECK(each.second > 10);
+}
+
+}  // namespace
+}  // namespace plumbline::ess
