@@ -136,15 +136,11 @@ TEST_CASE("every model agrees with its plain definition, and the search with bot
 
 TEST_CASE("every monitor agrees with brute force, and its witnesses replay") {
   const std::pair<std::string_view, std::string_view> monitors[] = {
-      {"register", "register monitor"},
-      {"kv", "register monitor"},
-      {"mutex", "membership monitor"},
-      {"set", "membership monitor"},
-      {"set", "growing-set monitor"},
-      {"fifo-queue", "queue monitor"},
-      {"unordered-queue", "unordered-queue monitor"},
-      {"stack", "stack monitor"},
-      {"priority-queue", "priority-queue monitor"},
+      {"register", "register monitor"},  {"kv", "register monitor"},
+      {"mutex", "membership monitor"},   {"set", "membership monitor"},
+      {"set", "growing-set monitor"},    {"fifo-queue", "queue monitor"},
+      {"fifo-queue", "queue alignment"}, {"unordered-queue", "unordered-queue monitor"},
+      {"stack", "stack monitor"},        {"priority-queue", "priority-queue monitor"},
   };
   for (const auto& monitor : monitors) {
     const std::string_view name = monitor.first;
@@ -153,6 +149,7 @@ TEST_CASE("every monitor agrees with brute force, and its witnesses replay") {
     for (std::uint64_t seed = 0; seed < cases; ++seed) {
       Recipe recipe = varied_recipe(name, seed, name == "kv" ? 4 : 14);
       if (monitor.second != "membership monitor") recipe.values = 0;
+      if (monitor.second == "queue alignment") recipe.values = 1 + seed % 3;
       if (name == "set") recipe.whole_reads = recipe.values == 0;
       recipe.unanswered *= 0.6;
       const Sample sample(recipe);
@@ -184,7 +181,7 @@ TEST_CASE("monitors and the search agree on histories too long for brute force")
     for (std::uint64_t seed = 0; seed < scaled(100); ++seed) {
       Recipe recipe = small_recipe(name, seed);
       recipe.calls = seed % 10 == 0 ? 700 : 50;
-      recipe.values = 0;
+      if (seed % 3 != 0) recipe.values = 0;
       recipe.unanswered /= 10;
       recipe.corruptions %= 2;
       const RandomHistory made = random_history(recipe);

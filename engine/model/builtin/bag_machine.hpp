@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/builtin/container.hpp"
-#include "model/builtin/shared_maps.hpp"
+#include "model/interning/shared_maps.hpp"
 
 namespace plumbline::builtin {
 
@@ -36,7 +36,7 @@ class BagMachine : public ContainerMachine {
   [[nodiscard]] std::string_view exit_words() const override { return " to be present"; }
   [[nodiscard]] std::size_t contents_bytes() const override { return copies_.bytes(); }
 
-  SharedMaps copies_;
+  interning::SharedMaps copies_;
 };
 
 }  // namespace plumbline::builtin

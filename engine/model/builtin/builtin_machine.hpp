@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "model/builtin/builtin_model.hpp"
-#include "model/builtin/interner.hpp"
+#include "model/interning/interner.hpp"
 
 namespace plumbline::builtin {
+
+using interning::Interner;
+using interning::Triple;
 
 /// What a request does, in a model's own numbers. Calls with equal actions are of one kind.
 struct Action {

@@ -6,7 +6,7 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "model/builtin/interner.hpp"
+#include "model/interning/interner.hpp"
 
 namespace plumbline::builtin {
 namespace {
@@ -136,7 +136,7 @@ void BuiltinModel::split_by(Column<ValueId> parts) {
   parts_ = std::move(parts);
   const Column<ValueId>& keys = history().key;
   if (std::all_of(keys.begin(), keys.end(), [](ValueId key) { return key == absent; })) return;
-  Interner pairs;
+  interning::Interner pairs;
   for (std::size_t call = 0; call < keys.size(); ++call) {
     if (parts_[call] == left_out) continue;
     const std::uint32_t number = pairs.number({keys[call], parts_[call]});

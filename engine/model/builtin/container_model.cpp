@@ -65,10 +65,10 @@ bool ContainerModel::join_steps(CallId drain, std::vector<CallId>& witness) cons
 std::optional<MonitorVerdict> ContainerModel::monitor(std::span<const Entry> entries, bool witness,
                                                       Watch& watch) const {
   TimelineBuilder timeline(history(), entries.size() + first_contents_.size(), watch);
+  if (timeline.too_large()) return std::nullopt;
   for (const ValueId value : first_contents_) timeline.begin_with(value);
   std::vector<Entry> drains;
   for (const Entry entry : entries) {
-    if (timeline.hopeless()) return std::nullopt;
     const Request asked = request(entry);
     if (asked.verb == Verb::drain) {
       if (entry.role != Role::mandatory) return std::nullopt;

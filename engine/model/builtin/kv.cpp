@@ -5,6 +5,8 @@
 // of strings that share a prefix of that length. A state outside the trie can satisfy no call, and
 // appending never brings it back, so all such states merge into one sink.
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "model/builtin/builtin_machine.hpp"
 #include "model/builtin/register.hpp"
 
@@ -41,13 +43,16 @@ class KvModel final : public RegisterModel {
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override {
     const Request made = request(source);
     const ValueId found = access_of(pool(), request(observer)).found;
-    const ValueId put = made.verb == Verb::append ? made.input : access_of(pool(), made).put;
+    const ValueId put = written_by(made);
     if (found == absent || put == absent) return false;
     if (!is_text(found) || !is_text(put)) return found == put;
     return made.verb == Verb::append ? text(found).find(text(put)) != std::string_view::npos
                                      : text(found).starts_with(text(put));
   }
 
+  [[nodiscard]] ValueId written_by(Request request) const {
+    return request.verb == Verb::append ? request.input : access_of(pool(), request).put;
+  }
   [[nodiscard]] bool is_text(ValueId id) const {
     if (id == first_value()) return first_text_;
     return id == null_id || pool().type(id) == Value::Type::string;
@@ -98,6 +103,8 @@ class KvMachine final : public BuiltinMachine {
   static constexpr std::uint32_t not_text = off_trie - 1;
   static constexpr StateId empty = 0;
   static constexpr StateId sink = 1;
+  /// Cutting tries each length of piece at each place, so it is left undone beyond this many.
+  static constexpr std::size_t most_lengths = 32;
   static bool in_trie(Triple node) { return node.first < not_text; }
 
   void prepare(const Load& load) override {
@@ -120,6 +127,41 @@ class KvMachine final : public BuiltinMachine {
     states_.number({0, static_cast<std::uint32_t>(found_.size()), 0});
     states_.number({off_trie, empty, null_id});
     for (const ValueId other : others) states_.number({not_text, other});
+    pieces_.clear();
+    if (merged_) find_seen_pieces(load);
+  }
+
+  /// Cuts the strings that calls found into the pieces that calls wrote, in every way from the
+  /// left. An append whose piece is in no such cutting leads to the sink from every string.
+  void find_seen_pieces(const Load& load) {
+    std::vector<ValueId> written{store_->first_value()};
+    for (const Request& request : load.requests) {
+      const ValueId put = store_->written_by(request);
+      if (put != absent) written.push_back(put);
+    }
+    std::vector<std::size_t> lengths;
+    for (const ValueId piece : written) {
+      const std::size_t length = store_->text(piece).size();
+      if (!store_->is_text(piece) || lengths.size() > most_lengths) return;
+      if (length > 0 && std::count(lengths.begin(), lengths.end(), length) == 0)
+        lengths.push_back(length);
+    }
+    for (const ValueId piece : written) pieces_.emplace(store_->text(piece), false);
+    std::vector<bool> cut;
+    for (std::size_t f = 0; f < found_.size(); ++f) {
+      const std::string_view whole = found_[f];
+      if (f + 1 < found_.size() && found_[f + 1].starts_with(whole)) continue;
+      cut.assign(whole.size() + 1, false);
+      cut[0] = true;
+      for (std::size_t at = 0; at < whole.size(); ++at) {
+        if (!cut[at]) continue;
+        for (const std::size_t length : lengths) {
+          if (at + length > whole.size()) continue;
+          const auto piece = pieces_.find(whole.substr(at, length));
+          if (piece != pieces_.end()) cut[at + length] = piece->second = true;
+        }
+      }
+    }
   }
 
   StateId holding(ValueId value) {
@@ -150,7 +192,11 @@ class KvMachine final : public BuiltinMachine {
   }
 
   Action action_of(Request request) override {
-    if (request.verb == Verb::append) return {Verb::append, request.input};
+    if (request.verb == Verb::append) {
+      const std::string_view piece = store_->text(request.input);
+      const bool unseen = !pieces_.empty() && !piece.empty() && !pieces_.at(piece);
+      return unseen ? Action{Verb::write, sink} : Action{Verb::append, request.input};
+    }
     const auto [found, put] = access_of(store_->pool(), request);
     if (found == absent) return put == absent ? idle_action : Action{Verb::write, holding(put)};
     const StateId from = holding(found);
@@ -170,11 +216,14 @@ class KvMachine final : public BuiltinMachine {
   }
 
   [[nodiscard]] std::size_t state_bytes() const override {
-    return states_.bytes() + found_.capacity() * sizeof(std::string_view);
+    return states_.bytes() +
+           (found_.capacity() + 2 * pieces_.bucket_count()) * sizeof(std::string_view);
   }
 
   const KvModel* store_;
   std::vector<std::string_view> found_;
+  /// Whether each piece is seen; empty if that is not known.
+  boost::unordered_flat_map<std::string_view, bool> pieces_;
   Interner states_;
   bool merged_ = false;
   bool only_appends_follow_ = false;

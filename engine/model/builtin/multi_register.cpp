@@ -7,10 +7,12 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "model/builtin/builtin_machine.hpp"
-#include "model/builtin/shared_maps.hpp"
+#include "model/interning/shared_maps.hpp"
 
 namespace plumbline::builtin {
 namespace {
+
+using interning::SharedMaps;
 
 struct TxnStep {
   bool writes;

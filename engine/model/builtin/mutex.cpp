@@ -45,7 +45,7 @@ class MutexModel final : public BuiltinModel {
   [[nodiscard]] std::optional<MonitorVerdict> monitor(std::span<const Entry> entries, bool witness,
                                                       Watch& watch) const override {
     TimelineBuilder timeline(history(), entries.size() + 1, watch);
-    if (timeline.hopeless()) return std::nullopt;
+    if (timeline.too_large()) return std::nullopt;
     if (initial_state().boolean()) timeline.begin_with();
     for (const Entry entry : entries) {
       timeline.add(entry, request(entry).verb == Verb::acquire ? Act::put : Act::take);

@@ -92,10 +92,11 @@ std::unique_ptr<Machine> RegisterModel::machine() const {
 std::optional<MonitorVerdict> RegisterModel::monitor(std::span<const Entry> entries, bool witness,
                                                      Watch& watch) const {
   TimelineBuilder timeline(history(), entries.size() + 1, watch);
+  if (timeline.too_large()) return std::nullopt;
   timeline.begin_with(first_value_);
   for (const Entry entry : entries) {
     const Request asked = request(entry);
-    if (timeline.hopeless() || (asked.verb != Verb::read && asked.verb != Verb::write)) {
+    if (timeline.repeats() || (asked.verb != Verb::read && asked.verb != Verb::write)) {
       return std::nullopt;
     }
     if (asked.verb == Verb::write) timeline.add(entry, Act::put, asked.input);

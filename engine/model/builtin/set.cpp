@@ -2,11 +2,13 @@
 // `read` returns them all.
 
 #include "model/builtin/builtin_machine.hpp"
-#include "model/builtin/shared_maps.hpp"
 #include "model/builtin/timeline_builder.hpp"
+#include "model/interning/shared_maps.hpp"
 
 namespace plumbline::builtin {
 namespace {
+
+using interning::SharedMaps;
 
 /// Whether an element is in the set.
 enum class Presence : std::uint8_t { either, out, in };
@@ -105,7 +107,7 @@ class SetModel final : public BuiltinModel {
                                                      Watch& watch) const {
     const ValueId element = request(entries[0]).input;
     TimelineBuilder timeline(history(), entries.size() + 1, watch);
-    if (element == absent || timeline.hopeless()) return std::nullopt;
+    if (element == absent || timeline.too_large()) return std::nullopt;
     if (starts_with(element)) timeline.begin_with();
     for (const Entry entry : entries) {
       const Request asked = request(entry);
@@ -134,7 +136,7 @@ class SetModel final : public BuiltinModel {
     std::vector<Column<std::uint32_t>> reads;
     for (const ValueId element : first_elements_) timeline.begin_with(numbers.number({element}));
     for (const Entry entry : entries) {
-      if (timeline.hopeless()) return std::nullopt;
+      if (timeline.too_large() || timeline.repeats()) return std::nullopt;
       const Request asked = request(entry);
       if (asked.verb == Verb::add) {
         timeline.add(entry, Act::put, numbers.number({asked.input}));

@@ -67,12 +67,12 @@ std::uint32_t renumber(std::uint32_t first, Watch& watch, const Each& each) {
 TimelineBuilder::TimelineBuilder(const History& history, std::size_t calls, Watch& watch)
     : history_(&history), watch_(&watch), charge_(watch.memory()) {
   // Moments, and the sums and doubles of them that monitors form, must fit in 32 bits.
-  hopeless_ = calls > max_calls / 4 || !charge_.set(calls * monitor_bytes_per_call);
-  if (!hopeless_) timeline_.calls.reserve(calls);
+  too_large_ = calls > max_calls / 4 || !charge_.set(calls * monitor_bytes_per_call);
+  if (!too_large_) timeline_.calls.reserve(calls);
 }
 
 void TimelineBuilder::note_put(ValueId value) {
-  hopeless_ |= std::count(first_puts_.begin(), first_puts_.begin() + puts_, value) != 0;
+  repeats_ |= std::count(first_puts_.begin(), first_puts_.begin() + puts_, value) != 0;
   first_puts_[puts_++] = value;
 }
 
@@ -117,7 +117,7 @@ void TimelineBuilder::number_moments() {
 
 monitors::Answer TimelineBuilder::decide(const std::function<monitors::Monitor>& monitor,
                                          bool witness) {
-  if (hopeless_) return std::nullopt;
+  if (too_large_) return std::nullopt;
   number_moments();
   monitors::Answer answer = monitor(timeline_, witness, *watch_);
   if (!answer) return answer;

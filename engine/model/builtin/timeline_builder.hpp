@@ -26,8 +26,10 @@ class TimelineBuilder {
   /// Adds a step of a call that follows all other calls. These come last.
   void end_with(CallId call, Act act, ValueId value = absent);
 
-  /// A quick way to give up: one of the first few values was put twice, or memory is short.
-  [[nodiscard]] bool hopeless() const { return hopeless_; }
+  /// Whether the calls are too many for the memory that is left.
+  [[nodiscard]] bool too_large() const { return too_large_; }
+  /// A quick way to give up: one of the first few values was put twice.
+  [[nodiscard]] bool repeats() const { return repeats_; }
 
   /// Renumbers values densely. With `integers`, they are integers and keep their order.
   void number_values(const std::function<std::int64_t(ValueId)>& integers = nullptr);
@@ -50,7 +52,8 @@ class TimelineBuilder {
   std::uint32_t ending_ = 0;
   std::array<ValueId, 32> first_puts_;
   std::size_t puts_ = 0;
-  bool hopeless_ = false;
+  bool repeats_ = false;
+  bool too_large_ = false;
 };
 
 }  // namespace plumbline::builtin

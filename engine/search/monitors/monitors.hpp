@@ -28,12 +28,17 @@ Monitor check_membership;
 Answer check_growing_set(const Timeline& timeline, std::span<const Column<std::uint32_t>> reads,
                          bool witness, Watch& watch);
 
-/// These take `put`, of no value twice, `take`, `see_nothing`, and `take_any` if it is open. With
-/// a `take_any`, the last two may be unsure.
+/// These take `put`, `take`, `see_nothing`, and `take_any` if it is open. The last two may be
+/// unsure if there is a `take_any`. If a value is put twice, all but the first only find one that
+/// is taken too often.
 Monitor check_queue;
 Monitor check_bag;
 Monitor check_stack;
 /// The least value leaves first.
 Monitor check_priority_queue;
+
+/// What check_queue() falls back on when values repeat. It is exact, but gives up after an effort
+/// proportional to the number of calls.
+Monitor align_queue;
 
 }  // namespace plumbline::monitors

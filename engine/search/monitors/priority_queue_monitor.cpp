@@ -36,11 +36,31 @@ Schedule schedule_priority_queue(std::span<const Stay> stays, Moment end, bool w
   return schedule;
 }
 
+/// A value must leave before any larger one that cannot leave until it has entered. A Fenwick tree
+/// over moments, counted back from the end, gives the earliest such deadline.
+Column<Moment> priority_departures(std::span<const Stay> stays, Moment end) {
+  Column<Moment> due(stays.size(), end);
+  Column<Moment> earliest(std::size_t{end} + 1, end);
+  for (std::size_t s = stays.size(); s-- > 0;) {
+    const Stay& stay = stays[s];
+    if (stay.out_by == end) {
+      for (Moment back = end - stay.in_by - 1; back > 0; back &= back - 1) {
+        due[s] = std::min(due[s], earliest[back]);
+      }
+      continue;
+    }
+    for (Moment back = end - stay.out_from; back <= end; back += back & (~back + 1)) {
+      earliest[back] = std::min(earliest[back], stay.out_by);
+    }
+  }
+  return due;
+}
+
 }  // namespace
 
 Answer check_priority_queue(const Timeline& timeline, bool witness, Watch& watch) {
-  return check_container({"priority-queue monitor", schedule_priority_queue, false}, timeline,
-                         witness, watch);
+  return check_container({"priority-queue monitor", schedule_priority_queue, priority_departures},
+                         timeline, witness, watch);
 }
 
 }  // namespace plumbline::monitors

@@ -40,7 +40,7 @@ Schedule schedule_queue(std::span<const Stay> stays, Moment end, bool witness, W
   for (const Stay& stay : stays) {
     deadline[stay.out_from] = std::min(deadline[stay.out_from], stay.in_by);
   }
-  for (Moment at = end; at > 0; --at) deadline[at - 1] = std::min(deadline[at - 1], deadline[at]);
+  spread_least_back(deadline);
 
   Column<Queued> queue(witness ? stays.size() : 0);
   std::uint32_t jumper = nobody;  // of the values that overtake another, the first to leave
@@ -76,11 +76,12 @@ Schedule schedule_bag(std::span<const Stay> stays, Moment end, bool witness, Wat
 }  // namespace
 
 Answer check_queue(const Timeline& timeline, bool witness, Watch& watch) {
-  return check_container({"queue monitor", schedule_queue, true}, timeline, witness, watch);
+  Answer answer = check_container({"queue monitor", schedule_queue}, timeline, witness, watch);
+  return answer ? std::move(answer) : align_queue(timeline, witness, watch);
 }
 
 Answer check_bag(const Timeline& timeline, bool witness, Watch& watch) {
-  return check_container({"unordered-queue monitor", schedule_bag, true}, timeline, witness, watch);
+  return check_container({"unordered-queue monitor", schedule_bag}, timeline, witness, watch);
 }
 
 }  // namespace plumbline::monitors

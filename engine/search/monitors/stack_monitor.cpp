@@ -115,11 +115,33 @@ Schedule schedule_stack(std::span<const Stay> stays, Moment end, bool witness, W
   return schedule;
 }
 
+/// A value must leave before any that is surely present when it is pushed, so it is best pushed at
+/// the moment when those are due latest.
+Column<Moment> stack_departures(std::span<const Stay> stays, Moment end) {
+  Column<std::uint32_t> by_deadline = indexes(stays.size());
+  sort_by(by_deadline, std::size_t{end} + 1, [&](std::uint32_t s) { return stays[s].out_by; });
+  Column<Moment> due_if_pushed(end, end);
+  FreeMoments free(end);
+  for (const std::uint32_t s : by_deadline) {
+    free.occupy(stays[s].in_by, stays[s].out_from,
+                [&](Moment at) { due_if_pushed[at] = stays[s].out_by; });
+  }
+  constexpr Moment longest_push_scanned = 4096;
+  Column<Moment> due(stays.size(), end);
+  for (std::size_t s = 0; s < stays.size(); ++s) {
+    const Stay& stay = stays[s];
+    if (stay.out_by != end || stay.in_by - stay.in_from > longest_push_scanned) continue;
+    due[s] = *std::max_element(&due_if_pushed[stay.in_from], &due_if_pushed[stay.in_by] + 1);
+  }
+  return due;
+}
+
 }  // namespace
 
 Answer check_stack(const Timeline& timeline, bool witness, Watch& watch) {
   if (timeline.end > LeastTree::greatest) return std::nullopt;
-  return check_container({"stack monitor", schedule_stack, false}, timeline, witness, watch);
+  return check_container({"stack monitor", schedule_stack, stack_departures}, timeline, witness,
+                         watch);
 }
 
 }  // namespace plumbline::monitors

@@ -23,7 +23,7 @@ class ContainerCheck {
 
   Answer run(const Timeline& timeline, bool witness) {
     const auto insertions = find_puts(timeline);
-    if (!insertions) return std::nullopt;
+    if (!insertions) return find_shortage(timeline.values);
     Column<std::uint32_t> removals(timeline.values, nobody);
     for (std::uint32_t i = 0; i < calls_.size(); ++i) {
       const TimedCall& call = calls_[i];
@@ -96,18 +96,64 @@ class ContainerCheck {
   // An open removal has no deadline, so it may as well take some unclaimed value. Matching values
   // in the order of entry with removals in the order of invocation frees every moment that any
   // matching frees. In a queue, a value that entered earlier also has to leave earlier, so this
-  // matching is as good as any. Elsewhere a failure counts only if it remains when the first open
-  // removal may take every unclaimed value.
+  // matching is as good as any.
   Answer judge_with_open_removals(bool witness) {
     sort_by(open_removals_, end_, [&](std::uint32_t i) { return calls_[i].invoked; });
     sort_by(unclaimed_, end_, [&](std::uint32_t s) { return stays_[s].in_by; });
+    const bool exact = discipline_.last_departures == nullptr;
+    Column<Moment> due = exact ? Column<Moment>() : discipline_.last_departures(stays_, end_);
+    spend_open_removals([](std::size_t k) { return k; });
+    if (exact) return judge(witness);
+    if (auto failure = place_empties()) return failure;
+    return judge_by_urgency(due, witness);
+  }
+
+  // Elsewhere the values that are due first get the first open removals, and a pass is a pass. A
+  // failure counts only if it remains when the first open removal may take every unclaimed value,
+  // or if more values are due by some moment than open removals have been invoked.
+  Answer judge_by_urgency(Column<Moment>& due, bool witness) {
+    Column<Moment> empty_by(std::size_t{end_} + 1, end_);
+    for (const EmptyResult& empty : empties_) {
+      const TimedCall& call = calls_[empty.call];
+      empty_by[call.invoked] = std::min(empty_by[call.invoked], call.returned);
+    }
+    spread_least_back(empty_by);
+    for (const std::uint32_t s : unclaimed_)
+      due[s] = std::min(due[s], empty_by[stays_[s].in_by + 1]);
+    sort_by(unclaimed_, std::size_t{end_} + 1, [&](std::uint32_t s) { return due[s]; });
     spend_open_removals([](std::size_t k) { return k; });
     MonitorVerdict matched = judge(witness);
-    if (matched.linearizable || discipline_.earliest_first_is_best) return matched;
-    if (auto failure = place_empties()) return failure;
+    if (matched.linearizable) return matched;
+    const bool overdue = std::any_of(unclaimed_.begin(), unclaimed_.end(),
+                                     [&](std::uint32_t s) { return due[s] < stays_[s].out_from; });
     spend_open_removals([](std::size_t) { return 0; });
     MonitorVerdict relaxed = judge(false);
     if (!relaxed.linearizable) return relaxed;
+    return overdue ? Answer(matched) : std::nullopt;
+  }
+
+  /// Refutes a value that has been taken more often than it can have been put.
+  [[nodiscard]] Answer find_shortage(std::uint32_t values) const {
+    Column<std::uint32_t> events = indexes(calls_.size());
+    std::erase_if(events, [&](std::uint32_t i) {
+      return calls_[i].act != Act::put && (calls_[i].act != Act::take || calls_[i].optional);
+    });
+    sort_by(events, 2 * std::size_t{end_}, [&](std::uint32_t i) {
+      return calls_[i].act == Act::put ? 2 * calls_[i].invoked : 2 * calls_[i].returned + 1;
+    });
+    Column<std::int32_t> copies(values, 0);
+    for (const std::uint32_t i : events) {
+      const std::uint32_t value = calls_[i].value;
+      copies[value] += calls_[i].act == Act::put ? 1 : -1;
+      if (copies[value] >= 0) continue;
+      std::vector<CallId> suspects;
+      for (const std::uint32_t j : events) {
+        if (calls_[j].value == value && calls_[j].invoked <= calls_[i].returned) {
+          suspects.push_back(calls_[j].call);
+        }
+      }
+      return refuted(std::move(suspects));
+    }
     return std::nullopt;
   }
 

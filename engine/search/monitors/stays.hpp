@@ -41,8 +41,10 @@ struct Discipline {
   std::string_view monitor;
   /// `stays` are in the order of their values. Empty results are not its concern.
   Schedule (*schedule)(std::span<const Stay> stays, Moment end, bool witness, Watch& watch);
-  /// Whether open removals are best spent on the unclaimed values that entered first.
-  bool earliest_first_is_best;
+  /// For each stay that lasts to the end, a moment by which it would have to leave for the sake of
+  /// the others, or `end`. A later moment than the true one is safe. Not needed if open removals
+  /// are always best spent on the values that entered first.
+  Column<Moment> (*last_departures)(std::span<const Stay> stays, Moment end) = nullptr;
 };
 
 Answer check_container(const Discipline& discipline, const Timeline& timeline, bool witness,
@@ -51,6 +53,12 @@ Answer check_container(const Discipline& discipline, const Timeline& timeline, b
 /// Whether the value is surely present at some moment from `from` to `to`.
 inline bool present_within(const Stay& stay, Moment from, Moment to) {
   return std::max(stay.in_by + 1, from) < std::min(stay.out_from, to + 1);
+}
+
+/// Makes each element the least of itself and all after it.
+inline void spread_least_back(std::span<Moment> moments) {
+  std::partial_sum(moments.rbegin(), moments.rend(), moments.rbegin(),
+                   [](Moment a, Moment b) { return std::min(a, b); });
 }
 
 /// The moments at which none of a growing number of values is surely present, by union-find.
@@ -62,11 +70,17 @@ class FreeMoments {
     while (next_[moment] != moment) moment = next_[moment] = next_[next_[moment]];
     return moment;
   }
-  /// Takes the moments strictly between two.
-  void occupy(Moment after, Moment before) {
+  /// Takes the moments strictly between two, and visits those that were free.
+  template <class Visit>
+  void occupy(Moment after, Moment before, const Visit& visit) {
     if (after >= before) return;
-    for (Moment at = first_from(after + 1); at < before; at = first_from(at + 1))
+    for (Moment at = first_from(after + 1); at < before; at = first_from(at + 1)) {
       next_[at] = before;
+      visit(at);
+    }
+  }
+  void occupy(Moment after, Moment before) {
+    occupy(after, before, [](Moment) {});
   }
 
  private:

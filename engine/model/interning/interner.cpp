@@ -1,4 +1,4 @@
-#include "model/builtin/interner.hpp"
+#include "model/interning/interner.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -9,7 +9,7 @@
 
 #include <plumbline/machine.hpp>
 
-namespace plumbline::builtin {
+namespace plumbline::interning {
 namespace {
 
 constexpr std::size_t first_slots = 256;
@@ -86,4 +86,4 @@ void Interner::clear() {
   }
 }
 
-}  // namespace plumbline::builtin
+}  // namespace plumbline::interning

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "model/builtin/interner.hpp"
+#include "model/interning/interner.hpp"
 
-namespace plumbline::builtin {
+namespace plumbline::interning {
 
 /// Immutable maps between small numbers, which share structure. Equal maps have equal ids, and a
 /// change takes logarithmic time. A key that a map lacks has the value 0.
@@ -47,4 +47,4 @@ class SharedMaps {
   Interner nodes_;
 };
 
-}  // namespace plumbline::builtin
+}  // namespace plumbline::interning

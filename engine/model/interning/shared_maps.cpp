@@ -1,9 +1,9 @@
-#include "model/builtin/shared_maps.hpp"
+#include "model/interning/shared_maps.hpp"
 
 #include <algorithm>
 #include <bit>
 
-namespace plumbline::builtin {
+namespace plumbline::interning {
 namespace {
 
 bool is_branch(Triple node) { return node.third != SharedMaps::empty; }
@@ -94,4 +94,4 @@ bool SharedMaps::includes(Map whole, Map part) const {
   return includes(small.first < large.first ? large.second : large.third, part);
 }
 
-}  // namespace plumbline::builtin
+}  // namespace plumbline::interning

@@ -6,7 +6,7 @@
 
 #include <plumbline/column.hpp>
 
-namespace plumbline::builtin {
+namespace plumbline::interning {
 
 /// Three small numbers, which is all that a kind, a state or a node of a shared structure takes.
 struct Triple {
@@ -54,4 +54,4 @@ class Interner {
   std::size_t room_ = 0;  ///< how many triples the slots can take
 };
 
-}  // namespace plumbline::builtin
+}  // namespace plumbline::interning

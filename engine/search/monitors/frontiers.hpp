@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "search/monitors/timeline.hpp"
+
+namespace plumbline::monitors {
+
+/// The ways to have placed some of a list of answered calls, in keeping with real time.
+class Frontiers {
+ public:
+  /// Every call before `first` in the order of return is placed, and those in flight whose slots
+  /// are set.
+  struct Frontier {
+    std::uint32_t first = 0;
+    std::uint64_t slots = 0;
+  };
+
+  Frontiers(Column<TimedCall> calls, Moment end);
+
+  /// False if more than 64 calls overlap; no other member may then be used.
+  [[nodiscard]] bool fits() const { return fits_; }
+  const TimedCall& operator[](std::uint32_t i) const { return calls_[i]; }
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(calls_.size()); }
+
+  /// The earliest return among the calls that are not placed, or the timeline's end.
+  [[nodiscard]] Moment deadline(Frontier frontier) const {
+    return frontier.first < size() ? calls_[frontier.first].returned : end_;
+  }
+  [[nodiscard]] Frontier place(Frontier frontier, std::uint32_t i) const;
+  /// The calls that are not placed and were invoked by `by`, which is at most the deadline, in the
+  /// order of return. Of those with the same act and value, only the first is given, since any of
+  /// the others can stand in for it later.
+  void candidates(Frontier frontier, Moment by, std::vector<std::uint32_t>& out) const;
+
+ private:
+  static constexpr std::uint32_t block = 16;
+
+  [[nodiscard]] std::uint64_t bit(std::uint32_t i) const { return std::uint64_t{1} << slot_[i]; }
+  void assign_slots(std::span<const std::uint32_t> by_invocation);
+  void list_blocks(std::span<const std::uint32_t> by_invocation);
+
+  Column<TimedCall> calls_;  ///< in the order of return
+  Moment end_;
+  bool fits_ = true;
+  Column<std::uint8_t> slot_;
+  /// For each block of deadlines, the calls in flight at any of them.
+  Column<std::uint32_t> block_starts_;
+  Column<std::uint32_t> in_flight_;
+};
+
+}  // namespace plumbline::monitors
