@@ -70,7 +70,7 @@ void Terminal::generate(const std::string& name, const Recipe& recipe) const {
 }
 
 void Terminal::generate_too_hard(const std::string& name) const {
-  generate(name, {.model = "fifo-queue", .calls = 5000, .clients = 80, .values = 4});
+  generate(name, {.model = "fifo-queue", .calls = 5000, .clients = 200, .values = 4});
 }
 
 }  // namespace plumbline::testing
