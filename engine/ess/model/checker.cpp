@@ -1,14 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <unordered_set>
 #include <utility>
 
 #include <plumbline/ess.hpp>
 #include <plumbline/refusal.hpp>
 
 #include "ess/model/donors.hpp"
-#include "ess/model/machine.hpp"
-#include "ess/views/views.hpp"
+#include "ess/model/view_rules.hpp"
 #include "explain/explain.hpp"
 #include "search/decide.hpp"
 
@@ -30,47 +28,6 @@ constexpr std::array<std::string_view, 6> causes = {
     "the rows and values that a step may touch allow more cases than are followed; recording the "
     "inputs, in ess-history/3, leaves fewer"};
 
-std::string why_unjudgeable(const System& system, const View& view) {
-  if (!view.unsupported.empty()) return "the view " + view.unsupported;
-  if (!view.params.empty()) return "the view has parameters";
-  if (view.aggregates) return "the view is an aggregate";
-  if (!has_textual_identity(system, view.entity)) return "the entity's identity is not textual";
-  const Entity& entity = system.entities[view.entity];
-  Row row(entity.fields.size(), undetermined());
-  for (const Value& state : entity.states) {
-    row[state_field] = state;
-    if (evaluate(view.filter, {.row = row}) == Truth::unknown) {
-      return "the view's filter cannot be decided from the state " + state.text() + " alone";
-    }
-  }
-  return {};
-}
-
-/// Whether rows of an entity may come from something that is no call of the history.
-bool has_unrecorded_rows(const Model& model, Index entity) {
-  const System& system = model.system();
-  const Relevance& relevance = model.relevance(Fidelity::merged);
-  const auto makes_rows = [&](Index command, bool by_creating) {
-    bool found = false;
-    for (const Outcome& outcome : system.commands[command].outcomes) {
-      for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* rows) {
-        const bool rekeys = effect.effect != Effect::deletes && removes(outcome, entity);
-        found |= effect.entity == entity && ((rows != nullptr && rows->each) || rekeys ||
-                                             (by_creating && effect.effect == Effect::creates));
-      });
-    }
-    return found;
-  };
-  bool found = model.open_start();
-  for (const Precondition& precondition : system.preconditions)
-    found |= makes_rows(precondition.command, true);
-  for (Index i = 0; i < system.bindings.size(); ++i)
-    found |= relevance.fires[i] && makes_rows(system.bindings[i].command, true);
-  for (Index i = 0; i < system.commands.size(); ++i)
-    found |= relevance.runs[i] && makes_rows(i, model.calls().naming(i).manifold);
-  return found;
-}
-
 /// One check of one history.
 class Check {
  public:
@@ -81,11 +38,11 @@ class Check {
 
   Result run(double started) && {
     place_donors(model_, donors_, options_, watch_);
-    partitions_ = model_.partitions();
-    result_ = decide_all(model_, partitions_, options_, watch_);
-    if (result_.limit == Limit::model) name_causes();
-    const bool violation = result_.verdict == Verdict::violation;
-    if (model_.calls().has_reads()) judge_views();
+    decide_calls_and_reads();
+    if (result_.read && donor_may_explain(model_, donors_, result_)) {
+      join_donors(model_, donors_, watch_);
+      decide_calls_and_reads();
+    }
     const std::string& unsupported = model_.relevance(Fidelity::merged).unsupported;
     if (result_.verdict == Verdict::violation && !unsupported.empty()) {
       throw Refusal("check.model-undetermined",
@@ -93,7 +50,7 @@ class Check {
     }
     const double searched = watch_.elapsed_seconds();
     result_.search_seconds = searched - started - result_.shrink_seconds;
-    if (violation) {
+    if (result_.verdict == Verdict::violation && !result_.read) {
       explain(model_, options_, watch_, result_);
       result_.shrink_seconds = watch_.elapsed_seconds() - searched;
     }
@@ -106,93 +63,26 @@ class Check {
     model_.take_doubts();
     decide(model_, entries_of(model_.history(), result_.subject_calls), options_, watch_);
     const Doubts doubts = model_.take_doubts();
-    const std::string start = "Only steps that may not be possible explain the subject `" +
-                              result_.subject.value_or("") + "`: ";
-    for (const Doubt refused : {Doubt::clock, Doubt::undecided_guard}) {
-      if ((doubts & bit_of(refused)) != 0 &&
-          doubts <= (bit_of(Doubt::clock) | bit_of(Doubt::undecided_guard))) {
-        throw Refusal("check.model-undetermined",
-                      "only steps that may not be possible explain the subject `" +
-                          result_.subject.value_or("") +
-                          "`: " + std::string(causes[static_cast<std::size_t>(refused)]));
-      }
-    }
-    for (std::size_t doubt = 0; doubt < causes.size(); ++doubt) {
-      if ((doubts >> doubt & 1) != 0)
-        result_.notes.push_back(start + std::string(causes[doubt]) + ".");
-    }
-  }
-
-  /// The donors of an entity that the judge of reads does not share out.
-  [[nodiscard]] std::size_t other_donors(Index entity) const {
-    return static_cast<std::size_t>(
-        std::count_if(donors_.begin(), donors_.end(), [&](CallId donor) {
-          return !is_lost_creation(model_, donor) &&
-                 model_.calls().naming(model_.calls().shape(donor).command).addresses[0].entity ==
-                     entity;
-        }));
-  }
-
-  /// How many of the rows that reads of an entity list are no call's subject.
-  [[nodiscard]] std::size_t unnamed_rows(Index entity) const {
-    const History& history = model_.history();
-    std::unordered_set<ValueId> rows;
-    for (const EssDetail& detail : history.ess ? history.ess->details : std::vector<EssDetail>()) {
-      const Index view =
-          index_of(model_.system().views, history.values.text(history.operation[detail.call]));
-      if (view == none || model_.system().views[view].entity != entity) continue;
-      for (const ValueId row : history.values.items(detail.rows)) rows.insert(row);
-    }
-    for (const ValueId subject : model_.calls().subjects()) rows.erase(subject);
-    return rows.size();
-  }
-
-  void judge_views() {
-    const System& system = model_.system();
-    ViewRules rules{.crosses_rows = model_.grouping().crosses_rows(), .settle = own_.settle};
-    for (const View& view : system.views) {
-      ReadableView& readable = rules.views.emplace_back(
-          ReadableView{view.name, view.read_your_writes, why_unjudgeable(system, view)});
-      readable.unrecorded_rows =
-          readable.unjudgeable.empty() &&
-          (has_unrecorded_rows(model_, view.entity) ||
-           (other_donors(view.entity) > 0 && unnamed_rows(view.entity) <= donors_.size()));
-    }
-    rules.sight = [&system](Machine& machine, StateId state, std::size_t view, ValueId subject) {
-      return static_cast<StoreMachine&>(machine).sight(state, system.views[view], subject);
+    const auto cause = [&](std::size_t doubt) {
+      return "steps that may not be possible explain the subject `" + result_.subject.value_or("") +
+             "`: " + std::string(causes[doubt]);
     };
-    std::copy_if(donors_.begin(), donors_.end(), std::back_inserter(rules.lost_creations),
-                 [&](CallId donor) { return is_lost_creation(model_, donor); });
-    judge_reads(model_, partitions_, rules, options_, watch_, result_);
-    if (result_.read && result_.read->anomaly != "duplicate-row") doubt_read();
+    // ESS refuses a history for these two, and no more can be said of it here.
+    const bool refused = (doubts & ~(bit_of(Doubt::clock) | bit_of(Doubt::undecided_guard))) == 0;
+    for (std::size_t doubt = 0; doubt < causes.size(); ++doubt) {
+      if ((doubts >> doubt & 1) == 0) continue;
+      if (refused) throw Refusal("check.model-undetermined", "only " + cause(doubt));
+      result_.notes.push_back("Only " + cause(doubt) + ".");
+    }
   }
 
-  /// A read is no violation if a donor that lies in another partition may explain it.
-  void doubt_read() {
-    const Index entity =
-        model_.system().views[index_of(model_.system().views, result_.read->view)].entity;
-    if (model_.grouping().is_whole(entity) || other_donors(entity) == 0) return;
-    const Calls& calls = model_.calls();
-    const bool may_change = std::any_of(donors_.begin(), donors_.end(), [&](CallId donor) {
-      return calls.command(donor).subject.entity == entity;
-    });
-    const bool created =
-        std::any_of(result_.subject_calls.begin(), result_.subject_calls.end(), [&](CallId call) {
-          const Shape& shape = calls.shape(call);
-          return calls.is_command(call) && shape.outcome != none &&
-                 creates(calls.command(call).outcomes[shape.outcome], entity) &&
-                 model_.subject(calls.subjects()[call]) == result_.read->subject;
-        });
-    if (!may_change && (created || !result_.read->shown || unnamed_rows(entity) > donors_.size()))
-      return;
-    result_.verdict = Verdict::unknown;
-    result_.limit = Limit::model;
-    result_.notes.push_back("Only a call that names no subject may explain what " +
-                            model_.history().place(result_.read->call) + " read of `" +
-                            result_.read->subject +
-                            "`; record the subjects of calls that never answered.");
-    result_.read.reset();
-    result_.explanation.reset();
+  void decide_calls_and_reads() {
+    const Partitions partitions = model_.partitions();
+    result_ = decide_all(model_, partitions, options_, watch_);
+    if (result_.limit == Limit::model) name_causes();
+    if (!model_.calls().has_reads()) return;
+    judge_reads(model_, partitions, view_rules(model_, donors_, own_.settle), options_, watch_,
+                result_);
   }
 
   Model& model_;
@@ -200,7 +90,7 @@ class Check {
   Options options_;
   Watch& watch_;
   std::vector<CallId> donors_;
-  Partitions partitions_;
+
   Result result_;
 };
 

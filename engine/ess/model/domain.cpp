@@ -154,10 +154,12 @@ std::optional<Value> Domain::only() const {
   return lower.at;
 }
 
-bool Domain::is_vast() const {
+std::optional<std::int64_t> Domain::width() const {
   constexpr std::int64_t vast = std::int64_t{1} << 32;
-  return sort == Sort::dense || lower.at.is_null() || upper.at.is_null() ||
-         point_before(ess::add(lower.at, vast), upper.at);
+  if (sort != Sort::whole || lower.at.is_null() || upper.at.is_null()) return std::nullopt;
+  const Value difference = ess::add(upper.at, negate(lower.at));
+  if (point_before(vast, difference)) return std::nullopt;
+  return difference.integer();
 }
 
 Value Domain::some_number() const {

@@ -59,8 +59,9 @@ struct Domain {
   [[nodiscard]] bool contains(const Value& point) const;
   /// The only number that is left.
   [[nodiscard]] std::optional<Value> only() const;
-  /// Whether more numbers are left than a state could ever exclude.
-  [[nodiscard]] bool is_vast() const;
+  /// The greatest whole number that is left less the least; nothing if there are more than a state
+  /// could ever exclude.
+  [[nodiscard]] std::optional<std::int64_t> width() const;
   /// A number that is left.
   [[nodiscard]] Value some_number() const;
   /// A text that is left, whose length is in `lengths` if that is given, and that has at least

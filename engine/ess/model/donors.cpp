@@ -55,6 +55,15 @@ class DonorMatcher {
     move_matched();
   }
 
+  void join_candidates() {
+    const Partitions partitions = model_.partitions();
+    for (std::size_t p = 0; p < partitions.size(); ++p) {
+      Needy subject{.key = partitions.keys[p]};
+      if (may_need(subject.key, partitions[p], subject)) needy_.push_back(std::move(subject));
+    }
+    join_all();
+  }
+
  private:
   struct Needy {
     ValueId key;
@@ -240,6 +249,10 @@ bool is_lost_creation(const Model& model, CallId donor) {
 void place_donors(Model& model, const std::vector<CallId>& donors, const Options& options,
                   Watch& watch) {
   DonorMatcher(model, donors, options, watch).run();
+}
+
+void join_donors(Model& model, const std::vector<CallId>& donors, Watch& watch) {
+  DonorMatcher(model, donors, {}, watch).join_candidates();
 }
 
 }  // namespace plumbline::ess

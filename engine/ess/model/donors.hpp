@@ -20,4 +20,7 @@ bool is_lost_creation(const Model& model, CallId donor);
 void place_donors(Model& model, const std::vector<CallId>& donors, const Options& options,
                   Watch& watch);
 
+/// Makes one partition of the donors and of every subject that one of them may have touched.
+void join_donors(Model& model, const std::vector<CallId>& donors, Watch& watch);
+
 }  // namespace plumbline::ess

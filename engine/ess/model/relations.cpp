@@ -1,7 +1,8 @@
-// What one run learns about pairs of unknowns. A state keeps only that two unknowns differ, and
-// only while each has values to spare, since any number of such relations can then hold at once.
-// Any other relation is removed at the end of the run: exactly where it can be, and otherwise by
-// one run that settles on a sample, and is certain, and one that forgets the relation, and is not.
+// What one run learns about pairs of unknowns. A state keeps a relation only where it is plain that
+// values satisfy it: an ordering of two unknowns that are in no other relation, or that two
+// unknowns differ while each has values to spare. Any other is removed at the end of the run:
+// exactly where it can be, and otherwise by settling on a sample in one run, which is certain, and
+// forgetting the relation in another, which is not.
 
 #include <algorithm>
 
@@ -113,7 +114,7 @@ std::optional<Value> Solver::some_point(Index variable, std::size_t free) {
 
 bool Solver::has_values_to_spare(Index variable) {
   const Domain& domain = domain_of(variable);
-  if (domain.sort != Domain::Sort::text) return domain.is_vast();
+  if (domain.sort != Domain::Sort::text) return !domain.width();
   if (domain.rules.empty() && domain.alphabet.empty()) {
     // Unicode has a million texts of one character.
     const std::optional<Domain> lengths = lengths_of(variable);
@@ -131,11 +132,20 @@ void Solver::narrow(const Relation& relation) {
            add(bound.at, relation.offset));
 }
 
+void Solver::narrow_both(const Relation& relation) {
+  if (relation.orders == apart) return;
+  narrow(relation);
+  if (!dead_) narrow(turned(relation));
+}
+
+std::ptrdiff_t Solver::relations_of(Index variable) const {
+  return std::count_if(world_.relations.begin(), world_.relations.end(),
+                       [&](const Relation& one) { return one.a == variable || one.b == variable; });
+}
+
 /// Removes a relation exactly, if nothing else depends on its `b`.
 bool Solver::eliminate(const Relation& relation, const std::vector<bool>& needed) {
-  const bool alone = std::none_of(
-      world_.relations.begin(), world_.relations.end(),
-      [&](const Relation& other) { return other.a == relation.b || other.b == relation.b; });
+  const bool alone = relations_of(relation.b) == 0;
   if (needed[relation.b]) return false;
   if (relation.orders == apart) {
     // An unbound number has at least two values left.
@@ -163,36 +173,42 @@ void Solver::finish() {
   revisit_relations();
   std::vector<bool> live;
   std::vector<bool> needed;
+  std::vector<bool> sizes;  // the lengths on which it depends whether a text can be found
   if (!relations.empty()) {
     needed = live = live_variables(system_, world_);
-    // Whether a text can be found depends on its length.
+    sizes.resize(live.size());
     for (const Variable& variable : world_.variables) {
       const Domain& domain = variable.domain;
       const bool ruled =
           !domain.rules.empty() || !domain.excluded.empty() || !domain.alphabet.empty();
       if (variable.is || variable.length == none || !ruled) continue;
       const Index length = resolved(unknown(variable.length)).variable;
-      if (length != none) needed[length] = true;
+      if (length != none) needed[length] = sizes[length] = true;
     }
   }
   const auto may_stay = [&](const Relation& relation) {
-    return relation.orders == apart && live[relation.a] && live[relation.b] &&
-           has_values_to_spare(relation.a) && has_values_to_spare(relation.b);
+    if (!live[relation.a] || !live[relation.b]) return false;
+    if (relation.orders == apart)
+      return has_values_to_spare(relation.a) && has_values_to_spare(relation.b);
+    return relations_of(relation.a) == 1 && relations_of(relation.b) == 1 && !sizes[relation.a] &&
+           !sizes[relation.b];
   };
   while (!dead_ && !world_.anything) {
     // Orderings go first, as removing one may leave a variable fewer values.
-    auto next = std::find_if(relations.begin(), relations.end(),
-                             [](const Relation& one) { return one.orders != apart; });
+    auto next = std::find_if(relations.begin(), relations.end(), [&](const Relation& one) {
+      return one.orders != apart && !may_stay(one);
+    });
     if (next == relations.end())
       next = std::find_if_not(relations.begin(), relations.end(), may_stay);
-    if (next == relations.end()) return check_texts();
+    if (next == relations.end()) {
+      for (const Relation& relation : std::vector(relations)) narrow_both(relation);
+      revisit_relations();
+      return check_texts();
+    }
     const Relation relation = live[next->b] ? turned(*next) : *next;
     relations.erase(next);
     if (!eliminate(relation, needed) && !eliminate(turned(relation), needed)) {
-      if (relation.orders != apart) {
-        narrow(relation);
-        narrow(turned(relation));
-      }
+      narrow_both(relation);
       if (dead_) return;
       const bool settled = world_.variables[relation.a].is || world_.variables[relation.b].is;
       if (settled || is_determined(pin(unknown(relation.b)))) {

@@ -10,6 +10,7 @@ namespace plumbline::ess {
 namespace {
 
 constexpr int deepest_opening = 32;
+constexpr std::int64_t few_values = 16;
 /// Elements are followed for this many of a collection's shortest lengths, if those are modest.
 constexpr std::size_t lengths_followed = 3;
 constexpr std::int64_t longest_collection = 64;
@@ -195,12 +196,19 @@ Value Solver::shift(const Value& value, const Value& amount) {
   return moved;
 }
 
-/// One run takes a sample of the values and is certain; another stands for all of them and is not.
+/// A few values have a run each. Otherwise one run takes a sample and is certain, and another
+/// stands for all the values and is not.
 Value Solver::pin(const Value& value) {
   const Resolved now = resolved(value);
   if (now.variable == none) return now.value;
-  const std::optional<Value> point = some_point(now.variable);
-  if (!point || choose(2) == 1) return undetermined();
+  const Domain& domain = domain_of(now.variable);
+  std::optional<Value> point;
+  if (const std::optional<std::int64_t> width = domain.width(); width && *width < few_values) {
+    point = add(domain.lower.at, choose(static_cast<std::size_t>(*width) + 1));
+  } else {
+    point = some_point(now.variable);
+    if (!point || choose(2) == 1) return undetermined();
+  }
   restrict(now.variable, equal, *point);
   return open(value);
 }

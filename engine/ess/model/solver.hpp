@@ -93,6 +93,8 @@ class Solver : public Unknowns {
   bool has_values_to_spare(Index variable);
   void revisit_relations();
   void narrow(const Relation& relation);
+  void narrow_both(const Relation& relation);
+  [[nodiscard]] std::ptrdiff_t relations_of(Index variable) const;
   bool eliminate(const Relation& relation, const std::vector<bool>& needed);
   void check_texts();
 

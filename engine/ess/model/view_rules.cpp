@@ -1,0 +1,120 @@
+#include "ess/model/view_rules.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <unordered_map>
+
+#include "ess/model/donors.hpp"
+#include "ess/model/machine.hpp"
+
+namespace plumbline::ess {
+namespace {
+
+std::string why_unjudgeable(const System& system, const View& view) {
+  if (!view.unsupported.empty()) return "the view " + view.unsupported;
+  if (!view.params.empty()) return "the view has parameters";
+  if (view.aggregates) return "the view is an aggregate";
+  if (!has_textual_identity(system, view.entity)) return "the entity's identity is not textual";
+  const Entity& entity = system.entities[view.entity];
+  Row row(entity.fields.size(), undetermined());
+  for (const Value& state : entity.states) {
+    row[state_field] = state;
+    if (evaluate(view.filter, {.row = row}) == Truth::unknown) {
+      return "the view's filter cannot be decided from the state " + state.text() + " alone";
+    }
+  }
+  return {};
+}
+
+/// Whether rows of an entity may come from something that is no call of the history.
+bool has_unrecorded_rows(const Model& model, Index entity) {
+  const System& system = model.system();
+  const Relevance& relevance = model.relevance(Fidelity::merged);
+  const auto makes_rows = [&](Index command, bool by_creating) {
+    bool found = false;
+    for (const Outcome& outcome : system.commands[command].outcomes) {
+      for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* rows) {
+        const bool rekeys = effect.effect != Effect::deletes && removes(outcome, entity);
+        found |= effect.entity == entity && ((rows != nullptr && rows->each) || rekeys ||
+                                             (by_creating && effect.effect == Effect::creates));
+      });
+    }
+    return found;
+  };
+  bool found = model.open_start();
+  for (const Precondition& precondition : system.preconditions)
+    found |= makes_rows(precondition.command, true);
+  for (Index i = 0; i < system.bindings.size(); ++i)
+    found |= relevance.fires[i] && makes_rows(system.bindings[i].command, true);
+  for (Index i = 0; i < system.commands.size(); ++i)
+    found |= relevance.runs[i] && makes_rows(i, model.calls().naming(i).manifold);
+  return found;
+}
+
+Index entity_of_donor(const Model& model, CallId donor) {
+  return model.calls().naming(model.calls().shape(donor).command).addresses[0].entity;
+}
+
+bool has_unshared_donors(const Model& model, const std::vector<CallId>& donors, Index entity) {
+  return std::any_of(donors.begin(), donors.end(), [&](CallId donor) {
+    return !is_lost_creation(model, donor) && entity_of_donor(model, donor) == entity;
+  });
+}
+
+/// Whether each listed row that is no call's subject can have a donor that began in time.
+bool donors_cover_rows(const Model& model, const std::vector<CallId>& donors, Index entity) {
+  const History& history = model.history();
+  if (!history.ess) return true;
+  const std::vector<View>& views = model.system().views;
+  std::unordered_map<ValueId, Instant> first_listed;
+  for (const EssDetail& detail : history.ess->details) {
+    const Index view = index_of(views, history.values.text(history.operation[detail.call]));
+    if (view == none || views[view].entity != entity) continue;
+    for (const ValueId row : history.values.items(detail.rows)) {
+      Instant& first = first_listed.try_emplace(row, never).first->second;
+      first = std::min(first, history.returned[detail.call]);
+    }
+  }
+  for (const ValueId subject : model.calls().subjects()) first_listed.erase(subject);
+  std::vector<Instant> needed;
+  std::vector<Instant> offered;
+  for (const auto& [row, first] : first_listed) needed.push_back(first);
+  for (const CallId donor : donors) {
+    if (entity_of_donor(model, donor) == entity) offered.push_back(history.invoked[donor]);
+  }
+  std::sort(needed.begin(), needed.end());
+  std::sort(offered.begin(), offered.end());
+  return needed.size() <= offered.size() &&
+         std::equal(needed.begin(), needed.end(), offered.begin(), std::greater_equal());
+}
+
+}  // namespace
+
+ViewRules view_rules(const Model& model, const std::vector<CallId>& donors, std::uint64_t settle) {
+  const System& system = model.system();
+  ViewRules rules{.crosses_rows = model.grouping().crosses_rows(), .settle = settle};
+  for (const View& view : system.views) {
+    ReadableView& readable = rules.views.emplace_back(
+        ReadableView{view.name, view.read_your_writes, why_unjudgeable(system, view)});
+    readable.unrecorded_rows =
+        readable.unjudgeable.empty() && (has_unrecorded_rows(model, view.entity) ||
+                                         (has_unshared_donors(model, donors, view.entity) &&
+                                          donors_cover_rows(model, donors, view.entity)));
+  }
+  rules.sight = [&system](Machine& machine, StateId state, std::size_t view, ValueId subject) {
+    return static_cast<StoreMachine&>(machine).sight(state, system.views[view], subject);
+  };
+  std::copy_if(donors.begin(), donors.end(), std::back_inserter(rules.lost_creations),
+               [&](CallId donor) { return is_lost_creation(model, donor); });
+  return rules;
+}
+
+bool donor_may_explain(const Model& model, const std::vector<CallId>& donors,
+                       const Result& result) {
+  const std::vector<View>& views = model.system().views;
+  const Index entity = views[index_of(views, result.read->view)].entity;
+  return result.read->anomaly != "duplicate-row" && !model.grouping().is_whole(entity) &&
+         has_unshared_donors(model, donors, entity);
+}
+
+}  // namespace plumbline::ess
