@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
 project(plumbline VERSION 0.1.0 DESCRIPTION "A parallel linearizability checker" LANGUAGES C CXX)
 
+option(PLUMBLINE_CLI "Build the plumbline command" ${PROJECT_IS_TOP_LEVEL})
+option(PLUMBLINE_INSTALL "Make install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 option(PLUMBLINE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PLUMBLINE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(PLUMBLINE_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
@@ -51,14 +53,22 @@ target_include_directories(plumbline
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontends/ltl/include>
   PRIVATE engine)
 target_link_libraries(plumbline PRIVATE
-  Boost::headers fmt::fmt OpenSSL::Crypto PkgConfig::xxhash PkgConfig::yaml simdjson::simdjson
-  TBB::tbb)
+  $<BUILD_INTERFACE:Boost::headers> fmt::fmt OpenSSL::Crypto PkgConfig::xxhash PkgConfig::yaml
+  simdjson::simdjson TBB::tbb)
 
-add_subdirectory(frontends/cli)
+add_subdirectory(frontends/c)
+if(PLUMBLINE_CLI OR PLUMBLINE_TESTS)
+  add_subdirectory(frontends/cli)
+endif()
+if(PLUMBLINE_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(PLUMBLINE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(tests/c)
+  add_subdirectory(tools/harness)
   add_subdirectory(bench)
 endif()
 if(PLUMBLINE_FUZZ)

@@ -38,7 +38,7 @@ int main(int argc, char** argv) try {
   const Result result = check_with(argv[1], read_history(argv[2]), options);
   std::printf("%s search_seconds=%.6f steps=%llu\n", std::string(to_string(result.verdict)).c_str(),
               result.search_seconds, static_cast<unsigned long long>(result.steps));
-  return result ? 0 : result.verdict == Verdict::violation ? 1 : 3;
+  return exit_status(result);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", printable(error.what()).c_str());
   return 2;

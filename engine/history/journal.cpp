@@ -26,6 +26,11 @@ Stamps* Log::at(std::size_t index) const {
   return std::launder(reinterpret_cast<Stamps*>(blocks_[block] + offset * type_.size));
 }
 
+const std::string* Log::keep(std::string_view text) {
+  const auto found = texts_.find(text);
+  return found != texts_.end() ? &*found : &*texts_.emplace(text).first;
+}
+
 void Log::add_block() {
   std::byte*& block = blocks_.at(block_count_);
   const std::size_t bytes = slots_in_block(block_count_) * type_.size;

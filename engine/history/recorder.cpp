@@ -8,13 +8,61 @@
 namespace plumbline {
 namespace {
 
-struct RecordedCall : typed::Stamps {
-  std::string operation;
-  Value input;
-  std::optional<Value> key;
+/// A value with the ESS keys that came with it.
+struct Annotated {
+  Value value;
   std::unique_ptr<EssRequest> request{};
-  std::optional<Value> output{};  ///< unset if it repeats the input
   std::unique_ptr<EssReply> reply{};
+};
+
+/// A value, or none, in one word: touching fresh memory is most of what recording costs. An odd
+/// word is twice an integer plus one, and any other above `null_word` points to an Annotated.
+class PackedValue {
+ public:
+  PackedValue() = default;
+  explicit PackedValue(Annotated&& annotated)
+      : word_(reinterpret_cast<std::intptr_t>(new Annotated(std::move(annotated)))) {}
+  explicit PackedValue(Value&& value) {
+    const std::int64_t whole = value.integer();
+    if (value.is(Value::Type::integer) && whole > INTPTR_MIN / 2 && whole < INTPTR_MAX / 2) {
+      word_ = 2 * whole + 1;
+    } else if (value.is_null()) {
+      word_ = null_word;
+    } else {
+      *this = PackedValue(Annotated{std::move(value)});
+    }
+  }
+  explicit PackedValue(std::optional<Value>&& value) {
+    if (value) *this = PackedValue(std::move(*value));
+  }
+  PackedValue(PackedValue&& other) noexcept : word_(std::exchange(other.word_, none_word)) {}
+  PackedValue& operator=(PackedValue&& other) noexcept {
+    std::swap(word_, other.word_);
+    return *this;
+  }
+  ~PackedValue() { delete annotated(); }
+
+  [[nodiscard]] const Annotated* annotated() const {
+    if (word_ % 2 != 0 || word_ == null_word) return nullptr;
+    return reinterpret_cast<const Annotated*>(word_);  // NOLINT(performance-no-int-to-ptr)
+  }
+  [[nodiscard]] std::optional<Value> value() const {
+    if (word_ == none_word) return std::nullopt;
+    if (word_ == null_word) return Value();
+    return word_ % 2 != 0 ? Value(word_ >> 1) : annotated()->value;
+  }
+
+ private:
+  static constexpr std::intptr_t none_word = 0;
+  static constexpr std::intptr_t null_word = 2;
+  std::intptr_t word_ = none_word;
+};
+
+struct RecordedCall : typed::Stamps {
+  const std::string* operation;
+  PackedValue input;
+  PackedValue key;
+  PackedValue output{};  ///< none if it repeats the input
 };
 
 const RecordedCall& recorded(const typed::Sighting& seen) {
@@ -22,17 +70,19 @@ const RecordedCall& recorded(const typed::Sighting& seen) {
 }
 
 const EssReply* reply_of(const typed::Sighting& seen) {
-  return seen.status == Status::ok ? recorded(seen).reply.get() : nullptr;
+  const Annotated* output = seen.status == Status::ok ? recorded(seen).output.annotated() : nullptr;
+  return output != nullptr ? output->reply.get() : nullptr;
 }
 
 Call call_of(const typed::Sighting& seen) {
   const RecordedCall& slot = recorded(seen);
   const EssReply* reply = reply_of(seen);
+  const Value input = *slot.input.value();
   return {.client = seen.client,
-          .operation = slot.operation,
-          .key = reply != nullptr && reply->subject ? Value(*reply->subject) : slot.key,
-          .input = slot.input,
-          .output = seen.status == Status::ok ? slot.output.value_or(slot.input) : Value(),
+          .operation = *slot.operation,
+          .key = reply != nullptr && reply->subject ? Value(*reply->subject) : slot.key.value(),
+          .input = input,
+          .output = seen.status == Status::ok ? slot.output.value().value_or(input) : Value(),
           .invoked = slot.invoked,
           .returned = seen.returned,
           .status = seen.status};
@@ -68,6 +118,30 @@ void require_ess_shape(const Call& call) {
   }
 }
 
+void require_ess_detail(const History& history, const EssDetail& detail) {
+  using Type = Value::Type;
+  const ValuePool& values = history.values;
+  const auto lists = [&](ValueId list, Type type) {
+    const auto fits = [&](ValueId item) { return values.type(item) == type; };
+    const std::span<const ValueId> items = values.items(list);
+    return list == absent ||
+           (values.type(list) == Type::array && std::all_of(items.begin(), items.end(), fits));
+  };
+  const auto require = [&](bool holds, std::string_view need) {
+    if (!holds) refuse_recorded(history.call(detail.call), need);
+  };
+  require(lists(detail.rows, Type::string), "needs an array of strings as its rows");
+  require(lists(detail.arranged, Type::string), "needs an array of strings as `arranged`");
+  require(lists(detail.events, Type::object), "needs an array of objects as its events");
+  require(detail.decision_time == absent || values.type(detail.decision_time) == Type::string,
+          "needs a string as its decision time");
+  require(detail.retry_of == no_call ||
+              (detail.retry_of < detail.call &&
+               history.client[detail.retry_of] == history.client[detail.call] &&
+               history.operation[detail.retry_of] == history.operation[detail.call]),
+          "can only retry an earlier call of the same command by the same client");
+}
+
 /// The call that was invoked at an instant; `no_call` if it failed, and so was left out.
 CallId invoked_at(const History& history, Instant instant) {
   const auto found = std::lower_bound(history.invoked.begin(), history.invoked.end(), instant);
@@ -76,7 +150,8 @@ CallId invoked_at(const History& history, Instant instant) {
 }
 
 void add_ess_detail(History& history, CallId call, const typed::Sighting& seen) {
-  const EssRequest* request = recorded(seen).request.get();
+  const Annotated* input = recorded(seen).input.annotated();
+  const EssRequest* request = input != nullptr ? input->request.get() : nullptr;
   const EssReply* reply = reply_of(seen);
   const auto held = [&](const Value& value) {
     return value.is_null() ? absent : history.values.intern(value);
@@ -98,6 +173,7 @@ void add_ess_detail(History& history, CallId call, const typed::Sighting& seen) 
   }
   if (detail.retry_of != no_call || detail.decision_time != absent || detail.arranged != absent ||
       detail.rows != absent || detail.events != absent) {
+    require_ess_detail(history, detail);
     document.details.push_back(detail);
   }
 }
@@ -112,25 +188,28 @@ void PendingCall::refuse_second_completion() {
 void Recorder::Pending::ok() { finish(pending(), Status::ok); }
 
 void Recorder::Pending::ok(Value output) {
-  static_cast<RecordedCall&>(pending()).output = std::move(output);
+  static_cast<RecordedCall&>(pending()).output = PackedValue(std::move(output));
   ok();
 }
 
 void Recorder::Pending::ok(Value outcome, EssReply reply) {
-  static_cast<RecordedCall&>(pending()).reply = std::make_unique<EssReply>(std::move(reply));
-  ok(std::move(outcome));
+  static_cast<RecordedCall&>(pending()).output = PackedValue(Annotated{
+      .value = std::move(outcome), .reply = std::make_unique<EssReply>(std::move(reply))});
+  ok();
 }
 
 Recorder::Pending Recorder::Client::invoke(std::string_view operation, Value input,
                                            std::optional<Value> key) {
-  return {log_->append<RecordedCall>(std::string(operation), std::move(input), std::move(key)),
+  return {log_->append<RecordedCall>(log_->keep(operation), PackedValue(std::move(input)),
+                                     PackedValue(std::move(key))),
           *log_};
 }
 
 Recorder::Pending Recorder::Client::invoke(std::string_view command, Value input,
                                            std::optional<Value> subject, EssRequest request) {
-  return {log_->append<RecordedCall>(std::string(command), std::move(input), std::move(subject),
-                                     std::make_unique<EssRequest>(std::move(request))),
+  Annotated annotated{std::move(input), std::make_unique<EssRequest>(std::move(request))};
+  return {log_->append<RecordedCall>(log_->keep(command), PackedValue(std::move(annotated)),
+                                     PackedValue(std::move(subject))),
           *log_};
 }
 

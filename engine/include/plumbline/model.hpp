@@ -84,6 +84,7 @@ class Next {
     if (first_) take(std::move(*first_));
     for (auto&& state : others_) take(std::move(state));
   }
+  [[nodiscard]] bool empty() const { return !first_; }
   [[nodiscard]] const std::string& reason() const { return reason_; }
 
  private:

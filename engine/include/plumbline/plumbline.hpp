@@ -9,6 +9,7 @@
 
 #include <plumbline/builtin.hpp>
 #include <plumbline/checker.hpp>
+#include <plumbline/files.hpp>
 #include <plumbline/formats.hpp>
 #include <plumbline/model.hpp>
 #include <plumbline/page.hpp>
@@ -23,7 +24,7 @@ namespace plumbline {
 /// Joins a user's model to a history. Both must outlive the result, and stay unchanged.
 template <class M, class Input, class Output>
 std::unique_ptr<BoundModel> bind_model(const M& model, const TypedHistory<Input, Output>& history) {
-  return typed::bind_rules(typed::rules_of(model, history), history.numbered());
+  return typed::bind_rules(typed::rules_of(model, history), history.numbered(), history.numbered());
 }
 
 /// Checks a history against a user's model. An exception from the model reaches the caller, and a
@@ -32,6 +33,8 @@ template <class M, class Input, class Output>
 Result check(const M& model, const TypedHistory<Input, Output>& history,
              const Options& options = {}) {
   Watch watch(options);
+  MemoryCharge held(watch.memory());
+  held.set(history.numbered().bytes() + history.inputs().bytes() + history.outputs().bytes());
   return check(*bind_model(model, history), options, watch);
 }
 
@@ -39,6 +42,11 @@ Result check(const M& model, const TypedHistory<Input, Output>& history,
 /// For another, use builtin_checker().
 inline Result check(std::string_view model, const History& history, const Options& options = {}) {
   return check(*builtin_checker(model), history, options);
+}
+
+/// As `plumbline check` exits: 0 for a pass, 1 for a violation and 3 for unknown.
+inline int exit_status(const Result& result) {
+  return result ? 0 : result.verdict == Verdict::violation ? 1 : 3;
 }
 
 /// The page of a result that check() gave for this model and history.

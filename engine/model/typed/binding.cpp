@@ -9,8 +9,8 @@ namespace {
 /// A partition's key is the number of the user's key, as a small integer.
 class BoundRules final : public BoundModel {
  public:
-  BoundRules(std::unique_ptr<Rules> rules, const History& numbered)
-      : BoundModel(numbered), rules_(std::move(rules)) {}
+  BoundRules(std::unique_ptr<Rules> rules, const History& numbered, const History& shown)
+      : BoundModel(shown), rules_(std::move(rules)), numbered_(numbered) {}
 
   [[nodiscard]] std::string name() const override { return rules_->name(); }
 
@@ -30,36 +30,39 @@ class BoundRules final : public BoundModel {
     if (key_of_input.empty()) return BoundModel::partitions();
     Column<ValueId> keys(history().size());
     for (CallId call = 0; call < keys.size(); ++call) {
-      keys[call] = small_integers + key_of_input[action_of(history(), call, false).input];
+      keys[call] = small_integers + key_of_input[action_of(numbered_, call, false).input];
     }
     return partition_by(history(), keys);
   }
 
   [[nodiscard]] std::string subject(ValueId key) const override {
-    return key == absent ? "" : words_of(rules_->key(key - small_integers));
+    if (rules_->keys().empty()) return BoundModel::subject(key);
+    return words_of(rules_->key(key - small_integers));
   }
 
   [[nodiscard]] std::unique_ptr<Machine> machine() const override {
-    return make_machine(*rules_, history());
+    return make_machine(*rules_, numbered_);
   }
 
   [[nodiscard]] std::string describe(CallId call, bool with_output) const override {
-    return rules_->describe(action_of(history(), call, with_output));
+    return rules_->describe(action_of(numbered_, call, with_output));
   }
 
   [[nodiscard]] std::unique_ptr<BoundModel> starting_from(const Value& state) const override {
     std::unique_ptr<Rules> rules = rules_->starting_from(state);
-    return rules ? bind_rules(std::move(rules), history()) : nullptr;
+    return rules ? bind_rules(std::move(rules), numbered_, history()) : nullptr;
   }
 
  private:
   std::unique_ptr<Rules> rules_;
+  const History& numbered_;
 };
 
 }  // namespace
 
-std::unique_ptr<BoundModel> bind_rules(std::unique_ptr<Rules> rules, const History& numbered) {
-  return std::make_unique<BoundRules>(std::move(rules), numbered);
+std::unique_ptr<BoundModel> bind_rules(std::unique_ptr<Rules> rules, const History& numbered,
+                                       const History& shown) {
+  return std::make_unique<BoundRules>(std::move(rules), numbered, shown);
 }
 
 History spell_out(const Rules& rules, const History& numbered) {

@@ -64,6 +64,7 @@ class Adapter final : public Rules {
   struct Shared : KeyTable<M> {
     std::vector<std::uint32_t> key_of_input;
     StateNames<State> names;
+    std::shared_ptr<const HistoryOf<M>> owned_history;
   };
 
  public:
@@ -75,6 +76,10 @@ class Adapter final : public Rules {
         shared_->key_of_input.push_back(shared_->distinct.intern(std::move(key)));
       }
     }
+  }
+  /// Keeps the history alive.
+  Adapter(const M& model, std::shared_ptr<const HistoryOf<M>> history) : Adapter(model, *history) {
+    shared_->owned_history = std::move(history);
   }
   Adapter(const Adapter& other, std::optional<State> initial)
       : model_(other.model_),
@@ -197,7 +202,8 @@ class Adapter<M>::States final : public StateSpace {
 /// Nothing is instantiated for a faulty model beyond the one message that says what is wrong.
 template <class M, class Input, class Output>
 std::unique_ptr<Rules> rules_of(const M& model, const TypedHistory<Input, Output>& history) {
-  if constexpr (std::bool_constant<diagnose<M>()>::value) {
+  require_model<M>();
+  if constexpr (Model<M>) {
     constexpr bool matching = std::same_as<HistoryOf<M>, TypedHistory<Input, Output>>;
     static_assert(matching, "plumbline: the history's Input and Output must be the model's");
     if constexpr (matching) return std::make_unique<Adapter<M>>(model, history);

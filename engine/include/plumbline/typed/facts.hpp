@@ -59,42 +59,59 @@ concept HasDescribeState = requires(const M& model, const typename M::State& sta
 template <class M>
 concept HasName = requires(const M& model) { std::string(model.name); };
 
-/// Fails to compile, with one message, unless M is a model whose optional members can be called. A
-/// member with the right name and the wrong signature would otherwise be ignored in silence.
-template <class M>
-constexpr bool diagnose() {
-#define PLUMBLINE_REQUIRE(condition, message) \
-  if constexpr (!(condition)) {               \
-    static_assert(sizeof(M) == 0, message);   \
-    return false;                             \
-  } else
-#define PLUMBLINE_IF_NAMED(member, Has, signature) \
-  PLUMBLINE_REQUIRE(Has<M> || !requires { &M::member; }, "plumbline: write " signature)
+/// Asserting this in place of a concept keeps the compiler from unfolding it over several screens.
+template <bool condition>
+inline constexpr bool holds = condition;
 
-  PLUMBLINE_REQUIRE(HasTypes<M>, "plumbline: a model declares the types State, Input and Output")
-  PLUMBLINE_REQUIRE(HasInitial<M>, "plumbline: write State initial() const")
-  PLUMBLINE_REQUIRE(
-      HasStep<M>,
-      "plumbline: write Next<State> step(const State&, const Input&, const Output*) const")
-  PLUMBLINE_REQUIRE(Model<M>, "plumbline: give State, or its odd member, operator== and hash()")
-  PLUMBLINE_IF_NAMED(key, HasKey, "Key key(const Input&) const, with a hashable Key")
-  PLUMBLINE_IF_NAMED(read_only, HasReadOnly, "bool read_only(const Input&, const Output*) const")
-  PLUMBLINE_IF_NAMED(overwrites, HasOverwrites,
-                     "bool overwrites(const Input&, const Output*) const")
-  PLUMBLINE_IF_NAMED(always_legal, HasAlwaysLegal,
-                     "bool always_legal(const Input&, const Output*) const")
-  PLUMBLINE_IF_NAMED(needs, HasNeeds,
-                     "std::optional<State> needs(const Input&, const Output*) const")
-  PLUMBLINE_IF_NAMED(may_explain, HasLookahead,
-                     "bool may_explain(const State&, const Input&, const Output&) const")
-  PLUMBLINE_IF_NAMED(describe_call, HasDescribeCall,
-                     "std::string describe_call(const Input&, const Output*) const")
-  PLUMBLINE_IF_NAMED(describe_state, HasDescribeState,
-                     "std::string describe_state(const State&) const")
-  PLUMBLINE_IF_NAMED(spell, HasSpell, "Spelling spell(const Input&, const Output*) const")
-  PLUMBLINE_IF_NAMED(name, HasName, "static constexpr auto name = \"...\"") { return true; }
-#undef PLUMBLINE_IF_NAMED
-#undef PLUMBLINE_REQUIRE
+/// Fails to compile if an optional member has the right name and the wrong signature, which would
+/// otherwise be ignored in silence.
+template <class M>
+void require_signatures() {
+  static_assert(
+      holds < HasKey<M> || !requires { &M::key; } >,
+      "plumbline: write Key key(const Input&) const, with a hashable Key");
+  static_assert(
+      holds < HasReadOnly<M> || !requires { &M::read_only; } >,
+      "plumbline: write bool read_only(const Input&, const Output*) const");
+  static_assert(
+      holds < HasOverwrites<M> || !requires { &M::overwrites; } >,
+      "plumbline: write bool overwrites(const Input&, const Output*) const");
+  static_assert(
+      holds < HasAlwaysLegal<M> || !requires { &M::always_legal; } >,
+      "plumbline: write bool always_legal(const Input&, const Output*) const");
+  static_assert(
+      holds < HasNeeds<M> || !requires { &M::needs; } >,
+      "plumbline: write std::optional<State> needs(const Input&, const Output*) const");
+  static_assert(
+      holds < HasLookahead<M> || !requires { &M::may_explain; } >,
+      "plumbline: write bool may_explain(const State&, const Input&, const Output&) const");
+  static_assert(
+      holds < HasDescribeCall<M> || !requires { &M::describe_call; } >,
+      "plumbline: write std::string describe_call(const Input&, const Output*) const");
+  static_assert(
+      holds < HasDescribeState<M> || !requires { &M::describe_state; } >,
+      "plumbline: write std::string describe_state(const State&) const");
+  static_assert(
+      holds < HasSpell<M> || !requires { &M::spell; } >,
+      "plumbline: write Spelling spell(const Input&, const Output*) const");
+  static_assert(
+      holds < HasName<M> || !requires { &M::name; } >,
+      "plumbline: write static constexpr auto name = \"...\"");
+}
+
+/// Fails to compile, with one message, unless M is a model.
+template <class M>
+void require_model() {
+  constexpr bool types = HasTypes<M>;
+  constexpr bool initial = !types || HasInitial<M>;
+  constexpr bool step = !HasInitial<M> || HasStep<M>;
+  constexpr bool state = !HasInitial<M> || !HasStep<M> || Model<M>;
+  static_assert(types, "plumbline: a model declares the types State, Input and Output");
+  static_assert(initial, "plumbline: write State initial() const");
+  static_assert(
+      step, "plumbline: write Next<State> step(const State&, const Input&, const Output*) const");
+  static_assert(state, "plumbline: give State, or its odd member, operator== and hash()");
+  if constexpr (Model<M>) require_signatures<M>();
 }
 
 }  // namespace plumbline::typed

@@ -12,7 +12,9 @@
 #include <mutex>
 #include <new>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -67,6 +69,9 @@ class alignas(cache_line) Log {
     return slot;
   }
 
+  /// One copy of each text, which lives as long as the log. For the thread that appends.
+  const std::string* keep(std::string_view text);
+
   [[nodiscard]] std::int64_t client() const { return client_; }
   [[nodiscard]] Tickets& tickets() const { return *tickets_; }
   [[nodiscard]] std::size_t size() const { return size_.load(std::memory_order_acquire); }
@@ -83,6 +88,7 @@ class alignas(cache_line) Log {
   std::atomic<std::size_t> size_ = 0;
   std::size_t block_count_ = 0;
   std::array<std::byte*, 32> blocks_{};
+  std::set<std::string, std::less<>> texts_;
 };
 
 /// A call as it stood at one instant. The reply in its slot may be read only if the status is ok.

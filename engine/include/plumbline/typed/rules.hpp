@@ -76,9 +76,10 @@ class Rules {
   [[nodiscard]] virtual Spelling spell(Action action) const = 0;
 };
 
-/// `numbered` holds the numbers of inputs and outputs as small integers, and must outlive the
-/// result.
-std::unique_ptr<BoundModel> bind_rules(std::unique_ptr<Rules> rules, const History& numbered);
+/// `numbered` holds the numbers of inputs and outputs as small integers. `shown` has the same
+/// calls, for reports, and its keys serve if the rules have none. Both must outlive the result.
+std::unique_ptr<BoundModel> bind_rules(std::unique_ptr<Rules> rules, const History& numbered,
+                                       const History& shown);
 
 /// The same calls, with the keys, operations and values that the rules spell.
 History spell_out(const Rules& rules, const History& numbered);
