@@ -50,8 +50,9 @@ std::vector<std::int64_t> fewest_clients(const Chosen& chosen) {
   std::vector<std::size_t> order(chosen.entries.size());
   std::iota(order.begin(), order.end(), 0);
   const auto invoked = [&](std::size_t i) { return history.invoked[chosen.entries[i].call]; };
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return invoked(a) < invoked(b); });
+  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return std::pair(invoked(a), a) < std::pair(invoked(b), b);
+  });
   std::vector<std::int64_t> clients(order.size());
   std::int64_t count = 0;
   std::set<std::int64_t> free;

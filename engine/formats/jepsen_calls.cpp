@@ -73,16 +73,15 @@ void JepsenCalls::pair_waiting() {
   const ValueId field = event.key == null_id ? absent : growing_.own(event.key);
   if (wrapping_ != Wrapping::pairs) return field;
   if (event.second == absent) {
-    refuse("history.not-a-pair", event,
-           fmt::format("the value {} is not a [key value] pair, {}",
-                       shown(growing_.own(event.value)), why_wrapped()));
+    refuse("history.not-a-pair", fmt::format("the value {} is not a [key value] pair, {}",
+                                             shown(growing_.own(event.value)), why_wrapped()));
   }
   ValueId key = growing_.own(event.value);
   if (key < small_integers && history_.values.type(key) == Value::Type::keyword) {
     key = history_.values.intern_string(history_.values.text(key));
   }
   if (field != absent && field != key) {
-    refuse("history.not-a-pair", event,
+    refuse("history.not-a-pair",
            fmt::format("the event has the key {} and a value with the key {}, {}", shown(field),
                        shown(key), why_wrapped()));
   }
@@ -93,28 +92,27 @@ void JepsenCalls::pair_waiting() {
                                                        Outstanding& outstanding) {
   const ValueId operation = growing_.own(event.operation);
   if (outstanding.operation != absent) {
-    refuse("history.busy-process", event,
+    refuse("history.busy-process",
            fmt::format("process {} invokes again while its invocation on line {} is open; "
                        "complete that one first, or use a new process number",
-                       shown(event.process), outstanding.line));
+                       shown(growing_.own(event.process)), outstanding.line));
   }
   if (history_.values.type(operation) != Value::Type::string) {
-    refuse("history.malformed", event,
-           "`f` must be a keyword or a string, not " + shown(operation));
+    refuse("history.malformed", "`f` must be a keyword or a string, not " + shown(operation));
   }
   if (event.second == null_id && wrapping_ == Wrapping::plain && !options_.independent &&
       wrapping_shown_by(history_.values, operation, null_id) == Wrapping::pairs) {
-    refuse("history.ambiguous-pairs", event,
+    refuse("history.ambiguous-pairs",
            fmt::format("the value looks like a [key nil] pair, but the one on line {} is not "
                        "[key value]; say which is meant with --independent or --no-independent",
                        wrapping_line_));
   }
   const ValueId key = key_of(event);
-  outstanding = {no_call, operation, key, event.line};
+  outstanding = {no_call, operation, key, line_};
   if (options_.keep && !keeps(key)) return;
 
   const CallId call = outstanding.call = calls_++;
-  history_.client[call] = event.process;
+  history_.client[call] = growing_.own(event.process);
   history_.operation[call] = operation;
   history_.key[call] = key;
   history_.input[call] =
@@ -123,23 +121,23 @@ void JepsenCalls::pair_waiting() {
   history_.invoked[call] = events_;
   history_.returned[call] = never;
   history_.status[call] = Status::unanswered;
-  history_.invoked_line[call] = event.line;
+  history_.invoked_line[call] = line_;
   history_.returned_line[call] = 0;
 }
 
 [[gnu::always_inline]] inline void JepsenCalls::complete(const Event& event,
                                                          Outstanding& outstanding) {
   if (outstanding.operation == absent) {
-    refuse("history.completion-without-invocation", event,
+    refuse("history.completion-without-invocation",
            fmt::format("process {} completes a call, but has no open invocation; is the start of "
                        "the history missing?",
-                       shown(event.process)));
+                       shown(growing_.own(event.process))));
   }
   const auto require_same = [&](const char* what, ValueId invoked, ValueId completed) {
     if (invoked == completed) return;
-    refuse("history.completion-mismatch", event,
+    refuse("history.completion-mismatch",
            fmt::format("process {} completes with the {} {}, but invoked with {} on line {}",
-                       shown(event.process), what, shown(completed), shown(invoked),
+                       shown(growing_.own(event.process)), what, shown(completed), shown(invoked),
                        outstanding.line));
   };
   require_same("operation", outstanding.operation, growing_.own(event.operation));
@@ -152,7 +150,7 @@ void JepsenCalls::pair_waiting() {
   if (call == no_call) return;
 
   history_.returned[call] = events_;
-  history_.returned_line[call] = event.line;
+  history_.returned_line[call] = line_;
   if (ok) {
     history_.status[call] = Status::ok;
     history_.output[call] =
@@ -168,17 +166,17 @@ void JepsenCalls::pair(const EventBatch& batch, const PieceStart& start) {
   growing_.begin_piece(batch.values);
   growing_.resize(calls_ + invocations, start.scale);
 
-  for (Event event : batch.events) {
-    event.line += static_cast<std::uint32_t>(start.position.line);
+  for (const Event& event : batch.events) {
+    line_ = static_cast<std::uint32_t>(start.position.line + event.line);
     if (event.type == EventType::stray) {
       if (after_error_) continue;
       refuse(
-          "history.malformed", event,
+          "history.malformed",
           "this line is not an event: a process, a type such as :invoke, a function and a value");
     }
-    event.process = growing_.own(event.process);
-    Outstanding& outstanding = outstanding_of(event.process);
-    if (event.process < small_integers && is_remark(event, outstanding)) [[unlikely]] {
+    const ValueId process = growing_.own(event.process);
+    Outstanding& outstanding = outstanding_of(process);
+    if (process < small_integers && is_remark(process, event.type, outstanding)) [[unlikely]] {
       history_.nemesis.push_back({events_, growing_.own(event.operation), whole_value(event)});
     } else if (event.type == EventType::invoke) {
       invoke(event, outstanding);
@@ -191,10 +189,10 @@ void JepsenCalls::pair(const EventBatch& batch, const PieceStart& start) {
   growing_.resize(calls_);
 }
 
-bool JepsenCalls::is_remark(const Event& event, const Outstanding& outstanding) const {
-  if (history_.values.type(event.process) == Value::Type::integer) return false;
-  return is_nemesis(history_.values, event.process) ||
-         (event.type == EventType::info && outstanding.operation == absent);
+bool JepsenCalls::is_remark(ValueId process, EventType type, const Outstanding& outstanding) const {
+  if (history_.values.type(process) == Value::Type::integer) return false;
+  return is_nemesis(history_.values, process) ||
+         (type == EventType::info && outstanding.operation == absent);
 }
 
 bool JepsenCalls::keeps(ValueId key) const {
@@ -217,11 +215,7 @@ History JepsenCalls::finish() {
     wrapping_ = Wrapping::plain;
     pair_waiting();
   }
-  if (events_ == 0) {
-    throw Refusal("history.no-events",
-                  "the file has no events; a history is an ess-history document, or Jepsen events "
-                  "as EDN, JSON, history.txt or a log");
-  }
+  if (events_ == 0) refuse_for_no_events("the file has no events");
   if (wrapping_ == Wrapping::pairs && options_.independent) {
     history_.key_spelling = KeySpelling::declared_pairs;
   } else if (wrapping_ == Wrapping::pairs) {
@@ -248,8 +242,14 @@ std::string JepsenCalls::why_wrapped() const {
 }
 
 /// The number of the event helps where a whole history stands on one line.
-void JepsenCalls::refuse(const char* code, const Event& event, const std::string& fault) const {
-  throw Refusal(code, fmt::format("line {} (event {}): {}", event.line, events_ + 1, fault));
+void JepsenCalls::refuse(const char* code, const std::string& fault) const {
+  throw Refusal(code, fmt::format("line {} (event {}): {}", line_, events_ + 1, fault));
+}
+
+void refuse_for_no_events(const std::string& cause) {
+  throw Refusal("history.no-events", cause +
+                                         "; a history is an ess-history document, or Jepsen events "
+                                         "as EDN, JSON, history.txt or a log");
 }
 
 }  // namespace plumbline

@@ -35,7 +35,7 @@ class JepsenCalls {
   void pair_waiting();
   void pair(const EventBatch& batch, const PieceStart& start);
   /// Whether the event is the nemesis's, or a note by some other process that is no client.
-  bool is_remark(const Event& event, const Outstanding& outstanding) const;
+  bool is_remark(ValueId process, EventType type, const Outstanding& outstanding) const;
   void invoke(const Event& event, Outstanding& outstanding);
   void complete(const Event& event, Outstanding& outstanding);
   Outstanding& outstanding_of(ValueId process);
@@ -45,13 +45,14 @@ class JepsenCalls {
 
   std::string shown(ValueId id) const;
   std::string why_wrapped() const;
-  [[noreturn]] void refuse(const char* code, const Event& event, const std::string& fault) const;
+  [[noreturn]] void refuse(const char* code, const std::string& fault) const;
 
   const ReadOptions& options_;
   GrowingHistory growing_;
   History& history_ = growing_.history;
   CallId calls_ = 0;
   Instant events_ = 0;
+  std::uint32_t line_ = 0;    ///< of the event at hand
   bool after_error_ = false;  ///< whether the last event could have text that runs over lines
 
   std::vector<Outstanding> numbered_;  ///< by process, for the usual small numbers
@@ -65,5 +66,7 @@ class JepsenCalls {
   std::vector<std::pair<EventBatch, PieceStart>> waiting_;
   std::size_t waiting_bytes_ = 0;
 };
+
+[[noreturn]] void refuse_for_no_events(const std::string& cause);
 
 }  // namespace plumbline

@@ -74,8 +74,14 @@ JepsenLayout jepsen_layout_of(Source& source) {
 void read_text_events(Source& source, const EventCommit& commit) {
   std::optional<TextStyle> style = text_style_of(source.ahead());
   while (!style && source.look_further()) style = text_style_of(source.ahead());
-  read_pieces(source, "",
-              [&] { return make_text_event_parser(style.value_or(TextStyle::log), commit); });
+  if (!style) {
+    source.skip(skip_json_space(source.ahead(), 0));
+    const std::string_view line = source.ahead().substr(0, source.ahead().find_first_of("\r\n"));
+    refuse_for_no_events(fmt::format(
+        "line {}: {} does not start a history, and no log line {}holds an event",
+        source.start().line, excerpt(line), source.sees_end() ? "" : "near the start "));
+  }
+  read_pieces(source, "", [&] { return make_text_event_parser(*style, commit); });
 }
 
 void require_closed(const SeriesEnd& end, char closer) {

@@ -9,8 +9,15 @@ namespace {
 
 /// Takes the first line off `text`. A carriage return ends one too.
 std::string_view take_text_line(std::string_view& text) {
+  constexpr std::size_t stride = 256;  // so that a file with no line feed takes linear time
   std::size_t end = 0;
-  while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
+  for (bool found = false; !found && end < text.size();) {
+    const std::string_view part = text.substr(end, stride);
+    const std::string_view to_feed = part.substr(0, part.find('\n'));
+    const std::size_t length = std::min(to_feed.size(), to_feed.find('\r'));
+    found = length < part.size();
+    end += length;
+  }
   const std::string_view line = text.substr(0, end);
   text.remove_prefix(std::min(end + 1, text.size()));
   return line;
@@ -91,7 +98,7 @@ class TextEventParser final : public EdnEventParser {
     }
   }
 
-  Event read_columns(std::string_view columns, const Piece& piece) {
+  [[gnu::flatten]] Event read_columns(std::string_view columns, const Piece& piece) {
     edn_.reset(columns, true);
     try {
       Event event = read_leading_columns();
@@ -123,7 +130,7 @@ class TextEventParser final : public EdnEventParser {
 
   /// The value of `fail` or `info` may be any text, which is then kept as a string. Only a
   /// nemesis's is of use, and only at the end of the file does an unfinished one show a cut.
-  void read_remark(Event& event, std::string_view columns, bool ends_file) {
+  [[gnu::noinline]] void read_remark(Event& event, std::string_view columns, bool ends_file) {
     const std::string_view rest = columns.substr(edn_.at() - columns.data());
     try {
       read_value(event);

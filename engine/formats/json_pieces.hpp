@@ -26,7 +26,7 @@ class JsonPieceParser : public PieceParser {
   virtual void misshapen(const BadText& fault) = 0;
 
   /// Reads the value that comes next, inside `depth` collections.
-  ValueId intern(PieceValues& pool, int depth = 1) {
+  [[gnu::always_inline]] ValueId intern(PieceValues& pool, int depth = 1) {
     std::uint64_t whole = 0;
     if (json_.peek() == '"') return pool.intern_padded(json_.string());
     if (json_.take_whole(whole)) return pool.intern_integer(static_cast<std::int64_t>(whole));

@@ -12,22 +12,13 @@
 namespace plumbline {
 
 /// The values of one piece. Names and subjects recur with lengths that no branch predictor can
-/// follow, so a small cache that treats all short strings alike stands before the pool.
+/// follow, so a small cache that compares whole blocks stands before the pool.
 class PieceValues : public ValuePool {
  public:
   /// `padded` must be followed by PaddedText::padding readable bytes.
   [[gnu::always_inline]] ValueId intern_padded(std::string_view padded) {
-    if (padded.size() > most_bytes) return intern_string(padded);
-    const Text text = {block(padded, 0), block(padded, 1), block(padded, 2)};
-    const Block folded = text[0] + (text[1] << 1) + (text[2] << 2);
-    Recent& recent = recent_[(folded[0] + 3 * folded[1]) * 0x9e3779b97f4a7c15 >> (64 - index_bits)];
-    const Block unlike =
-        (text[0] ^ recent.text[0]) | (text[1] ^ recent.text[1]) | (text[2] ^ recent.text[2]);
-    const std::uint64_t stamp = generation_ + padded.size();
-    if ((unlike[0] | unlike[1] | (stamp ^ recent.stamp)) != 0) [[unlikely]] {
-      recent = {text, stamp, intern_string(padded)};
-    }
-    return recent.id;
+    if (padded.size() <= sizeof(Block)) return cached<1>(padded);
+    return padded.size() <= most_bytes ? cached<most_blocks>(padded) : intern_string(padded);
   }
 
   void clear() {
@@ -37,16 +28,34 @@ class PieceValues : public ValuePool {
 
  private:
   using Block [[gnu::vector_size(16)]] = std::uint64_t;
-  using Text = std::array<Block, 3>;
-  static constexpr std::size_t most_bytes = sizeof(Text);
+  static constexpr std::size_t most_blocks = 3;
+  static constexpr std::size_t most_bytes = most_blocks * sizeof(Block);
   static constexpr int index_bits = 8;
   static_assert(most_bytes <= PaddedText::padding);
 
   struct Recent {
-    Text text;
+    std::array<Block, most_blocks> text;
     std::uint64_t stamp;  ///< the generation plus the length
     ValueId id;
   };
+
+  template <std::size_t blocks>
+  [[gnu::always_inline]] ValueId cached(std::string_view padded) {
+    Block folded = {};
+#pragma GCC unroll 3
+    for (std::size_t i = 0; i < blocks; ++i) folded += block(padded, i) << i;
+    Recent& recent = recent_[(folded[0] + 3 * folded[1]) * 0x9e3779b97f4a7c15 >> (64 - index_bits)];
+    Block unlike = {};
+#pragma GCC unroll 3
+    for (std::size_t i = 0; i < blocks; ++i) unlike |= block(padded, i) ^ recent.text[i];
+    const std::uint64_t stamp = generation_ + padded.size();
+    if ((unlike[0] | unlike[1] | (stamp ^ recent.stamp)) != 0) [[unlikely]] {
+      for (std::size_t i = 0; i < blocks; ++i) recent.text[i] = block(padded, i);
+      recent.stamp = stamp;
+      recent.id = intern_string(padded);
+    }
+    return recent.id;
+  }
 
   /// Sixteen bytes of the text, with zeros past its end.
   static Block block(std::string_view padded, std::size_t index) {

@@ -28,22 +28,26 @@ std::size_t last_line_starting_with(std::string_view text, std::string_view sign
 }
 
 std::size_t last_after_closing_bracket(std::string_view text, std::string_view signature) {
-  for (std::size_t start = text.rfind(signature); start != std::string_view::npos && start > 0;
-       start = text.rfind(signature, start - 1)) {
-    const std::size_t before = text.find_last_not_of(" \t\r\n,", start - 1);
+  std::size_t start = text.size();
+  while (const void* found = memrchr(text.data(), signature[0], start)) {
+    start = static_cast<const char*>(found) - text.data();
+    if (!text.substr(start).starts_with(signature)) continue;
+    const std::size_t before = text.substr(0, start).find_last_not_of(" \t\r\n,");
     if (before == std::string_view::npos) break;
     if (text[before] == '}' || text[before] == ']') return start;
   }
   return no_boundary;
 }
 
-/// Where the last element of `text` probably starts.
+/// Where one of the last elements of `text` probably starts: from the surest sign to the weakest.
 std::size_t guess_boundary(std::string_view text, std::string_view signature) {
-  std::size_t guess = last_line_starting_with(text, signature);
-  if (signature.empty()) return guess;
-  if (guess <= text.size() / 2)
-    guess = std::max(guess, last_after_closing_bracket(text, signature));
-  return guess != no_boundary ? guess : last_after_closing_bracket(text, signature.substr(0, 1));
+  if (signature.empty()) return last_line_starting_with(text, signature);
+  for (const std::string_view start : {signature, signature.substr(0, 1)}) {
+    for (const auto& find : {last_line_starting_with, last_after_closing_bracket}) {
+      if (const std::size_t guess = find(text, start); guess != no_boundary) return guess;
+    }
+  }
+  return no_boundary;
 }
 
 /// A piece on its way from the file to the history.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -37,9 +38,10 @@ struct ValuePool::Store {
            static_cast<std::uint32_t>(type);
   }
 
-  [[nodiscard]] std::string_view bytes(ValueId id) const {
-    return {reinterpret_cast<const char*>(words.data() + held[id].start), held[id].bytes};
+  static std::string_view bytes_in(const Column<ValueId>& all, const Held& value) {
+    return {reinterpret_cast<const char*>(all.data() + value.start), value.bytes};
   }
+  [[nodiscard]] std::string_view bytes(ValueId id) const { return bytes_in(words, held[id]); }
 
   /// The slot that holds the value, or the free one where it belongs.
   [[nodiscard]] std::size_t slot_for(Type type, std::string_view content,
@@ -67,6 +69,7 @@ struct ValuePool::Store {
   [[gnu::noinline]] ValueId add(Type type, std::string_view content, std::uint32_t hash,
                                 Slot& slot);
   void grow_slots();
+  void prefetch(std::span<const std::uint32_t> hashes) const;
   [[nodiscard]] std::vector<ValueId> canonical(Type type, std::span<const ValueId> items) const;
 };
 
@@ -84,6 +87,7 @@ ValueId ValuePool::Store::add(Type type, std::string_view content, std::uint32_t
     std::copy(outgrown.begin(), outgrown.end(), words.begin());
   }
   words.resize(end);
+  if (end > start) words.back() = 0;
   content.copy(reinterpret_cast<char*>(words.data() + start), content.size());
 
   const auto id = static_cast<ValueId>(held.size());
@@ -103,6 +107,27 @@ void ValuePool::Store::grow_slots() {
     grown[at] = slot;
   }
   slots.swap(grown);
+}
+
+/// A look-up in a large pool misses the cache three times in a row. Taking each of those steps for
+/// many values before the next lets the misses overlap. GCC would drop a call to a function that
+/// only prefetches, so it is inlined.
+[[gnu::always_inline]] inline void ValuePool::Store::prefetch(
+    std::span<const std::uint32_t> hashes) const {
+  constexpr std::size_t cached_slots = 1 << 13;
+  if (slots.size() <= cached_slots) return;
+  const std::size_t mask = slots.size() - 1;
+  const auto likely_held = [&](std::uint32_t hash) -> const Held& {
+    const Slot first = slots[hash & mask];
+    return held[first.hash == hash ? first.id : slots[(hash + 1) & mask].id];
+  };
+  for (const std::uint32_t hash : hashes) __builtin_prefetch(&slots[hash & mask]);
+  for (const std::uint32_t hash : hashes) __builtin_prefetch(&likely_held(hash));
+  for (const std::uint32_t hash : hashes) {
+    const Held& value = likely_held(hash);
+    __builtin_prefetch(words.data() + value.start);
+    __builtin_prefetch(words.data() + value.start + value.bytes / sizeof(ValueId));
+  }
 }
 
 std::vector<ValueId> ValuePool::Store::canonical(Type type, std::span<const ValueId> items) const {
@@ -197,30 +222,48 @@ ValueId ValuePool::intern_items(Value::Type type, std::span<const ValueId> items
   return store_->intern(type, Store::bytes_of(store_->canonical(type, items)));
 }
 
+/// Works in waves, so that each can be prefetched: first the scalars, then the collections of
+/// those, and so on.
 std::vector<ValueId> ValuePool::absorb(const ValuePool& other) {
   const Store& theirs = *other.store_;
-  std::vector<ValueId> ours(other.size());
-  // A scalar hashes alike in every pool. Fetching all their slots first overlaps the cache misses.
-  for (ValueId id = 0; id < ours.size(); ++id) {
-    if (id < Store::first_held) {
-      ours[id] = id;
-    } else if (theirs.held[id].type < Value::Type::array) {
-      ours[id] = Store::hash_of(theirs.held[id].type, theirs.bytes(id));
-      __builtin_prefetch(&store_->slots[ours[id] & (store_->slots.size() - 1)]);
+  std::vector<ValueId> ours(other.size(), absent);
+  std::iota(ours.begin(), ours.begin() + Store::first_held, absent);
+  std::vector<ValueId> waiting(other.size() - Store::first_held);
+  std::iota(waiting.begin(), waiting.end(), Store::first_held);
+  Column<ValueId> words = theirs.words;  // with our ids in each collection whose wave has come
+
+  const auto bytes = [&](ValueId id) { return Store::bytes_in(words, theirs.held[id]); };
+  const auto translate = [&](ValueId id) {
+    const Store::Held& held = theirs.held[id];
+    if (held.type < Value::Type::array) return true;
+    const std::span items(words.data() + held.start, held.bytes / sizeof(ValueId));
+    const auto unknown = [&](ValueId item) {
+      return item != absent && item < small_integers && ours[item] == absent;
+    };
+    if (std::any_of(items.begin(), items.end(), unknown)) return false;
+    for (ValueId& item : items) item = item < small_integers ? ours[item] : item;
+    if (held.type != Value::Type::array) {
+      const std::vector<ValueId> sorted = store_->canonical(held.type, items);
+      std::copy(sorted.begin(), sorted.end(), items.begin());
     }
-  }
-  std::vector<ValueId> items;
-  for (ValueId id = Store::first_held; id < ours.size(); ++id) {
-    const Value::Type type = theirs.held[id].type;
-    if (type < Value::Type::array) {
-      ours[id] = store_->intern(type, theirs.bytes(id), ours[id]);
-      continue;
+    return true;
+  };
+
+  std::vector<ValueId> wave;
+  std::vector<std::uint32_t> hashes;
+  while (!waiting.empty()) {
+    wave.clear();
+    hashes.clear();
+    std::erase_if(waiting, [&](ValueId id) {
+      if (!translate(id)) return false;
+      wave.push_back(id);
+      hashes.push_back(Store::hash_of(theirs.held[id].type, bytes(id)));
+      return true;
+    });
+    store_->prefetch(hashes);
+    for (std::size_t i = 0; i < wave.size(); ++i) {
+      ours[wave[i]] = store_->intern(theirs.held[wave[i]].type, bytes(wave[i]), hashes[i]);
     }
-    items.clear();
-    for (const ValueId item : other.items(id)) {
-      items.push_back(item < small_integers ? ours[item] : item);
-    }
-    ours[id] = intern_items(type, items);
   }
   return ours;
 }

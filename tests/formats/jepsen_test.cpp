@@ -197,7 +197,7 @@ TEST_CASE("a Jepsen history that proves nothing is refused with its line") {
   const std::pair<std::string, const char*> cases[] = {
       {"", "no-events"},
       {"; nothing\n[]", "no-events"},
-      {"a shopping list\n", "no-events"},
+      {"\n// saved today\n" + json, "no-events|line 2|`// saved today`"},
       {"\n0 :ok :read 1", "completion-without-invocation|line 2"},
       {"0 :info :read 1", "completion-without-invocation|line 1"},
       {invoke + invoke, "busy-process|line 2|line 1"},

@@ -135,6 +135,19 @@ TEST_CASE("ids are equal exactly when values are, also after absorbing") {
   }
 }
 
+TEST_CASE("a large pool absorbs values that it partly holds") {
+  const auto numbered = [](int n) {
+    return Value::array({std::to_string(n), Value::set({-n, "x"})});
+  };
+  ValuePool pool;
+  ValuePool other;
+  for (int n = 1; n < 6000; ++n) pool.intern(numbered(n));
+  for (int n = 7000; n > 5000; --n) other.intern(numbered(n));
+  const std::vector<ValueId> absorbed = pool.absorb(other);
+  for (int n = 7000; n > 5000; --n)
+    REQUIRE(absorbed[*other.find(numbered(n))] == pool.find(numbered(n)));
+}
+
 TEST_CASE("a pool interns text that it already holds under another type") {
   ValuePool pool;
   for (std::size_t length = 1; length < 3000; length += 97) {
