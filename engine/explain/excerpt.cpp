@@ -6,6 +6,7 @@
 #include "explain/excerpt.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include "explain/replay.hpp"
@@ -29,12 +30,17 @@ class ExcerptCutter {
         excerpt_(excerpt) {}
 
   bool cut() {
-    const Decision before = trials_.run(model_, with_open(scope_.entries, scope_.failing), true);
-    if (!explained(before) || !refuted(trials_.run(model_, scope_.entries))) return false;
+    Decision before;
+    if (scope_.order == nullptr) {
+      before = trials_.run(model_, with_open(scope_.entries, scope_.failing), true);
+      if (!explained(before) || !refuted(trials_.run(model_, scope_.entries))) return false;
+    }
     excerpt_.entries = scope_.entries;
-    Replay replay(model_, scope_.entries, before.order, scope_.failing, trials_.watch());
-    if (!replay.last_chance()) pinned_ = producers_of(model_, scope_.failing, scope_.background);
-    if (replay.complete()) excerpt_.entries = with_support(find_core(), replay);
+    if (has_elements(model_, scope_.entries)) {
+      keep_needed_elements();
+    } else {
+      keep_needed_steps(scope_.order != nullptr ? *scope_.order : before.order);
+    }
     add_late_producer();
     restore_answers();
     if (answer_can_arise(excerpt_.entries)) {
@@ -105,7 +111,11 @@ class ExcerptCutter {
     return calls_of(required);
   }
 
-  Entries with_support(const std::vector<CallId>& core, Replay& replay) const {
+  void keep_needed_steps(std::span<const CallId> order) {
+    Replay replay(model_, scope_.entries, order, scope_.failing, trials_.watch());
+    if (!replay.last_chance()) pinned_ = producers_of(model_, scope_.failing, scope_.background);
+    if (!replay.complete()) return;
+    const std::vector<CallId> core = find_core();
     const auto source = replay.source();
     std::vector<std::size_t> required;
     for (std::size_t p = 0; p < replay.size(); ++p) {
@@ -117,9 +127,28 @@ class ExcerptCutter {
     kept.insert(kept.end(), pinned_.begin(), pinned_.end());
     for (const std::size_t p : replay.support(required)) kept.push_back(replay.order()[p]);
     std::sort(kept.begin(), kept.end());
-    Entries entries = scope_.entries;
-    std::erase_if(entries, [&](Entry entry) { return !holds_call(kept, entry.call); });
-    return entries;
+    std::erase_if(excerpt_.entries, [&](Entry entry) { return !holds_call(kept, entry.call); });
+  }
+
+  /// In a container the calls on the core's elements need no others. And as long as each element
+  /// has all of its calls or none, a monitor can decide the trials.
+  void keep_needed_elements() {
+    pinned_ = producers_of(model_, scope_.failing, scope_.background);
+    std::unordered_set<ValueId> needed{absent};
+    for (const auto& calls : {find_core(), pinned_}) {
+      for (const CallId call : calls) needed.insert(model_.element(entry_of(history_, call)));
+    }
+    std::erase_if(excerpt_.entries,
+                  [&](Entry entry) { return !needed.contains(model_.element(entry)); });
+
+    std::map<ValueId, Entries> calls_on;
+    std::vector<ValueId> elements;
+    for (const Entry entry : excerpt_.entries) {
+      const ValueId element = model_.element(entry_of(history_, entry.call));
+      if (element != absent && !calls_on.contains(element)) elements.push_back(element);
+      calls_on[element].push_back(entry);
+    }
+    for (const ValueId element : elements) try_dropping(calls_on[element]);
   }
 
   /// A call invoked after the failing one returned changes no verdict while it is open.
@@ -153,19 +182,16 @@ class ExcerptCutter {
       if (entry.role == Role::mandatory && entry.call != scope_.failing)
         entry.role = Role::optional;
     }
-    return explained(trials_.run(model_, entries));
+    return explained(trials_.run(model_, without_irrelevant(model_, std::move(entries))));
   }
 
   /// The cheap tests come first. Failing in the background implies failing alone.
-  bool try_dropping(std::size_t begin, std::size_t end) {
-    Entries rest;
-    for (std::size_t i = 0; i < excerpt_.entries.size(); ++i) {
-      const Entry entry = excerpt_.entries[i];
-      if (i < begin || i >= end || entry.call == scope_.failing ||
-          holds_call(pinned_, entry.call)) {
-        rest.push_back(entry);
-      }
-    }
+  bool try_dropping(std::span<const Entry> unwanted) {
+    Entries rest = excerpt_.entries;
+    std::erase_if(rest, [&](Entry entry) {
+      return entry.call != scope_.failing && !holds_call(pinned_, entry.call) &&
+             std::binary_search(unwanted.begin(), unwanted.end(), entry, by_call);
+    });
     if (rest.size() == excerpt_.entries.size() || !only_the_answer_fails(rest) ||
         !refuted(trials_.run(model_, rest)) || (answer_must_arise_ && !answer_can_arise(rest)) ||
         !refuted(decide_in_background(model_, rest, scope_.background, trials_))) {
@@ -175,18 +201,23 @@ class ExcerptCutter {
     return true;
   }
 
+  bool try_dropping(std::size_t begin, std::size_t count) {
+    const std::span<const Entry> entries = excerpt_.entries;
+    return try_dropping(entries.subspan(begin, std::min(count, entries.size() - begin)));
+  }
+
   /// Halves, quarters and so on, and then single calls until none goes.
   void drop_what_can_go() {
     for (std::size_t run = excerpt_.entries.size() / 2; run > 1; run = (run + 1) / 2) {
       for (std::size_t begin = 0; begin + 1 < excerpt_.entries.size();) {
-        if (!try_dropping(begin, begin + run)) begin += run;
+        if (!try_dropping(begin, run)) begin += run;
       }
     }
     for (bool dropped = true; dropped;) {
       const std::size_t abandoned = trials_.abandoned();
       dropped = false;
       for (std::size_t i = 0; i < excerpt_.entries.size();) {
-        if (try_dropping(i, i + 1)) {
+        if (try_dropping(i, 1)) {
           dropped = true;
         } else {
           ++i;

@@ -29,6 +29,8 @@ struct Scope {
   Entries entries;
   /// The calls that an excerpt must fail with when they are put back; at least those of `entries`.
   std::span<const CallId> background;
+  /// If the entries are already known to fail at the failing call: an order of what comes before.
+  const std::vector<CallId>* order = nullptr;
 };
 
 /// Whether the calls are a violation even with the rest of `background` put back as optional.

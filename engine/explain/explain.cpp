@@ -16,6 +16,10 @@ namespace {
 
 using namespace explaining;
 
+/// Building every state of a long queue costs many times what its monitor took, and it is shrunk by
+/// its elements instead.
+constexpr std::size_t longest_container_replay = 8192;
+
 /// The verdict stands whatever becomes of a stage: one that meets a limit, or takes the model to a
 /// state that it refuses to judge, leaves its part of the explanation as it was.
 void attempt_stage(const std::function<void()>& stage) {
@@ -57,7 +61,8 @@ void narrate_excerpt(const Evidence& evidence, const Excerpt& excerpt, Trials& t
   explanation.conflict.reset();
   give_reason(model, replay, evidence.producers, explanation);
   const std::vector<std::string> states = possible_states(replay, failing);
-  if (std::find_first_of(states.begin(), states.end(), explanation.states.begin(),
+  if (excerpt.restarted ||
+      std::find_first_of(states.begin(), states.end(), explanation.states.begin(),
                          explanation.states.end()) == states.end()) {
     explanation.reason.insert(0, "In the shrunk history, ");
   }
@@ -74,7 +79,8 @@ void add_shrunk(const Evidence& evidence, const Options& options, Watch& watch, 
         "the shrunk history was tested against the calls near it, but not against all that were "
         "dropped");
   }
-  if (excerpt.entries.size() == evidence.prefix.size() && evidence.replay != nullptr) return;
+  const bool whole_prefix = excerpt.entries.size() >= evidence.prefix.size();
+  if (whole_prefix && (evidence.replay != nullptr || !excerpt.minimal)) return;
   Trials last(result, options, watch);
   narrate_excerpt(evidence, excerpt, last, *result.explanation);
 }
@@ -96,7 +102,10 @@ void explain(const BoundModel& model, const Options& options, Watch& watch, Resu
   std::optional<Replay> replay;
   std::vector<CallId> producers;
   attempt_stage([&] {
-    if (failure.complete) replay.emplace(model, prefix, failure.order, failure.call, watch);
+    if (failure.complete &&
+        (prefix.size() <= longest_container_replay || !has_elements(model, prefix))) {
+      replay.emplace(model, prefix, failure.order, failure.call, watch);
+    }
     if (replay && !replay->complete()) replay.reset();
     if (!replay || !replay->last_chance()) {
       producers = producers_of(model, failure.call, result.subject_calls);

@@ -68,16 +68,19 @@ class FailureFinder {
   }
 
   Failure find() {
-    if (returns_.empty()) return {.call = calls_.back()};
+    if (returns_.empty()) return {.call = calls_.back(), .refuted_at = calls_.back()};
     bool certain = false;
     try {
       if (calls_.size() > quick_to_search_whole) look_nearby();
+      first_guess_ = guess_;
       certain = close_bracket(whole_, guess_, [this](std::size_t k) { return probe_whole(k); });
+      if (!certain && guess_ < first_guess_) look_nearby();
     } catch (const Interrupted&) {
       // The guess stands.
     }
     const std::size_t last = std::clamp(certain ? whole_.high : guess_, whole_.low, whole_.high);
-    return {returns_[last], std::move(order_), ordered_up_to_ == last, std::move(suspects_)};
+    return {returns_[last], returns_[whole_.high], std::move(order_), ordered_up_to_ == last,
+            std::move(suspects_)};
   }
 
  private:
@@ -97,7 +100,8 @@ class FailureFinder {
     std::size_t passed = 0;
     if (refuted(decision)) {
       guess_ = whole_.high = k;
-      if (!decision.suspects.empty()) suspects_ = std::move(decision.suspects);
+      // Those of the whole history are the better suspects, unless they lie elsewhere.
+      if (k < first_guess_) suspects_ = std::move(decision.suspects);
       const CallId reached = decision.reach.deadline;
       if (reached != no_call) passed = rank({history_.returned[reached], 0});
     } else if (explained(decision)) {
@@ -195,6 +199,7 @@ class FailureFinder {
   std::vector<CallId> returns_;
   Bracket whole_{};
   std::size_t guess_ = 0;
+  std::size_t first_guess_ = 0;
   std::vector<CallId> order_;
   std::size_t ordered_up_to_ = 0;
   std::vector<CallId> suspects_;

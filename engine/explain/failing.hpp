@@ -10,6 +10,8 @@ namespace plumbline::explaining {
 /// Where a subject's calls stop being linearizable.
 struct Failure {
   CallId call = no_call;
+  /// The shortest prefix that is known to fail ends here: at `call`, unless that is only a guess.
+  CallId refuted_at = no_call;
   /// The longest order known. Calls that were in flight when `call` returned count as open in it.
   std::vector<CallId> order;
   /// Whether the order holds every call that returned before the failing one.

@@ -42,8 +42,7 @@ std::string failure_that_took_effect(const Evidence& evidence, Trials& trials) {
   if (failed.empty()) return {};
   Entries mended = evidence.prefix;
   mended.insert(mended.end(), failed.rbegin(), failed.rend());
-  std::inplace_merge(mended.begin(), mended.end() - std::ssize(failed), mended.end(),
-                     [](Entry a, Entry b) { return a.call < b.call; });
+  std::inplace_merge(mended.begin(), mended.end() - std::ssize(failed), mended.end(), by_call);
   const Decision decision = trials.run(evidence.model, mended, true);
   if (decision.verdict != Verdict::linearizable) return {};
   const auto used = std::find_if(decision.order.rbegin(), decision.order.rend(), [&](CallId call) {

@@ -9,7 +9,8 @@
 namespace plumbline::explaining {
 namespace {
 
-constexpr std::size_t most_states = 8;
+constexpr std::size_t most_states = 6;
+constexpr std::size_t evident_difference = 30;
 constexpr std::size_t longest_state = 400;
 
 class Narrator {
@@ -50,7 +51,21 @@ class Narrator {
   std::string objection(StateId state) {
     const std::string need = replay_.machine().objection(state, replay_.failing_kind());
     if (need.empty()) return fmt::format("is not possible in the state {}", name(state));
-    return fmt::format("{}, but the state was {}", abridged(need, 160), name(state));
+    return fmt::format("{}, but the state was {}{}", abridged(need, 110), name(state),
+                       first_difference(state));
+  }
+
+  /// Two long states can look alike once they are abridged.
+  std::string first_difference(StateId state) {
+    const StateId needed = replay_.facts(replay_.failing_kind()).needs;
+    if (needed == no_state) return {};
+    const std::string want = replay_.machine().describe(needed);
+    const std::string have = replay_.machine().describe(state);
+    const std::size_t same =
+        std::mismatch(want.begin(), want.end(), have.begin(), have.end()).first - want.begin();
+    if (same < evident_difference || (want == name(needed) && have == name(state))) return {};
+    return fmt::format(" (they first differ where it needs {} and finds {})", around(want, same),
+                       around(have, same));
   }
 
   /// The call at `position` ended the last state that allows the failing call.
@@ -77,7 +92,8 @@ class Narrator {
     }
     if (mutual) {
       return fmt::format(
-          "Both it and {} need the state {}, and whichever goes first ends that state.",
+          "It and {} are each possible in the state {}, but whichever goes first rules the other "
+          "out.",
           mention(model_, other), name(before));
     }
     const auto source = replay_.source();
@@ -106,6 +122,11 @@ class Narrator {
   }
 
   [[nodiscard]] std::string what_never_came(std::span<const CallId> producers) const {
+    const bool saw_a_value = replay_.facts(replay_.failing_kind()).needs != no_state ||
+                             model_.element({failing_, Role::mandatory}) != absent;
+    if (producers.empty() && saw_a_value && model_.produces(failing_, failing_).has_value()) {
+      return "No call that may have taken effect produces what it saw.";
+    }
     if (producers.size() != 1) return "No order of the calls before it leads to a state that fits.";
     const std::string producer = mention(model_, producers[0]);
     if (history_.invoked[producers[0]] > history_.returned[failing_]) {

@@ -7,7 +7,7 @@
 namespace plumbline::explaining {
 namespace {
 
-constexpr std::size_t most_dead_ends = 200'000;
+constexpr std::size_t most_dead_ends = 10'000;
 constexpr std::size_t steps_between_polls = 4096;
 /// How many changes of state are tried as a shortcut to one call, and how many shortcuts are taken.
 constexpr std::size_t shortcut_candidates = 256;
@@ -82,7 +82,7 @@ void Replay::follow(Watch& watch) {
   std::unordered_set<std::uint64_t> visited;
   std::size_t steps = 0;
   states_.reserve(size() + 1);
-  while (!untried.empty() && visited.size() < most_dead_ends + 4 * size()) {
+  while (!untried.empty() && visited.size() < most_dead_ends + 2 * size()) {
     auto [position, state] = untried.back();
     untried.pop_back();
     states_.resize(position);

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <iterator>
-#include <numeric>
+#include <unordered_set>
 
 #include "explain/weakening.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 /// How many calls before the failing one a scope holds, in turn.
 constexpr std::size_t scope_widths[] = {8, 64, 1024};
 /// A state may stand for the prefix if the excerpt would otherwise be longer than this.
-constexpr std::size_t readable_calls = 6;
+constexpr std::size_t readable_calls = 12;
 /// A model accumulates if it takes more calls than this to rebuild a state.
 constexpr std::size_t long_support = 24;
 /// Up to this many calls, an excerpt that is not confirmed is given up for a larger one that is.
@@ -35,20 +35,26 @@ class Shrinker {
         trials_(trials) {}
 
   Excerpt shrink() {
+    const Failure& failure = evidence_.failure;
     try {
-      const bool container = is_container();
-      const bool may_restart = !container && replay_ != nullptr && lacks_plain_states();
-      const bool restart_first = may_restart && accumulates();
+      const bool container = has_elements(model_, evidence_.prefix);
+      const bool may_restart = replay_ != nullptr && lacks_plain_states();
+      const bool restart_first = may_restart && !container && accumulates();
       if (restart_first) cut_from_state();
       if (best_.entries.empty() && !(container ? cut_by_elements() : cut_near_failure())) {
-        cut_whole(model_, evidence_.prefix, evidence_.calls, {});
+        const bool known = failure.complete && failure.refuted_at == failing_;
+        cut_whole(
+            {model_, failing_, evidence_.prefix, evidence_.calls, known ? &failure.order : nullptr},
+            {});
       }
       const bool good = best_.minimal && best_.confirmed && best_.entries.size() <= readable_calls;
       if (may_restart && !restart_first && !good) cut_from_state();
     } catch (const Interrupted&) {
       offer(std::move(unfinished_));
     }
-    if (best_.entries.empty()) best_.entries = evidence_.prefix;
+    if (best_.entries.empty()) {
+      best_.entries = prefix_ending_in(history_, evidence_.calls, failure.refuted_at);
+    }
     best_.minimal = best_.minimal && best_.confirmed;
     return std::move(best_);
   }
@@ -62,10 +68,9 @@ class Shrinker {
     if (best_.entries.empty() || rank(excerpt) < rank(best_)) best_ = std::move(excerpt);
   }
 
-  void cut_whole(const BoundModel& model, Entries entries, std::span<const CallId> background,
-                 Excerpt blank) {
+  void cut_whole(const Scope& scope, Excerpt blank) {
     unfinished_ = std::move(blank);
-    cut_excerpt({model, failing_, std::move(entries), background}, trials_, unfinished_);
+    cut_excerpt(scope, trials_, unfinished_);
     offer(std::exchange(unfinished_, {}));
   }
 
@@ -128,20 +133,41 @@ class Shrinker {
     return positions;
   }
 
-  [[nodiscard]] bool is_container() const {
-    return std::any_of(evidence_.prefix.begin(), evidence_.prefix.end(),
-                       [&](Entry entry) { return model_.element(entry) != absent; });
+  /// Suspects among the elements that no call in flight touches. The fault that the whole history
+  /// showed may be a later one, and a refutation that must allow for open removals names many.
+  std::vector<CallId> settled_suspects() {
+    std::unordered_set<ValueId> unsettled;
+    for (const CallId call : open_calls()) {
+      if (history_.status[call] == Status::ok) unsettled.insert(element_of(call));
+    }
+    unsettled.erase(element_of(failing_));
+    unsettled.erase(absent);
+    Entries settled = evidence_.prefix;
+    std::erase_if(settled, [&](Entry entry) {
+      return (entry.role == Role::open && history_.status[entry.call] == Status::ok &&
+              element_of(entry.call) == absent) ||
+             unsettled.contains(element_of(entry.call));
+    });
+    return trials_.run(model_, settled).suspects;
+  }
+
+  [[nodiscard]] ValueId element_of(CallId call) const {
+    return model_.element(entry_of(history_, call));
   }
 
   /// The scope is the elements of the suspects, then also of the open calls and the latest ones.
   bool cut_by_elements() {
     std::vector<CallId> chosen = evidence_.failure.suspects;
-    chosen.push_back(failing_);
     const auto cut = [&] {
       trials_.charge(evidence_.calls.size());
+      chosen.push_back(failing_);
       return cut_among(calls_on_elements_of(model_, chosen, evidence_.calls));
     };
     if (cut()) return true;
+    chosen = settled_suspects();
+    if (cut()) return true;
+    chosen.insert(chosen.end(), evidence_.failure.suspects.begin(),
+                  evidence_.failure.suspects.end());
     const std::vector<CallId> open = open_calls();
     chosen.insert(chosen.end(), open.begin(), open.end());
     for (const std::size_t width : scope_widths) {
@@ -196,7 +222,8 @@ class Shrinker {
     std::vector<CallId> rest;
     std::copy_if(evidence_.calls.begin(), evidence_.calls.end(), std::back_inserter(rest),
                  [&](CallId call) { return !replaced[call]; });
-    cut_whole(*model, prefix_ending_in(history_, rest, failing_), rest, std::move(blank));
+    cut_whole({*model, failing_, prefix_ending_in(history_, rest, failing_), rest},
+              std::move(blank));
   }
 
   const Evidence& evidence_;

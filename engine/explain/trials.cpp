@@ -8,7 +8,7 @@
 namespace plumbline::explaining {
 namespace {
 
-constexpr std::uint64_t least_steps_a_trial = 400'000;
+constexpr std::uint64_t least_steps_a_trial = 200'000;
 constexpr std::uint64_t trial_steps_a_call = 4;
 constexpr std::uint64_t hard_trials = 16;
 constexpr std::uint64_t passes_over_the_subject = 48;

@@ -15,6 +15,8 @@ namespace {
 constexpr Instant dawn = std::numeric_limits<Instant>::min();
 /// With so few calls the search is quicker than asking the model about them.
 constexpr std::size_t not_worth_sifting = 16;
+/// A model that names no element for this many calls is taken to have none.
+constexpr std::size_t element_sample = 1024;
 constexpr std::size_t most_tabulated_kinds = 4096;
 constexpr std::size_t cells_a_kind = 65;
 
@@ -90,6 +92,7 @@ void drop_other_elements(const BoundModel& model, Entries& entries) {
   for (const Entry entry : entries) {
     if (entry.role == Role::mandatory) touched.insert(model.element(entry));
   }
+  if (touched.size() == 1 && !has_elements(model, entries)) return;
   std::erase_if(entries, [&](Entry entry) {
     if (entry.role == Role::mandatory) return false;
     const ValueId element = model.element(entry);
@@ -110,7 +113,8 @@ std::vector<bool> useful_kinds(const Described& calls) {
     const bool mandatory = calls.entries[i].role == Role::mandatory;
     if (!mandatory && (kind.read_only || listed[calls.kinds[i]])) continue;
     if (kind.leaves == no_state || (kind.needs == no_state && !kind.overwrites)) {
-      return std::vector<bool>(facts.size(), true);
+      for (KindId other = 0; other < facts.size(); ++other) useful[other] = !facts[other].read_only;
+      return useful;
     }
     if (mandatory) {
       wanted.push_back(kind.needs);
@@ -170,6 +174,7 @@ Entries with_open(std::span<const Entry> entries, CallId call) {
 }
 
 Entries without_irrelevant(const BoundModel& model, Entries entries) {
+  drop_other_elements(model, entries);
   if (entries.size() <= not_worth_sifting) return entries;
   const History& history = model.history();
   Executor executor(model.machine());
@@ -181,7 +186,6 @@ Entries without_irrelevant(const BoundModel& model, Entries entries) {
   auto kinds = executor.load(required, Fidelity::exact);
   UsefulTime time = useful_time(history, {required, kinds, executor.kinds()});
   std::erase_if(entries, [&](Entry entry) { return time.excludes(history, entry); });
-  drop_other_elements(model, entries);
   if (entries.size() <= not_worth_sifting) return entries;
 
   kinds = executor.load(entries, Fidelity::exact);
@@ -197,6 +201,12 @@ Entries without_irrelevant(const BoundModel& model, Entries entries) {
     }
   }
   return kept;
+}
+
+bool has_elements(const BoundModel& model, std::span<const Entry> entries) {
+  const auto sample = entries.first(std::min(entries.size(), element_sample));
+  return std::any_of(sample.begin(), sample.end(),
+                     [&](Entry entry) { return model.element(entry) != absent; });
 }
 
 std::vector<CallId> calls_on_elements_of(const BoundModel& model, std::span<const CallId> chosen,

@@ -22,11 +22,15 @@ Entries with_open(std::span<const Entry> entries, CallId call);
 /// Leaves out optional and open calls that no order has a use for. The verdict stays the same.
 Entries without_irrelevant(const BoundModel& model, Entries entries);
 
+/// Whether these are calls on a container; see BoundModel::element().
+bool has_elements(const BoundModel& model, std::span<const Entry> entries);
+
 /// The calls on the same elements of a container as `chosen`, and the unanswered calls that might
 /// take any element. Empty if `chosen` has no element.
 std::vector<CallId> calls_on_elements_of(const BoundModel& model, std::span<const CallId> chosen,
                                          std::span<const CallId> calls);
 
+inline bool by_call(Entry a, Entry b) { return a.call < b.call; }
 std::vector<CallId> calls_of(std::span<const Entry> entries);
 
 }  // namespace plumbline::explaining

@@ -1,17 +1,32 @@
 #include "explain/words.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace plumbline::explaining {
 
+namespace {
+
+std::size_t character_start(std::string_view text, std::size_t at) {
+  if (at >= text.size()) return text.size();
+  while (at > 0 && (static_cast<unsigned char>(text[at]) & 0xC0) == 0x80) --at;
+  return at;
+}
+
+}  // namespace
+
 std::string abridged(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
-  const auto boundary = [&](std::size_t at) {
-    while (at > 0 && (static_cast<unsigned char>(text[at]) & 0xC0) == 0x80) --at;
-    return at;
-  };
-  return fmt::format("{}...{}", text.substr(0, boundary(most / 2 - 1)),
-                     text.substr(boundary(text.size() - most / 2 + 2)));
+  return fmt::format("{}...{}", text.substr(0, character_start(text, most / 2 - 1)),
+                     text.substr(character_start(text, text.size() - most / 2 + 2)));
+}
+
+std::string around(std::string_view text, std::size_t place) {
+  const std::size_t begin = character_start(text, place - std::min<std::size_t>(place, 10));
+  const std::size_t end = character_start(text, place + 16);
+  return fmt::format("`{}{}{}`", begin > 0 ? "..." : "", text.substr(begin, end - begin),
+                     end < text.size() ? "..." : "");
 }
 
 std::string client_name(const History& history, ValueId client) {

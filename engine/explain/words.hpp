@@ -12,6 +12,9 @@ namespace plumbline::explaining {
 /// The text in about `most` bytes, with `...` for its middle. No character is split.
 std::string abridged(std::string_view text, std::size_t most = 90);
 
+/// A few bytes on either side of a place in a text, with `...` for the rest.
+std::string around(std::string_view text, std::size_t place);
+
 std::string client_name(const History& history, ValueId client);
 
 /// An open call is cited without its answer.

@@ -85,6 +85,16 @@ TEST_CASE("a state stands for the prefix of a model that accumulates") {
   CHECK(scene.explanation().shrunk->minimal);
 }
 
+TEST_CASE("the reason shows where two long values differ") {
+  const std::string padding(200, 'x');
+  History history;
+  append_call(history, "put", padding + "kept" + padding, nullptr);
+  append_call(history, "get", nullptr, padding + "lost" + padding);
+  const Scene scene = scene_of("kv", std::move(history));
+  CHECK(scene.explanation().reason.c_str() == Contains("xlostx"));
+  CHECK(scene.explanation().reason.c_str() == Contains("xkeptx"));
+}
+
 TEST_CASE("a long queue shrinks to the elements that were taken out of turn") {
   History history =
       random_history({.model = "fifo-queue", .calls = 20'000, .clients = 16, .values = 0}).history;
