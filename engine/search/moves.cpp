@@ -11,16 +11,17 @@ namespace {
 constexpr std::uint8_t early_twin = 1;
 constexpr std::uint8_t late_twin = 2;
 
-}  // namespace
+/// Open calls are scarce, and an overwrite is of use in more places than any other.
+constexpr Routes::Cost timed_cost = 1;
+constexpr Routes::Cost open_cost = 16;
+constexpr Routes::Cost open_overwrite_cost = 20;
+constexpr Routes::Cost last_of_class_cost = 3;
 
-bool Search::open_calls_arrived() const {
-  const std::span<const OpenClass> classes = timeline().open_classes();
-  return !classes.empty() && classes.front().from <= frontier_.deadline();
-}
+}  // namespace
 
 // Every way past the deadline without open calls is tried before any way with them, so that they
 // are spent only where they are needed and the memo meets small sets of them first. Within a
-// listing, moves that make the due call legal come first.
+// listing, moves with the cheapest way to the due call come first.
 void Search::list_moves(bool with_open_calls) {
   const Deadline deadline = frontier_.deadline();
   if (twins_.size() < plan_.kinds.size()) twins_.resize(plan_.kinds.size());
@@ -30,18 +31,24 @@ void Search::list_moves(bool with_open_calls) {
   }
   gather_timed_candidates();
   if (with_open_calls) gather_open_candidates();
-  find_useful_states();
+  find_routes(with_open_calls);
 
-  const auto base = static_cast<std::ptrdiff_t>(moves_.size());
-  second_choices_.clear();
-  third_choices_.clear();
+  choices_.clear();
   if (timeline()[deadline].optional && at_.mode == Mode::free && !with_open_calls) {
-    moves_.push_back({.index = deadline, .to = at_.state, .action = Action::skip});
+    choices_.push_back({0, {.index = deadline, .to = at_.state, .action = Action::skip}});
+  }
+  if (at_.mode == Mode::gap_done && with_open_calls) {
+    choices_.push_back({0, {.index = 0, .to = at_.resumed, .action = Action::leave_gap}});
   }
   for (const Candidate& candidate : candidates_) list_moves_of(candidate, with_open_calls);
-  moves_.insert(moves_.end(), second_choices_.begin(), second_choices_.end());
-  moves_.insert(moves_.end(), third_choices_.begin(), third_choices_.end());
-  std::reverse(moves_.begin() + base, moves_.end());
+  // The stack of moves is taken from its end.
+  for (std::size_t next = 1; next < choices_.size() && !plan_.by_invocation; ++next) {
+    const auto place = choices_.begin() + static_cast<std::ptrdiff_t>(next);
+    std::rotate(std::upper_bound(choices_.begin(), place, *place,
+                                 [](const Choice& a, const Choice& b) { return a.cost < b.cost; }),
+                place, place + 1);
+  }
+  for (std::size_t i = choices_.size(); i-- > 0;) moves_.push_back(choices_[i].move);
 }
 
 // Lazy overwrites: an overwriting call goes only where it begins the block of the due call. The
@@ -101,7 +108,7 @@ void Search::gather_open_candidates() {
     if (overwrites && !may_overwrite) continue;
     const StateId needs = plan_.kinds[open.kind].needs;
     const auto has_member = [&](std::uint32_t used, Deadline by) {
-      const bool has = used < open.size && calls.members(open)[used].from <= by;
+      const bool has = calls.has_member(open, used, by);
       ran_out_ |= !has && used > 0;
       return has;
     };
@@ -142,36 +149,59 @@ void Search::drop_later_twins(Candidate& candidate, bool mandatory) {
   if ((rivals & early_twin) != 0) candidate.in_gap = false;
 }
 
-// A block that is begun for the due call must come to the one state that it needs, through
-// conditional candidates alone. Where their kinds are described in full, the states from which that
-// can be done are found backwards, and a move to any other is not made.
-void Search::find_useful_states() {
-  const StateId goal = plan_.kinds[timeline()[frontier_.deadline()].kind].needs;
-  any_state_useful_ = goal == no_state || !plan_.techniques->lookahead;
-  useful_.assign(1, goal);
-  for (std::size_t next = 0; next < useful_.size() && !any_state_useful_; ++next) {
-    for (const Candidate& candidate : candidates_) {
-      if (candidate.effect != Effect::conditional) continue;
-      const Kind& kind = plan_.kinds[candidate.kind];
-      if (kind.needs == no_state || kind.leaves == no_state) {
-        any_state_useful_ = true;
-      } else if (kind.leaves == useful_[next] && !useful(kind.needs)) {
-        useful_.push_back(kind.needs);
-      }
-    }
-    chores_ += candidates_.size() / 4;
+// Routes: a block that is begun for the due call must come to the state that it needs, and an open
+// call elsewhere is of use only on the way to a state that some pending call needs. Both ways lead
+// through conditional candidates alone. Where their kinds are described in full, a move that is on no
+// such way is not made.
+void Search::find_routes(bool with_open_calls) {
+  const Timeline& calls = timeline();
+  const StateId goal = plan_.kinds[calls[frontier_.deadline()].kind].needs;
+  routed_to_due_ = goal != no_state && at_.mode != Mode::gap_done && add_routes(to_due_);
+  if (routed_to_due_) {
+    to_due_.add_goal(goal);
+    to_due_.solve();
   }
+  const bool wanders = at_.mode == Mode::free || at_.mode == Mode::gap_done;
+  routed_to_pending_ = with_open_calls && wanders && add_routes(to_pending_);
+  if (!routed_to_pending_) return;
+  frontier_.for_each([](const Frontier::Word& word) { return word.pending; },
+                     [&](Deadline index) {
+                       const TimedCall& call = calls[index];
+                       if (call.effect == Effect::overwrite) return;
+                       if (in_gap() && call.from > at_.gap) return;
+                       const StateId needs = plan_.kinds[call.kind].needs;
+                       routed_to_pending_ &= needs != no_state;
+                       if (needs != no_state) to_pending_.add_goal(needs);
+                     });
+  to_pending_.solve();
 }
 
-bool Search::useful(StateId state) const {
-  return any_state_useful_ || std::find(useful_.begin(), useful_.end(), state) != useful_.end();
+bool Search::add_routes(Routes& routes) {
+  if (!plan_.techniques->lookahead) return false;
+  routes.clear();
+  for (const Candidate& candidate : candidates_) {
+    if (candidate.effect != Effect::conditional) continue;
+    const Kind& kind = plan_.kinds[candidate.kind];
+    if (kind.needs == no_state || kind.leaves == no_state) return false;
+    routes.add_call(kind.needs, kind.leaves, cost_of(candidate));
+  }
+  chores_ += candidates_.size() / 4;
+  return true;
+}
+
+Routes::Cost Search::cost_of(const Candidate& candidate) const {
+  if (!candidate.open) return timed_cost;
+  const bool last = !timeline().has_member(timeline().open_classes()[candidate.index],
+                                           used_[candidate.index] + 1, frontier_.deadline());
+  return (candidate.effect == Effect::overwrite ? open_overwrite_cost : open_cost) +
+         (last ? last_of_class_cost : 0);
 }
 
 void Search::list_moves_of(const Candidate& candidate, bool with_open_calls) {
   if (!candidate.now && !candidate.in_gap) return;
   const bool due = !candidate.open && candidate.index == frontier_.deadline();
-  const bool bound_for_due = at_.mode != Mode::gap_done;
-  if (due && with_open_calls && bound_for_due) return;
+  const StateId needs = plan_.kinds[candidate.kind].needs;
+if (needs != no_state && needs != at_.state) return;
   ++steps_;
   const StateId only = plan_.executor->next(at_.state, candidate.kind);
   if (only == no_state) return;
@@ -182,7 +212,7 @@ void Search::list_moves_of(const Candidate& candidate, bool with_open_calls) {
     }
   };
   if (only < no_state) {
-    list(only, due && bound_for_due && !plan_.by_invocation);
+    list(only, due && at_.mode != Mode::gap_done && !with_open_calls && !plan_.by_invocation);
     return;
   }
   const std::span<const Successor> listed = plan_.executor->listed(only);
@@ -202,25 +232,27 @@ void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
   if (!mandatory && !overwrites && !due && to == at_.state && plan_.techniques->no_idle_steps)
     return;
   const bool bound_for_due = overwrites || at_.mode == Mode::block || at_.mode == Mode::gap;
-  if (bound_for_due && !due && !useful(to)) return;
+  Routes::Cost rest = 0;
+  if (!due && routed_to_due_) {
+    rest = to_due_.cost(to);
+    if (bound_for_due && rest == Routes::unreachable) return;
+} else if (!due) {
+    const TimedCall& due_call = timeline()[deadline];
+    const bool testable = at_.mode != Mode::gap_done && due_call.effect != Effect::overwrite;
+    steps_ += testable ? 1 : 0;
+    const bool enables = testable && plan_.executor->next(to, due_call.kind) != no_state;
+    rest = enables ? 0 : Routes::unreachable;
+  }
+  const bool wanders = candidate.open && !bound_for_due;
+  if (wanders && routed_to_pending_ && to_pending_.cost(to) == Routes::unreachable) return;
 
-  const Move move{.index = candidate.index,
-                  .to = to,
-                  .action = candidate.open ? Action::place_open : Action::place,
-                  .in_gap = into_gap,
-                  .late = candidate.late && !overwrites,
-                  .thrifty = !with_open_calls && open_calls_arrived()};
-  bool first_choice = due || plan_.by_invocation;
-  if (!first_choice && at_.mode != Mode::gap_done &&
-      timeline()[deadline].effect != Effect::overwrite) {
-    ++steps_;
-    first_choice = plan_.executor->next(to, timeline()[deadline].kind) != no_state;
-  }
-  if (first_choice && candidate.open == with_open_calls) {
-    moves_.push_back(move);
-  } else {
-    (candidate.open ? third_choices_ : second_choices_).push_back(move);
-  }
+  choices_.push_back({due ? 0 : cost_of(candidate) + rest,
+                      {.index = candidate.index,
+                       .to = to,
+                       .action = candidate.open ? Action::place_open : Action::place,
+                       .in_gap = into_gap,
+                       .late = candidate.late && !overwrites,
+                       .thrifty = !with_open_calls && open_calls_arrived()}});
 }
 
 }  // namespace plumbline

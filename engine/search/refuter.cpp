@@ -15,11 +15,26 @@ void Refuter::aim(Problem& problem, bool possible_steps, Deadline stuck) {
   problem_ = &problem;
   possible_steps_ = possible_steps;
   stuck_ = stuck;
-  margin_ = std::min<std::size_t>(problem.timeline().slots(), 1 << 16) / 4 + 1;
+  margin_ = first_margin();
+focus_ = problem.plan().kinds[problem.timeline()[stuck].kind].needs;
   counted_.clear();
   whole_ = !problem.plan().techniques->windows;
   cut_window();
   attempt();
+}
+
+std::uint64_t Refuter::first_margin() const { return problem_->timeline().slots() / 4 + 1; }
+
+void Refuter::widen() {
+  if (focus_ != no_state && (window_.begins_with_whole() || margin_ >= 16 * first_margin())) {
+    focus_ = no_state;
+    margin_ = first_margin();
+    counted_.clear();
+  } else if (window_.begins_with_whole()) {
+    whole_ = true;
+  } else {
+    margin_ *= 4;
+  }
 }
 
 void Refuter::cut_window() {
@@ -34,7 +49,8 @@ void Refuter::cut_window() {
   last_ = static_cast<Deadline>(std::min<std::uint64_t>(last_, calls[stuck_].reach + 4 * margin_));
   const Deadline from = calls[stuck_].from;
   const auto first = static_cast<Deadline>(from - std::min<std::uint64_t>(from, margin_));
-  window_.cut(plan_, problem_->all_states(), first, last_);
+  window_.cut(plan_, problem_->all_states(), first, last_, focus_);
+if (!window_.coarse()) focus_ = no_state;
   plan_ = window_.plan();
   past_effort_ += 2 * plan_.timeline->size() + plan_.timeline->open_classes().size();
 }
@@ -49,6 +65,7 @@ void Refuter::attempt() {
   });
   plan_.counted = counted_;
   search_.start(plan_);
+search_.look_harder();
 }
 
 Search::Status Refuter::run(std::uint64_t step_limit, std::uint64_t effort_limit) {
@@ -61,8 +78,7 @@ Search::Status Refuter::run(std::uint64_t step_limit, std::uint64_t effort_limit
     counted_.insert(counted_.end(), overused.begin(), overused.end());
     if (overused.empty()) {
       if (whole_) return Search::Status::found;
-      whole_ = window_.begins_with_whole();
-      if (!whole_) margin_ *= 4;
+      widen();
       cut_window();
     }
     attempt();

@@ -30,12 +30,20 @@ void Search::start(const Plan& plan) {
   memo_.reset(words + 2, words + 2);
   encoded_.resize(2 * (words + 2));
   lookahead_.reset();
+supply_.reset();
+looks_harder_ = false;
 
   steps_ = chores_ = effort_at_furthest_ = 0;
   furthest_ = 0;
   furthest_trail_.clear();
   shared_with_furthest_ = furthest_length_ = 0;
   found_ = strayed_ = pruned_hastily_ = ran_out_ = left_out_possible_ = false;
+}
+
+void Search::look_harder() {
+  if (plan_.techniques->lookahead && !std::exchange(looks_harder_, true)) {
+    supply_.index(timeline(), plan_.kinds);
+  }
 }
 
 Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit) {
@@ -53,6 +61,7 @@ Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit)
       effort_at_furthest_ = effort();
     }
     found_ = deadline == timeline().size();
+if (found_ || (supply_.indexed() && starves_a_call())) continue;
     if (memo_.may_hold(deadline) && dominated()) continue;
     if (looks_ahead && !in_gap() && lookahead_.hopeless(plan_, frontier_, at_.state, chores_)) {
       continue;
@@ -102,6 +111,7 @@ bool Search::take_next_start() {
     if (!admits(first)) continue;
     if (!trail_.empty()) return_to(0, 0);
     at_ = {.state = first.state};
+passed_ = {first.state, first.state};
     settle(true);
     return true;
   }
@@ -112,7 +122,7 @@ bool Search::take_next_start() {
 // listing the others or touching the memo, and list_moves() leaves it out.
 inline bool Search::advance_directly() {
   if (at_.mode == Mode::gap_done) {
-    apply({.index = 0, .to = at_.resumed, .action = Action::leave_gap});
+    apply({.index = 0, .to = at_.resumed, .action = Action::leave_gap, .thrifty = open_calls_arrived()});
     return true;
   }
   const TimedCall& due = timeline()[frontier_.deadline()];
@@ -120,13 +130,15 @@ inline bool Search::advance_directly() {
   ++steps_;
   const StateId to = plan_.executor->next(at_.state, due.kind);
   if (to >= no_state) return false;
-  apply({.index = frontier_.deadline(), .to = to, .action = Action::place, .in_gap = in_gap()});
+  apply({.index = frontier_.deadline(), .to = to, .action = Action::place, .in_gap = in_gap(), .thrifty = open_calls_arrived()});
   return true;
 }
 
 inline void Search::apply(const Move& move) {
   const Deadline deadline = frontier_.deadline();
   bool changed = move.to != at_.state;
+passed_ = {at_.state, move.to};
+moved_thriftily_ = move.thrifty;
   if (move.action == Action::leave_gap) {
     at_.mode = Mode::free;
     at_.resumed = no_state;
@@ -228,6 +240,15 @@ void Search::return_to(Deadline deadline, std::uint32_t trail) {
   frontier_.retreat_to(deadline);
 }
 
+bool Search::starves_a_call() {
+  return std::any_of(passed_.begin(), passed_.end(), [&](StateId state) {
+    if (state == at_.state || state == at_.resumed) return false;
+    const Supply::Outlook outlook = supply_.after_leaving(state, frontier_, used_, chores_);
+    ran_out_ |= outlook == Supply::Outlook::spent;
+    return outlook == Supply::Outlook::costly ? moved_thriftily_ : outlook != Supply::Outlook::fine;
+  });
+}
+
 bool Search::admits(const Successor& successor) {
   const bool admitted = successor.certain || plan_.possible_steps;
   left_out_possible_ |= !admitted;
@@ -259,7 +280,7 @@ void Search::forget_down_to(std::size_t bytes) {
 std::size_t Search::bytes() const {
   return frames_.size() * sizeof(Frame) + moves_.capacity() * sizeof(Move) +
          (trail_.size() + furthest_trail_.size()) * sizeof(Placement) + uses_.bytes() +
-         memo_.bytes() + twins_.capacity() * sizeof(Twins) + lookahead_.bytes();
+         memo_.bytes() + twins_.capacity() * sizeof(Twins) + lookahead_.bytes() + supply_.bytes() + to_due_.bytes() + to_pending_.bytes();
 }
 
 }  // namespace plumbline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -11,6 +12,8 @@
 #include "search/lookahead.hpp"
 #include "search/memo.hpp"
 #include "search/open_uses.hpp"
+#include "search/routes.hpp"
+#include "search/supply.hpp"
 #include "search/timeline.hpp"
 
 namespace plumbline {
@@ -62,6 +65,8 @@ class Search {
   };
 
   void start(const Plan& plan);
+/// Turns on the lookahead that is worth its index only in a search that meets difficulty.
+void look_harder();
   /// Goes on until it ends, or steps() or effort() reaches its limit. Where it pauses on the way
   /// changes nothing.
   Status run(std::uint64_t step_limit, std::uint64_t effort_limit);
@@ -110,8 +115,13 @@ class Search {
     Action action;
     bool in_gap;
     bool late;  ///< it takes an open call that was invoked after the gap
-    bool thrifty;
-  };
+    /// It is listed again with the open calls, and is not to cost one until then.
+bool thrifty;
+};
+struct Choice {
+  Routes::Cost cost;
+  Move move;
+};
   struct Placement {
     std::uint32_t index;
     Action action;
@@ -146,7 +156,11 @@ class Search {
   [[nodiscard]] const Timeline& timeline() const { return *plan_.timeline; }
   [[nodiscard]] bool in_gap() const { return at_.mode >= Mode::gap; }
   [[nodiscard]] Counting counting(std::uint32_t open_class) const { return counting_[open_class]; }
-  bool move_on();
+  [[nodiscard]] bool open_calls_arrived() const {
+    const std::span<const OpenClass> classes = timeline().open_classes();
+    return !classes.empty() && classes.front().from <= frontier_.deadline();
+}
+bool move_on();
   bool take_next_start();
   bool advance_directly();
   void apply(const Move& move);
@@ -157,17 +171,19 @@ class Search {
   void tidy_memo();
   void forget_down_to(std::size_t bytes);
   bool admits(const Successor& successor);
+ bool starves_a_call();
 
   // moves.cpp
   void list_moves(bool with_open_calls);
   void gather_timed_candidates();
   void gather_open_candidates();
   void drop_later_twins(Candidate& candidate, bool mandatory);
-  void find_useful_states();
-  [[nodiscard]] bool useful(StateId state) const;
+  bool add_routes(Routes& routes);
+void find_routes(bool with_open_calls);
+[[nodiscard]] Routes::Cost cost_of(const Candidate& candidate) const;
   void list_moves_of(const Candidate& candidate, bool with_open_calls);
   void list_move(const Candidate& candidate, StateId to, bool into_gap, bool with_open_calls);
-  [[nodiscard]] bool open_calls_arrived() const;
+  
 
   // dominance.cpp
   void encode();
@@ -194,14 +210,20 @@ class Search {
   Memo memo_;
   std::vector<Memo::Word> encoded_;
   Lookahead lookahead_;
+Supply supply_;
+bool looks_harder_ = false;
+/// Of the latest move: the states before and after it, and whether it was thrifty.
+std::array<StateId, 2> passed_{};
+bool moved_thriftily_ = false;
 
   std::vector<Candidate> candidates_;
-  std::vector<Move> second_choices_;
-  std::vector<Move> third_choices_;
+  std::vector<Choice> choices_;
   std::vector<Twins> twins_;  ///< by kind
   std::uint32_t listing_ = 0;
-  std::vector<StateId> useful_;
-  bool any_state_useful_ = true;
+  Routes to_due_;
+Routes to_pending_;
+bool routed_to_due_ = false;
+bool routed_to_pending_ = false;
 
   std::uint64_t steps_ = 0;
   std::uint64_t chores_ = 0;

@@ -109,6 +109,7 @@ void Solver::start_seeker(Counting counting) {
   plan.by_invocation = !options_->techniques.deadline_order;
   seeker_.start(plan);
   seeker_turn_began_ = 0;
+if (quota_ > options_->techniques.head_start || reserve_) seeker_.look_harder();
 }
 
 std::uint64_t Solver::steps() const {
@@ -203,7 +204,8 @@ void Solver::after_seeker(const Halt& halt) {
     conclude(seeker_, halt.status);
   } else if (halt.turn_over) {
     if (!reserve_ || !reserve_->own_problem) aim_refuter();
-    seeker_turn_began_ = seeker_.effort();
+    seeker_.look_harder();
+seeker_turn_began_ = seeker_.effort();
     refuters_turn_ = reserve_ != nullptr;
   }
 }

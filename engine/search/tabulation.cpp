@@ -8,10 +8,6 @@ namespace {
 constexpr std::size_t most_tabulated_states = 1024;
 constexpr std::size_t most_tabulated_cells = std::size_t{1} << 22;
 
-bool described_in_full(const Kind& kind) {
-  return kind.leaves != no_state && (kind.overwrites || kind.needs != no_state);
-}
-
 }  // namespace
 
 bool Tabulation::advance(Executor& executor, const Timeline& timeline,

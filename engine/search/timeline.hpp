@@ -25,6 +25,10 @@ struct Interval {
   Role role;
 };
 
+inline bool described_in_full(const Kind& kind) {
+  return kind.leaves != no_state && (kind.overwrites || kind.needs != no_state);
+}
+
 /// How the search treats a call. Without the technique for it, any call is `conditional`.
 enum class Effect : std::uint8_t { read, overwrite, conditional };
 
@@ -77,7 +81,11 @@ class Timeline {
   [[nodiscard]] std::span<const OpenCall> members(const OpenClass& open) const {
     return {open_.data() + open.begin, open.size};
   }
-  /// How many members were invoked by a deadline.
+  /// Whether one more than `used` members were invoked by a deadline.
+[[nodiscard]] bool has_member(const OpenClass& open, std::uint32_t used, Deadline by) const {
+  return used < open.size && open_[open.begin + used].from <= by;
+}
+/// How many members were invoked by a deadline.
   [[nodiscard]] std::uint32_t arrived(const OpenClass& open, Deadline deadline) const;
 
   /// The latest deadline, up to the one given, at which an open call arrived; or `no_deadline`.

@@ -17,8 +17,7 @@ Deadline find_anchor(const Plan& whole, Deadline begin, Deadline end) {
 }  // namespace
 
 void Window::cut(const Plan& whole, std::span<const Successor> all_states, Deadline first,
-                 Deadline last) {
-  const Timeline& calls = *whole.timeline;
+                 Deadline last, StateId focus) { const Timeline& calls = *whole.timeline;
   plan_ = whole;
   plan_.timeline = &timeline_;
 
@@ -55,7 +54,13 @@ void Window::cut(const Plan& whole, std::span<const Successor> all_states, Deadl
       intervals_.push_back({member.from, never, member.call, open.kind, Role::open});
     }
   }
-  timeline_.build(intervals_, whole.kinds, *whole.techniques);
+  coarse_ = focus != no_state && Abstraction::coarsen(intervals_, whole.kinds, focus);
+if (coarse_) {
+  plan_.executor = &abstraction_.executor();
+  plan_.kinds = plan_.executor->kinds();
+  plan_.starts = Abstraction::states();
+}
+timeline_.build(intervals_, plan_.kinds, *whole.techniques);
 }
 
 }  // namespace plumbline
