@@ -68,4 +68,44 @@ Lookahead::Sources Lookahead::find_sources(const Plan& plan, Deadline observer,
   return sources;
 }
 
+bool Observers::may_observe(const Plan& plan, const Frontier& frontier, StateId state,
+                            std::uint64_t& effort) {
+  if (!listed_) list(plan, frontier, effort);
+  if (!complete_) return true;
+  if (state == unobserved_) return false;
+  for (const KindId kind : kinds_) {
+    ++effort;
+    if (plan.executor->machine().may_explain(state, kind)) return true;
+  }
+  unobserved_ = state;
+  return false;
+}
+
+// A mandatory overwrite that is not invoked yet ends the present block by its own deadline, so only
+// calls invoked by then can be in that block.
+void Observers::list(const Plan& plan, const Frontier& frontier, std::uint64_t& effort) {
+  const Timeline& calls = *plan.timeline;
+  listed_ = true;
+  complete_ = false;
+  unobserved_ = no_state;
+  kinds_.clear();
+  if (!plan.techniques->lookahead || !plan.techniques->lazy_overwrites) return;
+  const Deadline deadline = frontier.deadline();
+  Deadline ends_by = calls.size() - 1;
+  Deadline call = deadline;
+  for (; call <= calls[ends_by].reach; ++call) {
+    const TimedCall& timed = calls[call];
+    if (call < ends_by && call - deadline > lookahead_span(calls)) return;
+    if (timed.effect == Effect::overwrite) {
+      if (!timed.optional && timed.from > deadline) ends_by = std::min(ends_by, call);
+    } else if (!timed.optional && !plan.kinds[timed.kind].total && timed.from <= ends_by &&
+               frontier.unplaced(call)) {
+      if (!plan.kinds[timed.kind].selective) return;
+      kinds_.push_back(timed.kind);
+    }
+  }
+  effort += (call - deadline) / 4;
+  complete_ = true;
+}
+
 }  // namespace plumbline

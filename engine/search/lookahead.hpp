@@ -34,4 +34,23 @@ class Lookahead {
   std::vector<Sources> sources_;
 };
 
+/// Tells whether any call could depend on a state, were the search to move there now. If none
+/// could, a total or overwriting call that is not due need not be placed to get there: all that
+/// follows it up to the next overwrite is legal without it, so it can wait for its own deadline.
+class Observers {
+ public:
+  /// Call whenever the frontier has changed.
+  void reset() { listed_ = false; }
+  bool may_observe(const Plan& plan, const Frontier& frontier, StateId state,
+                   std::uint64_t& effort);
+
+ private:
+  void list(const Plan& plan, const Frontier& frontier, std::uint64_t& effort);
+
+  std::vector<KindId> kinds_;
+  StateId unobserved_ = no_state;
+  bool listed_ = false;
+  bool complete_ = false;
+};
+
 }  // namespace plumbline

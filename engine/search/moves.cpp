@@ -34,8 +34,16 @@ void Search::list_moves(bool with_open_calls) {
   find_routes(with_open_calls);
 
   choices_.clear();
-  if (timeline()[deadline].optional && at_.mode == Mode::free && !with_open_calls) {
-    choices_.push_back({0, {.index = deadline, .to = at_.state, .action = Action::skip}});
+  observers_.reset();
+  const TimedCall& due = timeline()[deadline];
+  if (at_.mode == Mode::free && !with_open_calls) {
+    if (due.optional) {
+      choices_.push_back({0, {.index = deadline, .to = at_.state, .action = Action::skip}});
+    } else if (due.effect == Effect::conditional && plan_.kinds[due.kind].total &&
+               at_.gap != no_deadline && due.from <= at_.gap) {
+      choices_.push_back(
+          {0, {.index = deadline, .to = at_.state, .action = Action::bury, .in_gap = true}});
+    }
   }
   if (at_.mode == Mode::gap_done && with_open_calls) {
     choices_.push_back({0, {.index = 0, .to = at_.resumed, .action = Action::leave_gap}});
@@ -151,8 +159,8 @@ void Search::drop_later_twins(Candidate& candidate, bool mandatory) {
 
 // Routes: a block that is begun for the due call must come to the state that it needs, and an open
 // call elsewhere is of use only on the way to a state that some pending call needs. Both ways lead
-// through conditional candidates alone. Where their kinds are described in full, a move that is on no
-// such way is not made.
+// through conditional candidates alone. Where their kinds are described in full, a move that is on
+// no such way is not made.
 void Search::find_routes(bool with_open_calls) {
   const Timeline& calls = timeline();
   const StateId goal = plan_.kinds[calls[frontier_.deadline()].kind].needs;
@@ -201,7 +209,7 @@ void Search::list_moves_of(const Candidate& candidate, bool with_open_calls) {
   if (!candidate.now && !candidate.in_gap) return;
   const bool due = !candidate.open && candidate.index == frontier_.deadline();
   const StateId needs = plan_.kinds[candidate.kind].needs;
-if (needs != no_state && needs != at_.state) return;
+  if (needs != no_state && needs != at_.state) return;
   ++steps_;
   const StateId only = plan_.executor->next(at_.state, candidate.kind);
   if (only == no_state) return;
@@ -232,11 +240,16 @@ void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
   if (!mandatory && !overwrites && !due && to == at_.state && plan_.techniques->no_idle_steps)
     return;
   const bool bound_for_due = overwrites || at_.mode == Mode::block || at_.mode == Mode::gap;
+  if (!due && (overwrites || plan_.kinds[candidate.kind].total) &&
+      timeline().has_selective_calls() && !routed_to_due_ &&
+      !observers_.may_observe(plan_, frontier_, to, chores_)) {
+    return;
+  }
   Routes::Cost rest = 0;
   if (!due && routed_to_due_) {
     rest = to_due_.cost(to);
     if (bound_for_due && rest == Routes::unreachable) return;
-} else if (!due) {
+  } else if (!due) {
     const TimedCall& due_call = timeline()[deadline];
     const bool testable = at_.mode != Mode::gap_done && due_call.effect != Effect::overwrite;
     steps_ += testable ? 1 : 0;

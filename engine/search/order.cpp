@@ -51,13 +51,13 @@ Search::Ordered Search::arrange(std::span<const Placement> trail, Deadline deadl
   Ordered ordered;
   ordered.calls.resize(placed.size());
   for (std::size_t i = placed.size(); i-- > 0;) {
-    if (placed[i].action == Action::place) deadline = std::min(deadline, placed[i].index);
+    if (placed[i].action != Action::place_open) deadline = std::min(deadline, placed[i].index);
     ordered.calls[i] = deadline;
   }
   std::vector<std::uint32_t> taken(classes.size());
   for (std::size_t i = 0; i < placed.size(); ++i) {
     const std::uint32_t index = placed[i].index;
-    if (placed[i].action == Action::place) {
+    if (placed[i].action != Action::place_open) {
       ordered.calls[i] = calls[index].call;
       continue;
     }

@@ -50,7 +50,8 @@ struct Plan {
 /// the next. No later call can tell where a finished block lies, so a block that the deadline does
 /// not need is left for later: when one of its calls falls due, it is slipped into the *gap* just
 /// before the latest overwrite, which takes any call invoked by then. Concurrent writes therefore
-/// cost two choices each, and not one for every subset of them.
+/// cost two choices each, and not one for every subset of them. A total call that nothing
+/// observes waits in the same way, and is then *buried* in the gap, where the overwrite erases it.
 ///
 /// search.cpp has the loop, moves.cpp the choice of moves, dominance.cpp the use of the memo, and
 /// order.cpp the reading of results.
@@ -65,8 +66,8 @@ class Search {
   };
 
   void start(const Plan& plan);
-/// Turns on the lookahead that is worth its index only in a search that meets difficulty.
-void look_harder();
+  /// Turns on the lookahead that is worth its index only in a search that meets difficulty.
+  void look_harder();
   /// Goes on until it ends, or steps() or effort() reaches its limit. Where it pauses on the way
   /// changes nothing.
   Status run(std::uint64_t step_limit, std::uint64_t effort_limit);
@@ -97,7 +98,7 @@ void look_harder();
     gap,       ///< the same, in the gap
     gap_done,  ///< in the gap, with that call placed: the block may end
   };
-  enum class Action : std::uint8_t { place, place_open, skip, leave_gap };
+  enum class Action : std::uint8_t { place, place_open, bury, skip, leave_gap };
   enum class Stage : std::uint8_t { deadline, timed, open, done };
 
   /// With the frontier, this is a configuration.
@@ -115,13 +116,13 @@ void look_harder();
     Action action;
     bool in_gap;
     bool late;  ///< it takes an open call that was invoked after the gap
-    /// It is listed again with the open calls, and is not to cost one until then.
-bool thrifty;
-};
-struct Choice {
-  Routes::Cost cost;
-  Move move;
-};
+                /// It is listed again with the open calls, and is not to cost one until then.
+    bool thrifty;
+  };
+  struct Choice {
+    Routes::Cost cost;
+    Move move;
+  };
   struct Placement {
     std::uint32_t index;
     Action action;
@@ -159,8 +160,8 @@ struct Choice {
   [[nodiscard]] bool open_calls_arrived() const {
     const std::span<const OpenClass> classes = timeline().open_classes();
     return !classes.empty() && classes.front().from <= frontier_.deadline();
-}
-bool move_on();
+  }
+  bool move_on();
   bool take_next_start();
   bool advance_directly();
   void apply(const Move& move);
@@ -171,7 +172,7 @@ bool move_on();
   void tidy_memo();
   void forget_down_to(std::size_t bytes);
   bool admits(const Successor& successor);
- bool starves_a_call();
+  bool starves_a_call();
 
   // moves.cpp
   void list_moves(bool with_open_calls);
@@ -179,11 +180,10 @@ bool move_on();
   void gather_open_candidates();
   void drop_later_twins(Candidate& candidate, bool mandatory);
   bool add_routes(Routes& routes);
-void find_routes(bool with_open_calls);
-[[nodiscard]] Routes::Cost cost_of(const Candidate& candidate) const;
+  void find_routes(bool with_open_calls);
+  [[nodiscard]] Routes::Cost cost_of(const Candidate& candidate) const;
   void list_moves_of(const Candidate& candidate, bool with_open_calls);
   void list_move(const Candidate& candidate, StateId to, bool into_gap, bool with_open_calls);
-  
 
   // dominance.cpp
   void encode();
@@ -210,20 +210,21 @@ void find_routes(bool with_open_calls);
   Memo memo_;
   std::vector<Memo::Word> encoded_;
   Lookahead lookahead_;
-Supply supply_;
-bool looks_harder_ = false;
-/// Of the latest move: the states before and after it, and whether it was thrifty.
-std::array<StateId, 2> passed_{};
-bool moved_thriftily_ = false;
+  Observers observers_;
+  Supply supply_;
+  bool looks_harder_ = false;
+  /// Of the latest move: the states before and after it, and whether it was thrifty.
+  std::array<StateId, 2> passed_{};
+  bool moved_thriftily_ = false;
 
   std::vector<Candidate> candidates_;
   std::vector<Choice> choices_;
   std::vector<Twins> twins_;  ///< by kind
   std::uint32_t listing_ = 0;
   Routes to_due_;
-Routes to_pending_;
-bool routed_to_due_ = false;
-bool routed_to_pending_ = false;
+  Routes to_pending_;
+  bool routed_to_due_ = false;
+  bool routed_to_pending_ = false;
 
   std::uint64_t steps_ = 0;
   std::uint64_t chores_ = 0;

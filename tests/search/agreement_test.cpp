@@ -13,7 +13,7 @@ namespace plumbline::testing {
 namespace {
 
 TableCase case_for(unsigned seed, std::mt19937_64& random) {
-  return random_table_case(random, {.calls = 2 + seed % 17, .register_like = seed % 3 != 0});
+  return random_table_case(random, {.calls = 2 + seed % 17, .family = family_for(seed)});
 }
 
 void require_agreement(const BoundModel& model, const TableCase& made, const Options& options,
@@ -77,7 +77,7 @@ TEST_CASE("on longer histories the techniques agree with the search without them
     CAPTURE(seed);
     std::mt19937_64 random(seed);
     const TableCase made =
-        random_table_case(random, {.calls = 20 + seed % 60, .register_like = seed % 4 != 0});
+        random_table_case(random, {.calls = 20 + seed % 61, .family = family_for(seed)});
     const auto model = bind_table(made.table, made.history);
     const Options judge{.budget = 20000, .techniques = plain};
     Watch watch(judge);
@@ -137,10 +137,10 @@ TEST_CASE("where a solver pauses changes nothing") {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
     const TableCase made =
-        random_table_case(random, {.calls = 5 + seed % 30, .register_like = seed % 2 != 0});
+        random_table_case(random, {.calls = 5 + seed % 31, .family = family_for(seed)});
     const auto model = bind_table(made.table, made.history);
     Options options{.techniques = {.head_start = 1U << (seed % 6)}};
-    if (seed % 3 == 0) options.budget = random() % 300;
+    if (seed % 4 == 0) options.budget = random() % 300;
     Watch watch(options);
     const Decision whole = decide(*model, made.entries, options, watch);
 

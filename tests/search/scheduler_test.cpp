@@ -76,7 +76,7 @@ TEST_CASE("the result is the same on 1, 2 and 7 threads, also when the budget ru
     const bool single = seed % 3 == 0;
     const TableCase made = random_table_case(
         random,
-        {.calls = single ? 60U : 9000U, .register_like = true, .subjects = single ? 1U : 600U});
+        {.calls = single ? 60U : 9000U, .family = Family::cell, .subjects = single ? 1U : 600U});
     const auto model = bind_table(made.table, made.history);
     Options options{.threads = 1, .techniques = {.head_start = 1U << (seed % 8)}};
     if (seed % 3 == 1) options.budget = random() % 30000;

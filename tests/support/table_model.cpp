@@ -66,16 +66,21 @@ unsigned below(std::mt19937_64& random, std::size_t end) {
   return static_cast<unsigned>(random() % end);
 }
 
-void add_random_row(std::mt19937_64& random, StateId states, bool register_like, Table& table) {
+void add_random_row(std::mt19937_64& random, StateId states, Family family, Table& table) {
   std::vector<Successors> row(states);
-  const StateId a = below(random, states);
+  const StateId sink = states - 1;
+  const StateId a = below(random, family == Family::log ? sink : states);
   const StateId b = below(random, states);
   Kind facts;
-  const unsigned shape = below(random, register_like ? 6 : 10);
-  if (shape < 2) {
+  const unsigned shape = below(random, family == Family::any ? 10 : 7);
+  if (family == Family::log && shape >= 4 && below(random, 8) > 0) {
+    facts.total = true;
+    for (Successors& cell : row) cell = {{sink}};
+    row[a] = {{b}};
+  } else if (shape < 2) {
     facts = Kind::writing(a);
     for (Successors& cell : row) cell = {{a}};
-  } else if (shape < 6) {
+  } else if (shape < 6 || family != Family::any) {
     facts = shape < 4 ? Kind::reading(a) : Kind::changing(a, b);
     row[a] = {{facts.leaves}};
   } else {
@@ -92,21 +97,22 @@ void add_random_row(std::mt19937_64& random, StateId states, bool register_like,
   table.facts.push_back(facts);
 }
 
-Table random_table(std::mt19937_64& random, bool register_like) {
+Table random_table(std::mt19937_64& random, Family family) {
   Table table;
-  const StateId states = 2 + below(random, 4);
+  const StateId states = 2 + below(random, 4) + (family == Family::log ? 2 : 0);
   for (unsigned kinds = 3 + below(random, 10); kinds > 0; --kinds) {
-    add_random_row(random, states, register_like, table);
+    add_random_row(random, states, family, table);
   }
   const unsigned silence = below(random, 4);
-  const bool selective = below(random, 3) == 0;
+  const bool selective = family == Family::log || below(random, 3) == 0;
   for (Kind& facts : table.facts) {
     if (silence == 0 && below(random, 2) == 0) facts = {};
     if (silence == 1 && below(random, 2) == 0) facts.needs = facts.leaves = no_state;
     facts.selective = selective && !facts.overwrites;
   }
   table.starts = {{0}};
-  if (!register_like && below(random, 8) == 0) table.starts.push_back({1, below(random, 2) == 0});
+  if (family == Family::any && below(random, 8) == 0)
+    table.starts.push_back({1, below(random, 2) == 0});
   return table;
 }
 
@@ -117,7 +123,7 @@ std::unique_ptr<BoundModel> bind_table(const Table& table, const History& histor
 }
 
 TableCase random_table_case(std::mt19937_64& random, const TableShape& shape) {
-  TableCase made{.table = random_table(random, shape.register_like)};
+  TableCase made{.table = random_table(random, shape.family)};
   const auto& rows = made.table.rows;
   const unsigned spread = 1 + below(random, 12);
   const unsigned open_in_ten = below(random, 5);

@@ -27,10 +27,17 @@ struct TableCase {
   std::vector<Entry> entries;
 };
 
+enum class Family : std::uint8_t {
+  any,   ///< any relation, with steps that are only possible
+  cell,  ///< writes, reads and swaps
+  log,   ///< writes, reads, and total calls that often lead to a state that nothing reads
+};
+/// Each family in turn, as the seed counts up.
+inline Family family_for(unsigned seed) { return static_cast<Family>(seed % 3); }
+
 struct TableShape {
   unsigned calls = 10;
-  /// Only writes, reads and swaps; otherwise any relation, with steps that are only possible.
-  bool register_like = false;
+  Family family = Family::any;
   unsigned subjects = 1;
 };
 

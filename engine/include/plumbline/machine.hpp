@@ -11,7 +11,8 @@
 
 namespace plumbline {
 
-/// A state, as numbered by one Machine. Equal ids mean equal states. Ids are below `no_state`.
+/// A state, as numbered by one Machine. Equal ids mean equal states. Ids are below `no_state`,
+/// and those that a Kind names index tables, so they should be small.
 using StateId = std::uint32_t;
 inline constexpr StateId no_state = (StateId{1} << 31) - 1;
 
@@ -47,6 +48,8 @@ struct Kind {
   bool read_only = false;
   /// The call is certainly legal in every state, and its only successor is always the same.
   bool overwrites = false;
+  /// The call has a certain successor in every state, as an append has.
+  bool total = false;
   /// Machine::may_explain() can rule states out for this kind.
   bool selective = false;
   /// If set, the call is certainly legal in this state, and in no other.

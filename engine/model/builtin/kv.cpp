@@ -110,10 +110,12 @@ class KvMachine final : public BuiltinMachine {
   void prepare(const Load& load) override {
     merged_ = load.merged;
     only_appends_follow_ = true;
+    only_text_ = store_->is_text(store_->first_value());
     found_.assign(1, {});
     std::vector<ValueId> others;
     for (const Request& request : load.requests) {
-      const ValueId found = access_of(store_->pool(), request).found;
+      const auto [found, put] = access_of(store_->pool(), request);
+      only_text_ &= put == absent || store_->is_text(put);
       if (found == absent) continue;
       if (store_->is_text(found)) {
         found_.push_back(store_->text(found));
@@ -204,7 +206,9 @@ class KvMachine final : public BuiltinMachine {
   }
 
   Kind facts_of(Action action) override {
-    if (action.verb == Verb::append) return {.read_only = store_->text(action.first).empty()};
+    if (action.verb == Verb::append) {
+      return {.read_only = store_->text(action.first).empty(), .total = only_text_};
+    }
     if (action.verb == Verb::write) return Kind::writing(action.first);
     Kind facts = Kind::changing(action.first, action.second);
     facts.selective = only_appends_follow_;
@@ -227,6 +231,7 @@ class KvMachine final : public BuiltinMachine {
   Interner states_;
   bool merged_ = false;
   bool only_appends_follow_ = false;
+  bool only_text_ = false;
 };
 
 std::unique_ptr<Machine> KvModel::machine() const { return std::make_unique<KvMachine>(*this); }
