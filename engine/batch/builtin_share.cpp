@@ -32,7 +32,8 @@ std::vector<bool> own_calls(const History& history, const std::string& model, co
   for (CallId call = 0; call < history.size(); ++call) {
     kept[call] = !every_shard_reads(history, history.key[call]) || shard.index == 1;
   }
-  const Partitions partitions = bind_builtin(model, history)->partitions();
+  const Partitions partitions = shard.whole_subjects ? partition_by(history, history.key)
+                                                     : bind_builtin(model, history)->partitions();
   for (std::size_t p = 0; p < partitions.size(); ++p) {
     const CallId first = partitions[p].front();
     if (!every_shard_reads(history, history.key[first])) continue;

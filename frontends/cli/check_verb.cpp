@@ -52,6 +52,7 @@ class CheckRun {
     if (shard_) require_files_to_shard();
     if (const auto formula = arguments.text("--ltl")) {
       check_.checker = ltl::keeping(check_.checker, *formula);
+      if (shard_) shard_->whole_subjects = true;
     }
   }
 

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <plumbline/builtin.hpp>
+#include <plumbline/executor.hpp>
 #include <plumbline/ltl/text.hpp>
 
 #include "product.hpp"
@@ -67,9 +68,22 @@ void add_plain_check(Result plain, Result& result) {
   result.not_judged = std::move(plain.not_judged);
   result.formula = std::move(plain.formula);
   result.formula->broken = result.verdict == Verdict::violation;
-  if (!result.explanation) return;
-  result.explanation->mistakes.clear();
-  result.explanation->reason.insert(0, "Every order makes the formula definitely false. ");
+}
+
+/// The explainer takes every illegal step for the model's doing.
+void blame_formula(const BoundModel& product, Result& result) {
+  Executor executor(product.machine());
+  executor.load(entries_of(product.history(), result.subject_calls), Fidelity::exact);
+  Successors starts;
+  executor.machine().start(starts);
+  Explanation& explanation = *result.explanation;
+  if (starts.empty()) {
+    explanation = {.reason = "The initial state already makes the formula definitely false."};
+    return;
+  }
+  explanation.reason.insert(0, "Every order makes the formula definitely false. ");
+  explanation.conflict.reset();
+  explanation.mistakes.clear();
 }
 
 class KeepingChecker final : public Checker {
@@ -93,6 +107,7 @@ class KeepingChecker final : public Checker {
     Checked checked{std::make_unique<ProductModel>(std::move(plain.model), program_)};
     checked.result = check(*checked.model, options_for_product(options, plain.result), watch);
     add_plain_check(std::move(plain.result), checked.result);
+    if (checked.result.explanation) blame_formula(*checked.model, checked.result);
     return checked;
   }
 

@@ -20,29 +20,39 @@ struct TermMonitor::Run {
   void restart() {
     main = {automaton->start()};
     bindings = {};
+    steady_stage = no_state;
     states = 0;
     validity = Validity::definitely_false;
   }
 
-  void step(const void* state, const void* previous) {
+  /// False once the verdict is definite.
+  [[gnu::always_inline]] bool step(const void* state, const void* previous) {
     observer.look_at(state, previous, states++);
-    if (!bindings.empty()) bindings.step(*automaton, observer);
     const StateId reached = automaton->step(
         main.stage, [this](const Question& question) { return observer.answer(question, main); });
+    // Most states change nothing. Branching on that lets the processor overlap their lookups.
+    if (reached == steady_stage && automaton->bytes() <= renew_at) [[likely]]
+      return true;
+    return settle(reached);
+  }
+
+  bool settle(StateId reached) {
+    parts.clear();
     if (automaton->splits(reached)) {
-      split(reached);
+      observer.append_successors(*automaton, reached, main, parts);
     } else {
       main.stage = reached;
     }
+    if (!bindings.empty()) bindings.step(*automaton, observer);
+    if (!parts.empty()) take_parts();
     validity = (*automaton)[main.stage].validity;
     if (!bindings.empty()) validity = validity & bindings.validity(*automaton);
-    if (automaton->bytes() > renew_at) [[unlikely]]
-      renew();
+    if (automaton->bytes() > renew_at) renew();
+    steady_stage = bindings.empty() ? main.stage : no_state;
+    return !is_definite(validity);
   }
 
-  void split(StateId reached) {
-    parts.clear();
-    observer.append_successors(*automaton, reached, main, parts);
+  void take_parts() {
     auto part = parts.begin();
     main = automaton->uses(part->stage).captures.empty() ? std::move(*part++)
                                                          : Obligation{automaton->satisfied()};
@@ -68,6 +78,7 @@ struct TermMonitor::Run {
   Observer observer;
   std::unique_ptr<Automaton> automaton = std::make_unique<Automaton>(program);
   Obligation main;
+  StateId steady_stage = no_state;  ///< the main stage, if staying in it leaves nothing to do
   Bindings bindings;
   std::vector<Obligation> parts;
   std::uint64_t states = 0;
@@ -85,8 +96,7 @@ Validity TermMonitor::read(const void* states, std::size_t stride, std::size_t c
   Run& run = *run_;
   if (run.states > 0 && is_definite(run.validity)) return run.validity;
   for (const auto* state = static_cast<const char*>(states); count > 0; --count, state += stride) {
-    run.step(state, previous);
-    if (is_definite(run.validity)) break;
+    if (!run.step(state, previous)) break;
     previous = state;
   }
   return run.validity;

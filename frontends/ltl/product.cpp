@@ -77,9 +77,9 @@ class ProductMachine final : public Machine {
       if (automaton_[obligation.stage].validity != Validity::definitely_false) continue;
       collect_tags(automaton_.residuals(), automaton_.residual(obligation.stage), tags);
     }
-    std::string text = "needs to keep the formula";
-    for (const std::string& tag : tags) text += " > " + tag;
-    return text;
+    std::string trail;
+    for (const std::string& tag : tags) trail += (trail.empty() ? " (" : " > ") + tag;
+    return "needs to keep the formula" + trail + (trail.empty() ? "" : ")");
   }
 
   [[nodiscard]] std::size_t bytes() const override {

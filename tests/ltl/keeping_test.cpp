@@ -131,6 +131,8 @@ TEST_CASE("a formula that nothing refutes is refused, and an unknown stays one")
   const auto checker = ltl::keeping(builtin_checker("register", 0), "G this < 7");
   const Result whole = check(*checker, history);
   CHECK(whole.verdict == Verdict::linearizable);
+  const Result at_start = check(*ltl::keeping(builtin_checker("register", 0), "this > 0"), history);
+  CHECK(at_start.explanation->reason.starts_with("The initial state"));
   for (const std::uint64_t budget : {std::uint64_t{1}, whole.steps - 10}) {
     const Result cut = check(*checker, history, {.budget = budget});
     CHECK(cut.verdict == Verdict::unknown);

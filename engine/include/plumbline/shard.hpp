@@ -16,6 +16,8 @@ struct Shard {
   /// Everything besides the input that can change a verdict, in any spelling. Shards with different
   /// settings cannot be merged.
   std::string settings;
+  /// Keeps together the calls of a subject that the model could split, as a formula needs.
+  bool whole_subjects = false;
 };
 
 struct CheckedShare {

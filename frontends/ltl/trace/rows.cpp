@@ -17,12 +17,15 @@ constexpr std::size_t deepest_state = 128;
 struct PathTree {
   std::string name;
   std::size_t place = 0;
-  std::vector<std::uint32_t> fields;  ///< those whose path ends here
+  std::optional<std::uint32_t> value;   ///< the field that is the value here
+  std::vector<std::uint32_t> measures;  ///< those that are its length or its presence
   std::vector<PathTree> members;
   std::vector<PathTree> items;
+  bool only_value = true;  ///< it has no measures, members or items
   std::uint64_t last_seen = 0;
 
   PathTree& branch(const PathStep& step) {
+    only_value = false;
     const auto* member = std::get_if<std::string>(&step);
     PathTree added = member != nullptr ? PathTree{.name = *member}
                                        : PathTree{.place = std::get<std::size_t>(step)};
@@ -33,6 +36,11 @@ struct PathTree {
     return branches.emplace_back(std::move(added));
   }
 };
+
+/// Keys are short, and a call of memcmp would cost more than the comparison.
+bool same_key(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && std::mismatch(a.begin(), a.end(), b.begin()).first == a.end();
+}
 
 Value value_of(dom::element element) {
   switch (element.type()) {
@@ -71,7 +79,12 @@ class RowParser::Extractor {
     for (std::uint32_t number = 0; number < width_; ++number) {
       PathTree* node = &paths_;
       for (const PathStep& step : expressions.fields()[number].path) node = &node->branch(step);
-      node->fields.push_back(number);
+      if (expressions.fields()[number].reading == Field::Reading::value) {
+        node->value = number;
+      } else {
+        node->measures.push_back(number);
+        node->only_value = false;
+      }
     }
     if (parser.allocate(0, deepest_state) != simdjson::SUCCESS) throw std::bad_alloc();
   }
@@ -113,15 +126,20 @@ class RowParser::Extractor {
   }
 
   bool extract(PathTree& node, dom::element element, Datum* row) {
-    if (!node.fields.empty()) store(node, element, row);
+    if (node.value) store(element, row[*node.value]);
+    for (const std::uint32_t number : node.measures) row[number] = measure(number, element);
     if (dom::object object; !node.members.empty() && element.get(object) == simdjson::SUCCESS) {
       for (auto at = object.begin(), end = object.end(); at != end; ++at) {
         const std::string_view key = at.key();
         for (PathTree& member : node.members) {
-          if (key.size() != member.name.size() || key.data()[0] != member.name[0]) continue;
-          if (key.size() > 1 && key != member.name) continue;
+          if (!same_key(key, member.name)) continue;
           if (std::exchange(member.last_seen, states_) == states_) return false;
-          if (!extract(member, at.value(), row)) return false;
+          if (member.only_value) {
+            store(at.value(), row[*member.value]);
+          } else if (!extract(member, at.value(), row)) {
+            return false;
+          }
+          break;
         }
       }
     }
@@ -133,20 +151,27 @@ class RowParser::Extractor {
     return true;
   }
 
-  void store(const PathTree& node, dom::element element, Datum* row) {
-    const bool composite = element.is_array() || element.is_object();
-    const Datum scalar = composite ? Datum{} : scalar_of(element);
-    for (const std::uint32_t number : node.fields) {
-      const Field& field = expressions_.fields()[number];
-      if (!composite || field.reading == Field::Reading::presence) {
-        row[number] = field.from(scalar);
-      } else if (field.reading == Field::Reading::value) {
-        row[number] = Datum::of(values_.emplace_back(value_of(element)));
-      } else {
-        row[number] = Datum::of_whole(element.is_array() ? size_of(dom::array(element))
-                                                         : size_of(dom::object(element)));
-      }
+  /// The commonest types are written in place, and without a branch on the value.
+  [[gnu::always_inline]] void store(dom::element element, Datum& field) {
+    const dom::element_type type = element.type();
+    if (type == dom::element_type::BOOL) {
+      field.truth = element.get_bool().value_unsafe();
+      field.type = Datum::Type::boolean;
+    } else if (type == dom::element_type::INT64) {
+      field.whole = element.get_int64().value_unsafe();
+      field.type = Datum::Type::whole;
+    } else {
+      field = datum_of(element);
     }
+  }
+
+  Datum measure(std::uint32_t number, dom::element element) {
+    if (expressions_.fields()[number].reading == Field::Reading::presence) {
+      return Datum::of_truth(true);
+    }
+    if (element.is_array()) return Datum::of_whole(size_of(dom::array(element)));
+    if (element.is_object()) return Datum::of_whole(size_of(dom::object(element)));
+    return length_of(element.is_string() ? Datum::of_text(std::string_view(element)) : Datum{});
   }
 
   /// simdjson's own count stops at 0xFFFFFF.
@@ -158,11 +183,10 @@ class RowParser::Extractor {
     return size;
   }
 
-  Datum scalar_of(dom::element element) {
-    if (element.is_bool()) return Datum::of_truth(bool(element));
+  Datum datum_of(dom::element element) {
     switch (element.type()) {
-      case dom::element_type::INT64:
-        return Datum::of_whole(std::int64_t(element));
+      case dom::element_type::NULL_VALUE:
+        return {};
       case dom::element_type::UINT64:
         return Datum::of_whole(std::uint64_t(element));
       case dom::element_type::DOUBLE:
@@ -173,7 +197,7 @@ class RowParser::Extractor {
             std::string_view(texts_.append(std::string_view(element))).substr(start));
       }
       default:
-        return {};
+        return Datum::of(values_.emplace_back(value_of(element)));
     }
   }
 
