@@ -5,6 +5,8 @@
 #include <unordered_map>
 
 #include <fmt/core.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include "formats/writers.hpp"
 
@@ -132,11 +134,16 @@ class OperationText {
     out_ += indented_ ? "\n    {\n      \"operation_id\": " : "{\"operation_id\":";
   }
 
-  std::string& key(std::string_view name) {
-    using namespace std::string_view_literals;
-    return out_.append(indented_ ? ",\n      \""sv : ",\""sv)
-        .append(name)
-        .append(indented_ ? "\": "sv : "\":"sv);
+  /// Inlined, the name has a constant length, and the whole key is put together in registers.
+  [[gnu::always_inline]] std::string& key(std::string_view name) {
+    constexpr std::string_view before = ",\n      \"";
+    std::array<char, 32> text{};
+    before.copy(text.data(), before.size());
+    name.copy(text.data() + before.size(), name.size());
+    std::string_view("\": ").copy(text.data() + before.size() + name.size(), 3);
+    if (indented_) return out_.append(text.data(), before.size() + name.size() + 3);
+    text[before.size() - 2] = ',';
+    return out_.append(text.data() + before.size() - 2, name.size() + 4);
   }
 
   void put(std::string_view name, const Value& value) {
@@ -147,7 +154,7 @@ class OperationText {
     }
   }
 
-  void put_pooled(std::string_view name, ValueId id) {
+  [[gnu::always_inline]] void put_pooled(std::string_view name, ValueId id) {
     if (id == absent) return;
     if (values_.type(id) != Value::Type::string) return put(name, values_.value(id));
     append_json_string(key(name), values_.text(id));
@@ -194,6 +201,37 @@ void append_operation(std::string& out, const Chosen& chosen, const EssOutline& 
   text.close();
 }
 
+/// Runs of operations are spelled on all cores, and handed on in order by the calling thread.
+void write_operations(const Chosen& chosen, const EssOutline& outline, TextBlocks& out) {
+  constexpr std::size_t run_length = 256;
+  const std::size_t count = chosen.entries.size();
+  const auto spell = [&](std::size_t first, std::string& text) {
+    for (std::size_t i = first; i < std::min(count, first + run_length); ++i) {
+      if (i > 0) text += ',';
+      append_operation(text, chosen, outline, i);
+    }
+  };
+  std::array<std::string, 32> runs;
+  std::size_t first = 0;
+  for (; count - first >= runs.size() * run_length; first += runs.size() * run_length) {
+    const auto spell_run = [&](std::size_t run) {
+      // Neighbouring strings share a cache line, so each grows on its own thread's stack.
+      std::string text = std::move(runs[run]);
+      text.clear();
+      spell(first + run * run_length, text);
+      runs[run] = std::move(text);
+    };
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    tbb::this_task_arena::isolate(
+        [&] { tbb::parallel_for(std::size_t{0}, runs.size(), spell_run, context); });
+    for (const std::string& run : runs) out.pass_on(run);
+  }
+  for (; first < count; first += run_length) {
+    spell(first, out.text);
+    out.flush_if_full();
+  }
+}
+
 }  // namespace
 
 void write_ess_document(const Chosen& chosen, TextBlocks& out, Layout layout) {
@@ -210,11 +248,7 @@ void write_ess_document(const Chosen& chosen, TextBlocks& out, Layout layout) {
               indented ? 2 : 0);
   const std::size_t inside = header.rfind(']');
   out.text.append(header, 0, inside);
-  for (std::size_t i = 0; i < chosen.entries.size(); ++i) {
-    if (i > 0) out.text += ',';
-    append_operation(out.text, chosen, outline, i);
-    out.flush_if_full();
-  }
+  write_operations(chosen, outline, out);
   if (indented && !chosen.entries.empty()) out.text += "\n  ";
   out.text.append(header, inside);
 }

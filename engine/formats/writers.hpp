@@ -33,6 +33,11 @@ class TextBlocks {
     sink_(text);
     text.clear();
   }
+  /// Hands on a block that was gathered elsewhere, after what is here.
+  void pass_on(std::string_view block) {
+    if (!text.empty()) flush();
+    sink_(block);
+  }
 
  private:
   const std::function<void(std::string_view)>& sink_;

@@ -9,12 +9,13 @@ namespace plumbline {
 
 std::string to_string(const Uuid& id) {
   constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  text.reserve(36);
+  std::string text(36, '-');
+  char* next = text.data();
+#pragma GCC unroll 16
   for (std::size_t i = 0; i < id.size(); ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += digits[id[i] >> 4];
-    text += digits[id[i] & 15];
+    if (i == 4 || i == 6 || i == 8 || i == 10) ++next;
+    *next++ = digits[id[i] >> 4];
+    *next++ = digits[id[i] & 15];
   }
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 #include <plumbline/value.hpp>
 
@@ -24,11 +25,24 @@ void append_control(std::string& out, unsigned char control) {
   out += "bfnrt"[named];
 }
 
+/// Whether eight bytes are all ASCII that needs no escape.
+bool is_plain_word(const char* bytes) {
+  constexpr std::uint64_t each = 0x0101010101010101;
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  // A byte below 0x80 gets its high bit from a subtraction only if it is less than what is taken.
+  const std::uint64_t unusual =
+      word | (word - each * 0x20) | ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
+  return (unusual & each * 0x80) == 0;
+}
+
 /// JSON cannot hold a byte that is not UTF-8, and gets U+FFFD for it; EDN keeps the byte.
 void append_quoted(std::string& out, std::string_view text, bool keep_bytes) {
   out += '"';
   std::size_t written = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
+  std::size_t at = 0;
+  while (at + 8 <= text.size() && is_plain_word(&text[at])) at += 8;
+  for (; at < text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(text[at]);
     if (byte >= 0x80) {
       const std::size_t length = keep_bytes ? 1 : utf8_character_length(text.substr(at));

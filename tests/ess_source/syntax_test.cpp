@@ -83,6 +83,7 @@ TEST_CASE("a predicate is written as the IR has it, and reads back the same") {
            R"({"forall":{"as":"x","in":"xs","that":{"all":["a == x","a == \"x\""]}}})"},
           {"{distinct: {in: xs, as: x, by: x.id}}",
            R"({"distinct":{"as":"x","by":"x.id","in":"xs"}})"},
+          {"{exists: [1]}", R"({"exists":{"any_of":[1]}})"},
           {"at < now-90m", R"("at < now - 90m")"},
           {"{a: {lt: {offset: {fact: b, subtract: 2h}}}}",
            R"({"a":{"lt":{"offset":{"fact":"b","subtract":"2h"}}}})"},

@@ -60,6 +60,14 @@ class StoreMachine final : public Machine {
   bool prepared_ = false;
   std::optional<ValueId> subject_;
 
+  /// The filter of a view that can be judged depends on the lifecycle state alone.
+  struct Admission {
+    const View* view;
+    Value state;
+    bool admitted;
+  };
+  std::vector<Admission> admissions_;
+
   std::deque<World> worlds_;
   std::unordered_map<std::string, StateId> states_;
   std::vector<Kind> facts_;

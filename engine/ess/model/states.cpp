@@ -129,7 +129,11 @@ Sight StoreMachine::sight(StateId state, const View& view, ValueId subject) {
   if (world.anything) return Sight::unsure;
   if (!setting_.joint && subject_ && *subject_ != subject) return Sight::hidden;
   const auto is_shown = [&](const Row& row) {
-    return evaluate(view.filter, {.row = row}) == Truth::yes;
+    for (const Admission& known : admissions_) {
+      if (known.view == &view && known.state == row[state_field]) return known.admitted;
+    }
+    const bool admitted = evaluate(view.filter, {.row = row}) == Truth::yes;
+    return admissions_.emplace_back(Admission{&view, row[state_field], admitted}).admitted;
   };
   const Value identity =
       setting_.identity(view.entity, setting_.joint ? calls_.name_of(subject) : setting_.subject);

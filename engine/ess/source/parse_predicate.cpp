@@ -145,8 +145,9 @@ class PredicateParser {
       return {
           .kind = compare, .left = path_operand(key), .right{.literal = listed_literals(body)[0]}};
     }
-    if (key == "forall" || key == "exists") return quantifier(key, body, depth);
-    if (key == "distinct" && body.find("as") != nullptr) return distinctness(body);
+    const bool binds = body.find("as") != nullptr || body.find("that") != nullptr;
+    if ((key == "forall" || key == "exists") && binds) return quantifier(key, body, depth);
+    if (key == "distinct" && binds) return distinctness(body);
     if (key == "compare" && body.find("left") != nullptr) return explicit_comparison(body);
     if (key == "window" && body.find("at") != nullptr) return read_window(body);
     std::vector<Predicate> children;
@@ -161,7 +162,10 @@ class PredicateParser {
     if (!body["in"].is(Value::Type::string)) refuse_predicate("`in` must be the path of a list");
     Predicate bound = leaf_over(kind, body["in"].text());
     bound.variable = body["as"].text();
-    if (parse_path(bound.variable) != Path{bound.variable}) refuse_predicate("`as` must be a name");
+    const std::string& name = bound.variable;
+    if (parse_path(name) != Path{name} || name == "true" || name == "false" || name == "null") {
+      refuse_predicate("`as` must be a name");
+    }
     return bound;
   }
 
