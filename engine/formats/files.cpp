@@ -32,9 +32,10 @@ constexpr std::size_t file_block_bytes = std::size_t{64} << 10;
 
 }  // namespace
 
+// Without O_NONBLOCK, opening a pipe would wait for its writer past any timeout.
 InputFile::InputFile(const std::string& path)
     : descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                              : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) refuse_unreadable(errno);
   struct stat about{};
   if (fstat(descriptor_, &about) == 0 && S_ISREG(about.st_mode)) size_ = about.st_size;

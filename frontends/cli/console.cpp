@@ -21,8 +21,23 @@ namespace {
 
 const auto process_start = std::chrono::steady_clock::now();
 std::atomic<bool> interrupted = false;
+std::atomic<double> first_interrupt = 0;
 std::mutex console_mutex;
 bool bar_is_drawn = false;
+
+double process_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - process_start).count();
+}
+
+/// timeout(1) and schedulers signal both a process and its group, which must count once.
+void on_interrupt(int signal) {
+  double first = 0;
+  const double now = process_seconds();
+  interrupted = true;
+  if (first_interrupt.compare_exchange_strong(first, now) || now - first < 0.5) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
 
 bool write_stream(std::FILE* stream, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
@@ -72,23 +87,23 @@ void print_refusal(const Refusal& refusal, std::string_view subject) {
 
 const std::atomic<bool>& cancel_on_interrupt() {
   struct sigaction action = {};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  action.sa_handler = on_interrupt;
+  action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
   return interrupted;
 }
 
 void draw_progress(std::size_t done, std::size_t total, std::string_view unit) {
   static const bool on_terminal = isatty(STDERR_FILENO) != 0;
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - process_start;
-  if (!on_terminal || elapsed.count() < 1) return;
+  const double elapsed = process_seconds();
+  if (!on_terminal || elapsed < 1) return;
 
   constexpr std::size_t width = 24;
   const std::size_t filled = total == 0 ? 0 : std::min(done, total) * width / total;
   const std::string extent = total == 0 ? "reading" : fmt::format("{}/{} {}", done, total, unit);
   const std::lock_guard lock(console_mutex);
   write_stream(stderr, fmt::format("\r[{:<{}}] {}, {:.0f} s\x1b[K", std::string(filled, '#'), width,
-                                   extent, elapsed.count()));
+                                   extent, elapsed));
   bar_is_drawn = true;
 }
 

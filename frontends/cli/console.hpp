@@ -21,7 +21,7 @@ void print_diagnostic(std::string_view line);
 /// subject the line starts with the code.
 void print_refusal(const Refusal& refusal, std::string_view subject = {});
 
-/// From now on the first Ctrl-C or SIGTERM sets the flag, and the second ends the process.
+/// From now on the first Ctrl-C or SIGTERM sets the flag, and a later one ends the process.
 const std::atomic<bool>& cancel_on_interrupt();
 
 /// Draws a bar on stderr if that is a terminal and the process has run for a second. Any other

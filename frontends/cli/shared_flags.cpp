@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <fstream>
+#include <thread>
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <plumbline/builtin.hpp>
@@ -18,6 +20,17 @@ std::size_t resident_bytes() {
   std::size_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
   return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+/// What a check may account for, if the whole process is to stay within `limit`.
+std::size_t accountable_bytes(std::size_t limit, unsigned threads) {
+  // The pieces of a file in flight, stacks and the allocator's slack. Eight threads read at most.
+  constexpr std::size_t bytes_a_thread = std::size_t{3} << 20;
+  const unsigned readers =
+      std::min(threads > 0 ? threads : std::thread::hardware_concurrency(), 8U);
+  const std::size_t overhead = resident_bytes() + readers * bytes_a_thread;
+  // A limit below the program's own size still lets a tiny history through.
+  return std::max(limit - std::min(limit, overhead), limit / 16 + 1);
 }
 
 std::optional<Value> read_initial(const Arguments& arguments) {
@@ -103,10 +116,10 @@ Options read_limits(const Arguments& arguments) {
   Options options;
   options.budget = arguments.count("--budget");
   options.timeout = arguments.seconds("--timeout");
-  if (const auto limit = arguments.bytes("--memory-limit")) {
-    options.memory_limit = *limit - std::min(resident_bytes(), *limit - 1);
-  }
   options.threads = arguments.count("--threads", 1, 4096).value_or(0);
+  const auto limit = arguments.bytes("--memory-limit");
+  options.memory_limit =
+      accountable_bytes(limit ? *limit : default_memory_limit(), options.threads);
   options.cancel = &cancel_on_interrupt();
   options.progress = [](const Progress& now) { draw_progress(now.calls_done, now.calls, "calls"); };
   options.witness = false;
@@ -132,6 +145,8 @@ FileCheck read_model(const Arguments& arguments) {
   const auto name = arguments.text("--model");
   FileCheck check = name ? builtin_check(arguments, *name) : specification_check(arguments);
   check.options = read_limits(arguments);
+  // Rounding every column up to huge pages takes some 20 MB, which a small limit cannot spare.
+  if (check.options.memory_limit < std::size_t{256} << 20) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   return check;
 }
 

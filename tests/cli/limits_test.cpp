@@ -20,10 +20,12 @@ TEST_CASE_FIXTURE(Terminal, "an unknown says which limit ended it, and how far i
 
 TEST_CASE_FIXTURE(Terminal, "the timeout and the memory limit hold while reading") {
   const Ran stalled =
-      run("mkfifo pipe; exec 3<>pipe; plumbline check --model register --timeout 0.1 pipe");
+      run("mkfifo pipe; timeout -s KILL 20 plumbline check --model register --timeout 0.1 pipe");
   CHECK(stalled.status == 3);
   CHECK(has(stalled.out, "limit: timeout"));
   CHECK(has(stalled.out, "not read to its end"));
+
+  CHECK(run("(sleep 0.1; cat bad.edn > pipe) & plumbline check --model register pipe").status == 1);
 
   generate("long.jsonl", {.calls = 20000});
   const Ran starved = run("plumbline check --model cas-register --memory-limit 1M long.jsonl");
@@ -50,7 +52,7 @@ TEST_CASE_FIXTURE(Terminal, "Ctrl-C prints what is known, and is not a pass") {
   // The first report shows that the handler is in place.
   const Ran ran = run(
       "plumbline check --model fifo-queue --format json --threads 1 easy.jsonl hard.jsonl "
-      "easy.jsonl & until [[ -s .out || -s .err ]]; do sleep 0.01; done; kill -INT $!; wait $!");
+      "easy.jsonl & until [[ -s .out || -s .err ]]; do sleep 0.01; done; kill -INT $! $!; wait $!");
   CHECK(ran.status == 3);
   const std::vector<Value> reports = ran.json_lines();
   REQUIRE(reports.size() == 3);
