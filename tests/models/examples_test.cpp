@@ -172,6 +172,20 @@ TEST_CASE("the values of a failed call are not held to a shape") {
   CHECK(check(*builtin_checker("cas-register"), history).verdict == bad);
 }
 
+TEST_CASE("an empty result may need the dequeue that returns later to go first") {
+  History history;
+  const auto add = [&](const char* operation, const Value& value, Instant from, Instant to) {
+    history.add({0, operation, std::nullopt, value, value, from, to});
+  };
+  add("enqueue", 1, 0, 1);
+  add("dequeue", 1, 2, 11);
+  add("dequeue", nullptr, 2, 10);
+  add("enqueue", 1, 3, 4);
+  add("enqueue", 2, 5, 6);
+  add("dequeue", 1, 8, 8);
+  CHECK(check(*builtin_checker("fifo-queue"), history).verdict == good);
+}
+
 TEST_CASE("sets and transactions split as far as their calls allow") {
   using Subjects = std::vector<std::string>;
   CHECK(subjects_of(*bind_builtin("set", in_turn(":add 1; :add 2; :read nil | ?"))) ==

@@ -199,6 +199,37 @@ TEST_CASE("monitors and the search agree on histories too long for brute force")
   }
 }
 
+TEST_CASE("long container histories with timed-out removals pass without the search") {
+  const std::pair<const char*, unsigned> shapes[] = {{"fifo-queue", 0},
+                                                     {"fifo-queue", 5},
+                                                     {"unordered-queue", 0},
+                                                     {"stack", 0},
+                                                     {"priority-queue", 0}};
+  for (const auto& shape : shapes) {
+    INFO(std::string(shape.first), " with ", shape.second, " values");
+    const RandomHistory made = random_history({.model = shape.first,
+                                               .calls = 3000,
+                                               .clients = 12,
+                                               .values = shape.second,
+                                               .unanswered = 0.05});
+    const auto model = bind_builtin(shape.first, made.history);
+    const std::vector<Entry> entries = entries_of(made.history, model->partitions()[0]);
+    Watch watch({});
+    const auto verdict = model->monitor(entries, true, watch);
+    REQUIRE(verdict);
+    CHECK(verdict->linearizable);
+    if (shape.first != std::string_view("unordered-queue")) {
+      CHECK(fault_in_order(*model, entries, verdict->witness) == "");
+    }
+
+    const std::atomic<bool> cancelled = true;
+    Watch stopped({.cancel = &cancelled});
+    CHECK_THROWS_AS((void)model->monitor(entries, true, stopped), Interrupted);
+    Watch cramped({.memory_limit = 4096});
+    CHECK_FALSE(model->monitor(entries, true, cramped));
+  }
+}
+
 TEST_CASE("the facts about every kind are true") {
   for (const std::string_view name : builtin_names()) {
     for (std::uint64_t seed = 0; seed < scaled(150); ++seed) {

@@ -46,18 +46,10 @@ std::string_view shape_words(Shape shape) {
   }
 }
 
-bool holds_value(const ValuePool& pool, ValueId whole, ValueId part) {
-  const auto items = pool.items(whole);
-  return whole == part || std::any_of(items.begin(), items.end(),
-                                      [&](ValueId item) { return holds_value(pool, item, part); });
-}
-
-bool calls_hold(const History& history, const Value& value) {
-  const auto id = history.values.find(value);
-  if (!id) return false;
-  const auto holds = [&](ValueId whole) { return holds_value(history.values, whole, *id); };
-  return std::any_of(history.input.begin(), history.input.end(), holds) ||
-         std::any_of(history.output.begin(), history.output.end(), holds);
+void mark_with_items(const ValuePool& pool, ValueId id, std::vector<bool>& marked) {
+  if (id >= small_integers || marked[id]) return;
+  marked[id] = true;
+  for (const ValueId item : pool.items(id)) mark_with_items(pool, item, marked);
 }
 
 }  // namespace
@@ -185,10 +177,20 @@ Value BuiltinModel::value(ValueId id) const {
 
 std::string BuiltinModel::words(ValueId id) const { return to_edn(value(id)); }
 
-Value BuiltinModel::as_calls_spell(const Value& part) const {
+bool BuiltinModel::calls_hold(const Value& text) {
+  const auto id = pool().find(text);
+  if (id && in_calls_.empty()) {
+    in_calls_.resize(pool().size());
+    for (const ValueId input : history().input) mark_with_items(pool(), input, in_calls_);
+    for (const ValueId output : history().output) mark_with_items(pool(), output, in_calls_);
+  }
+  return id && in_calls_[*id];
+}
+
+Value BuiltinModel::as_calls_spell(const Value& part) {
   if (part.is(Type::string)) {
     Value keyword = Value::keyword(part.text());
-    return calls_hold(history(), keyword) && !calls_hold(history(), part) ? keyword : part;
+    return calls_hold(keyword) && !calls_hold(part) ? keyword : part;
   }
   if ((!part.is(Type::array) && !part.is(Type::object)) || pool().find(part)) return part;
   std::vector<Value> items;

@@ -74,12 +74,14 @@ class BuiltinModel : public BoundModel {
 
   void learn_operation(CallId call);
   void check_calls();
-  [[nodiscard]] Value as_calls_spell(const Value& part) const;
+  bool calls_hold(const Value& text);
+  Value as_calls_spell(const Value& part);
 
   const Definition* definition_;
   Value initial_;
   std::vector<Reading> readings_;       ///< by the id of the operation's name
   std::unique_ptr<ValuePool> adopted_;  ///< its ids follow those of the history's pool
+  std::vector<bool> in_calls_;          ///< by pooled value, once calls_hold() has needed it
   Column<ValueId> parts_;  ///< what split_by() made the key of each call, if it was called
   std::vector<std::pair<ValueId, ValueId>> keyed_parts_;  ///< if those stand for a key and a part
 };

@@ -50,19 +50,4 @@ Frontiers::Frontier Frontiers::place(Frontier frontier, std::uint32_t i) const {
   return frontier;
 }
 
-void Frontiers::candidates(Frontier frontier, Moment by, std::vector<std::uint32_t>& out) const {
-  out.clear();
-  if (frontier.first == size()) return;
-  const std::uint32_t* bounds = &block_starts_[frontier.first / block];
-  for (std::uint32_t at = bounds[0]; at < bounds[1]; ++at) {
-    const std::uint32_t i = in_flight_[at];
-    const TimedCall& call = calls_[i];
-    if (i < frontier.first || call.invoked > by || (frontier.slots & bit(i)) != 0) continue;
-    const auto is_twin = [&](std::uint32_t j) {
-      return calls_[j].value == call.value && calls_[j].act == call.act;
-    };
-    if (std::none_of(out.begin(), out.end(), is_twin)) out.push_back(i);
-  }
-}
-
 }  // namespace plumbline::monitors

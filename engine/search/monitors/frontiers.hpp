@@ -31,9 +31,20 @@ class Frontiers {
   }
   [[nodiscard]] Frontier place(Frontier frontier, std::uint32_t i) const;
   /// The calls that are not placed and were invoked by `by`, which is at most the deadline, in the
-  /// order of return. Of those with the same act and value, only the first is given, since any of
-  /// the others can stand in for it later.
-  void candidates(Frontier frontier, Moment by, std::vector<std::uint32_t>& out) const;
+  /// order of return. One is left out if `replaces(earlier, it)` for an earlier one that is given.
+  template <class Replaces>
+  void candidates(Frontier frontier, Moment by, const Replaces& replaces,
+                  std::vector<std::uint32_t>& out) const {
+    out.clear();
+    if (frontier.first == size()) return;
+    const std::uint32_t* bounds = &block_starts_[frontier.first / block];
+    for (std::uint32_t at = bounds[0]; at < bounds[1]; ++at) {
+      const std::uint32_t i = in_flight_[at];
+      if (i < frontier.first || calls_[i].invoked > by || (frontier.slots & bit(i)) != 0) continue;
+      const auto is_better = [&](std::uint32_t j) { return replaces(calls_[j], calls_[i]); };
+      if (std::none_of(out.begin(), out.end(), is_better)) out.push_back(i);
+    }
+  }
 
  private:
   static constexpr std::uint32_t block = 16;

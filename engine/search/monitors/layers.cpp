@@ -19,25 +19,37 @@ MonitorVerdict check_layers(std::string_view name, const Timeline& timeline,
                             std::span<const std::uint32_t> layer_of, std::size_t layers,
                             bool witness) {
   const auto& calls = timeline.calls;
+  struct Extremes {
+    std::uint32_t last_invoked = nobody;
+    std::uint32_t first_returned = nobody;
+    Moment invoked = 0;
+    Moment returned = nobody;
+  };
+  Column<Extremes> extremes(layers);
+  for (std::uint32_t i = 0; i < calls.size(); ++i) {
+    if (layer_of[i] == nobody) continue;
+    Extremes& layer = extremes[layer_of[i]];
+    layer.last_invoked = calls[i].invoked > layer.invoked ? i : layer.last_invoked;
+    layer.first_returned = calls[i].returned < layer.returned ? i : layer.first_returned;
+    layer.invoked = std::max(layer.invoked, calls[i].invoked);
+    layer.returned = std::min(layer.returned, calls[i].returned);
+  }
+  Extremes latest;
+  for (const Extremes& layer : extremes) {
+    if (layer.returned < latest.invoked) {
+      return {.monitor = name,
+              .suspects = {calls[latest.last_invoked].call, calls[layer.first_returned].call}};
+    }
+    if (layer.invoked > latest.invoked) latest = layer;
+  }
+  if (!witness) return {name, true};
+
   Column<std::uint32_t> order = indexes(calls.size());
   std::erase_if(order, [&](std::uint32_t i) { return layer_of[i] == nobody; });
   sort_by(order, timeline.end, [&](std::uint32_t i) { return calls[i].invoked; });
   sort_by(order, layers, [&](std::uint32_t i) { return layer_of[i]; });
-
-  const TimedCall* latest = nullptr;
-  for (const std::uint32_t i : order) {
-    const TimedCall& call = calls[i];
-    if (latest == nullptr || call.invoked > latest->invoked) latest = &call;
-    if (call.returned < latest->invoked) {
-      return {.monitor = name, .suspects = {latest->call, call.call}};
-    }
-  }
-  MonitorVerdict verdict{.monitor = name, .linearizable = true};
-  if (witness) {
-    verdict.witness.reserve(order.size());
-    for (const std::uint32_t i : order) verdict.witness.push_back(calls[i].call);
-  }
-  return verdict;
+  for (std::uint32_t& i : order) i = calls[i].call;
+  return {name, true, {order.begin(), order.end()}};
 }
 
 }  // namespace plumbline::monitors

@@ -15,7 +15,7 @@
 
 #include "model/interning/shared_maps.hpp"
 #include "search/monitors/frontiers.hpp"
-#include "search/monitors/monitors.hpp"
+#include "search/monitors/stays.hpp"
 
 namespace plumbline::monitors {
 namespace {
@@ -25,7 +25,9 @@ using interning::SharedMaps;
 using Frontier = Frontiers::Frontier;
 
 constexpr std::string_view queue_alignment = "queue alignment";
-constexpr std::int32_t open_call_penalty = 24;
+constexpr std::int64_t greatest_penalty = 24;
+/// How far back a configuration is put if its frontiers were reached before with no less merit.
+constexpr std::int64_t repeat_penalty = 200;
 constexpr std::size_t configurations_a_call = 512;
 /// Long histories get fewer, down to the second figure.
 constexpr std::size_t plenty_of_configurations = std::size_t{1} << 21;
@@ -50,6 +52,11 @@ class Alignment {
         open_(
             calls_where(timeline, [](auto& c) { return c.optional && c.act != Act::see_nothing; })),
         open_starts_(std::size_t{any_value_} + 2, 0) {
+    next_empty_.assign(outs_.size() + 1, end_);
+    for (std::uint32_t r = 0; r < outs_.size(); ++r) {
+      if (outs_[r].act == Act::see_nothing) next_empty_[r] = outs_[r].invoked;
+    }
+    spread_least_back(next_empty_);
     for (TimedCall& call : open_) {
       if (call.act == Act::take_any) call.value = any_value_;
       ++open_starts_[call.value + 1];
@@ -68,6 +75,8 @@ class Alignment {
     const std::size_t quota =
         std::max(std::min(configurations_a_call * calls, plenty_of_configurations),
                  least_configurations_a_call * calls);
+    // The true alignment must gain merit on the whole, even if it uses every open call.
+    penalty_ = std::clamp<std::int64_t>(calls / (5 * open_.size() + 1), 2, greatest_penalty);
     MemoryCharge charge(watch_.memory());
     reach({}, {}, SharedMaps::empty, {});
     std::uint32_t furthest = 0;
@@ -111,10 +120,21 @@ class Alignment {
   }
 
   void reach(Frontier in, Frontier out, SharedMaps::Map used, Step step) {
-    const std::uint32_t at = configurations_.number({number(in), number(out), used});
+    const std::uint32_t ins = number(in);
+    const std::uint32_t outs = number(out);
+    const std::uint32_t at = configurations_.number({ins, outs, used});
     if (at < steps_.size()) return;
     steps_.push_back(step);
-    agenda_.emplace(step.merit, at);
+    agenda_.emplace(
+        step.merit - (open_.empty() || is_best(ins, outs, step.merit) ? 0 : repeat_penalty), at);
+  }
+
+  bool is_best(std::uint32_t in, std::uint32_t out, std::int64_t merit) {
+    const std::uint32_t place = places_.number({in, out});
+    if (place == best_merit_.size()) best_merit_.push_back(merit - 1);
+    if (merit <= best_merit_[place]) return false;
+    best_merit_[place] = merit;
+    return true;
   }
 
   /// Open calls of one value differ only in their invocations, so they are used in that order.
@@ -124,8 +144,9 @@ class Alignment {
     return next < open_starts_[value + 1] && open_[next].invoked <= by ? &open_[next] : nullptr;
   }
 
-  // An answered call has to be placed some time, and an open one can take its later place. So an
-  // open call is tried only for a value that no answered call on its side offers.
+  // Of the calls on one side that offer a value, the one that returns first is as good as any: the
+  // other, even an open one, can take its later place. The exception is a removal invoked so late
+  // that it would keep an empty result between the two places from preceding some insertion.
   void expand(std::uint32_t at) {
     const Step here = steps_[at];
     const Frontier in = frontier(configurations_[at].first);
@@ -133,12 +154,20 @@ class Alignment {
     const SharedMaps::Map used = configurations_[at].third;
     const Moment out_by = outs_.deadline(out);
     const Moment in_by = std::min(ins_.deadline(in), out_by);
-    ins_.candidates(in, in_by, insertions_);
-    outs_.candidates(out, out_by, removals_);
+    const auto twins = [](const TimedCall& a, const TimedCall& b) {
+      return a.value == b.value && a.act == b.act;
+    };
+    const auto harmless = [&](const TimedCall& removal, const TimedCall& other) {
+      return removal.returned < next_empty_[out.first] ||
+             removal.invoked <= std::max({other.invoked, here.last_removal, ins_.deadline(in)});
+    };
+    ins_.candidates(in, in_by, twins, insertions_);
+    outs_.candidates(
+        out, out_by, [&](auto& a, auto& b) { return twins(a, b) && harmless(a, b); }, removals_);
     const auto step = [&](const TimedCall* insertion, const TimedCall* removal) {
       const bool open = removal->optional || (insertion != nullptr && insertion->optional);
       return Step{insertion, removal, at, std::max(here.last_removal, removal->invoked),
-                  here.merit + (open ? -open_call_penalty : 1)};
+                  here.merit + (open ? -penalty_ : 1)};
     };
     const auto one_more = [&](std::uint32_t value) {
       return uses_.with(used, {value, uses_.get(used, value) + 1});
@@ -162,13 +191,16 @@ class Alignment {
                                       [&](std::uint32_t i) { return ins_[i].value == value; });
       if (match != insertions_.end()) {
         pairs_.emplace_back(*match - in.first + r - out.first, *match, r);
-        insertions_.erase(match);
       } else if (const TimedCall* open = next_open(used, value, in_by)) {
         reach(in, outs_.place(out, r), one_more(value), step(open, &outs_[r]));
       }
     }
     if (const TimedCall* open = next_open(used, any_value_, out_by)) {
       for (const std::uint32_t i : insertions_) {
+        const auto is_better = [&](std::uint32_t r) {
+          return outs_[r].value == ins_[i].value && harmless(outs_[r], *open);
+        };
+        if (std::any_of(removals_.begin(), removals_.end(), is_better)) continue;
         reach(ins_.place(in, i), out, one_more(any_value_), step(&ins_[i], open));
       }
     }
@@ -206,7 +238,8 @@ class Alignment {
   }
 
   [[nodiscard]] std::size_t bytes() const {
-    return frontiers_.bytes() + configurations_.bytes() + uses_.bytes() +
+    return frontiers_.bytes() + configurations_.bytes() + uses_.bytes() + places_.bytes() +
+           best_merit_.capacity() * sizeof(std::int64_t) +
            steps_.capacity() * (sizeof(Step) + sizeof(Turn));
   }
 
@@ -219,11 +252,15 @@ class Alignment {
   Frontiers outs_;
   Column<TimedCall> open_;  ///< by value, and then by invocation
   Column<std::uint32_t> open_starts_;
+  Column<Moment> next_empty_;  ///< by removal, the first invocation of an empty result from it on
 
   Interner frontiers_;
   SharedMaps uses_;
   Interner configurations_;
-  Column<Step> steps_;  ///< by configuration
+  Interner places_;                  ///< pairs of frontiers
+  Column<std::int64_t> best_merit_;  ///< by place
+  std::int64_t penalty_ = 0;         ///< for each open call used
+  Column<Step> steps_;               ///< by configuration
   std::priority_queue<Turn> agenda_;
   std::vector<std::uint32_t> insertions_;
   std::vector<std::uint32_t> removals_;
