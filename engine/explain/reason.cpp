@@ -34,8 +34,10 @@ class Narrator {
       if (allows(replay_.state(placed))) return;
       explanation_.reason += " It " + objection(replay_.state(placed)) + ".";
     } else if (chance && *chance < order.size()) {
-      explanation_.reason = fmt::format("{} {}. {}", call, objection(replay_.state(*chance + 1)),
-                                        what_went_between(*chance));
+      explanation_.reason =
+          fmt::format("{} {}. {}", call,
+                      objection(replay_.state(std::max(*chance + 1, replay_.earliest(failing_)))),
+                      what_went_between(*chance));
     } else {
       explanation_.reason = fmt::format("{} {}. {}", call, objection(replay_.state(order.size())),
                                         what_never_came(producers));
@@ -84,7 +86,7 @@ class Narrator {
     conflict.other = cite(model_, entry_of(history_, other));
     conflict.failing_required = {name(before, longest_state)};
     conflict.failing_supplied = {name(after, longest_state)};
-    if (!replay_.facts(other_kind).overwrites) {
+    if (mutual || replay_.facts(other_kind).needs != no_state) {
       conflict.other_required = conflict.failing_required;
       for (const Successor one : left)
         conflict.other_supplied.push_back(name(one.state, longest_state));

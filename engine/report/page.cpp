@@ -192,10 +192,9 @@ class PageWriter {
     std::string summary = own_ ? fmt::format("This subject: {}. ", to_string(own_->verdict)) : "";
     summary += extent(figure);
     if (calls.size() < history_.size() && partitions_.size() > 1) {
-      summary +=
-          fmt::format(" Not drawn either: {} on {}, which <code>--subject</code> picks from.",
-                      amount(history_.size() - calls.size(), "call"),
-                      amount(partitions_.size() - 1, "other subject"));
+      summary += fmt::format(" Not drawn: {} on {}; <code>--subject</code> picks one.",
+                             amount(history_.size() - calls.size(), "call"),
+                             amount(partitions_.size() - 1, "other subject"));
     }
     return page::section_markup(model_, lanes_, figure,
                                 name.empty() ? "History" : "Subject " + escaped(name), summary);
@@ -212,7 +211,7 @@ class PageWriter {
     std::vector<Entry> entries = entries_of(*shrunk());
     if (entries == entries_of_everything()) return {};
     Figure figure = figure_of(explaining::calls_of(entries), {{failing()}}, most_calls);
-    figure.with_idle_clients = false;
+    figure.is_excerpt = true;
     for (page::DrawnCall& drawn : figure.calls) {
       drawn.open = std::count(entries.begin(), entries.end(), Entry{drawn.call, Role::open}) > 0;
     }

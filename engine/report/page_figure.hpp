@@ -29,8 +29,8 @@ struct Figure {
   bool several_subjects = false;
   /// The invocations of the calls that a window leaves out.
   std::vector<Instant> omitted;
-  /// Whether clients that make none of these calls are accounted for.
-  bool with_idle_clients = true;
+  /// The shrunk history does not account for clients that make none of its calls.
+  bool is_excerpt = false;
 };
 
 /// Which lane each client is drawn in. A Jepsen process takes over the lane of one that retired.

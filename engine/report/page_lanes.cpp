@@ -19,6 +19,7 @@ constexpr int row_height = 34;
 constexpr int bar_height = 24;
 constexpr int tail_height = 3;
 constexpr int tail_spacing = 7;
+constexpr int label_repeat_gap = 260;
 constexpr int tick_digit_width = 7;
 /// How much of what follows the failing call is in view at first.
 constexpr int view_beyond_failure = 60;
@@ -46,7 +47,11 @@ class Drawing {
         lanes_(lanes),
         figure_(figure),
         layout_(model, figure),
-        point_y_(layout_.bars.size()) {}
+        point_y_(layout_.bars.size()) {
+    for (const Bar& bar : layout_.bars) {
+      if (bar.drawn->call == figure.failing) failing_ = &bar;
+    }
+  }
 
   std::string markup() {
     std::size_t digits = 0;
@@ -60,9 +65,8 @@ class Drawing {
 
     // A browser that does not know the scroll target starts a right-to-left box at its end.
     int target = 0;
-    for (const Bar& bar : layout_.bars) {
-      if (bar.drawn->call != figure_.failing) continue;
-      const int label_end = layout_.left(bar) + text_width(bar.label);
+    if (failing_ != nullptr) {
+      const int label_end = layout_.left(*failing_) + text_width(failing_->label);
       target = std::min(layout_.width - 1, label_end + view_beyond_failure);
     }
     return fmt::format(
@@ -85,7 +89,7 @@ class Drawing {
 
   /// Names some rows at the bottom, and moves the bottom below them. Returns their top rule.
   std::string add_named_rows(const std::string& name, int height) {
-    const std::string text = abridged(printable(name), 18);
+    const std::string text = abridged(printable(name), 20);
     const std::string rule =
         fmt::format(R"(<line class="rule" x2="100%" y1="{0}" y2="{0}"/>)", bottom_);
     names_ += rule + label_markup("name", bar_padding, bottom_ + 21, text);
@@ -97,7 +101,7 @@ class Drawing {
   std::string all_lanes() {
     const auto before = [&](ValueId a, ValueId b) { return lane_before(history_, a, b); };
     std::map<ValueId, std::vector<const Bar*>, decltype(before)> lanes(before);
-    if (figure_.with_idle_clients && lanes_.count <= most_idle_lanes) {
+    if (!figure_.is_excerpt && lanes_.count <= most_idle_lanes) {
       for (const ValueId client : lanes_.first_clients) lanes[client];
     }
     for (const Bar& bar : layout_.bars) {
@@ -105,7 +109,7 @@ class Drawing {
     }
     std::string markup;
     for (auto& [client, bars] : lanes) markup += lane(client, bars);
-    if (figure_.with_idle_clients && lanes_.count > lanes.size()) {
+    if (!figure_.is_excerpt && lanes_.count > lanes.size()) {
       const std::uint64_t idle = lanes_.count - lanes.size();
       markup += fmt::format("<g class=\"idle\" data-clients=\"{}\">{}</g>\n", idle,
                             add_named_rows(fmt::format("{} idle", idle), row_height));
@@ -117,8 +121,13 @@ class Drawing {
   [[nodiscard]] std::string lane_name(ValueId lane, const std::vector<const Bar*>& bars) const {
     const ValueId first = bars.empty() ? lane : history_.client[bars.front()->drawn->call];
     const ValueId last = bars.empty() ? lane : history_.client[bars.back()->drawn->call];
-    return "client " + client_name(history_, first) +
-           (first == last ? "" : ".." + client_name(history_, last));
+    if (first == last) return "client " + client_name(history_, first);
+    const bool others = std::any_of(bars.begin(), bars.end(), [&](const Bar* bar) {
+      return history_.client[bar->drawn->call] != first &&
+             history_.client[bar->drawn->call] != last;
+    });
+    return "clients " + client_name(history_, first) + (others ? ",..," : ", ") +
+           client_name(history_, last);
   }
 
   std::string lane(ValueId client, std::vector<const Bar*>& bars) {
@@ -158,7 +167,9 @@ class Drawing {
     const int left = layout_.left(bar);
     const int right = layout_.right(bar);
     std::string markup = fmt::format(
-        "<g><title>{}\nclient {}, {}{}{}</title>", escaped(call_words(model_, drawn), 300),
+        "<g{}><title>{}\nclient {}, {}{}{}</title>",
+        &bar == failing_ && !figure_.is_excerpt ? R"( id="failing")" : "",
+        escaped(call_words(model_, drawn), 300),
         escaped(client_name(history_, history_.client[drawn.call])), history_.place(drawn.call),
         drawn.state.empty() ? "" : "\nstate after it: ", escaped(drawn.state, 300));
     const std::string box = box_markup(left, right, top, bar_height);
@@ -170,6 +181,12 @@ class Drawing {
                             left + bar_padding, top + bar_height, tail_top, marks_of(drawn), box);
     }
     markup += label_markup("label", left + bar_padding, top + 16, bar.label);
+    // A long bar is named again where the reader looks: at the failing call, or else at its end.
+    const int room = text_width(bar.label) + bar_padding;
+    const int again = std::min(std::min(right, layout_.width) - room,
+                               failing_ != nullptr ? layout_.left(*failing_) : right);
+    if (again > left + room + label_repeat_gap)
+      markup += label_markup("again", again, top + 16, bar.label);
     if (drawn.position > 0) {
       const int y = point_y_[&bar - layout_.bars.data()] =
           bar.has_tail ? tail_top + 1 : top + bar_height;
@@ -255,6 +272,7 @@ class Drawing {
   const Lanes& lanes_;
   const Figure& figure_;
   Layout layout_;
+  const Bar* failing_ = nullptr;
   std::vector<int> point_y_;  ///< by bar
   std::string names_;
   int names_width_ = 0;

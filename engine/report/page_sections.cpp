@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_list_items = 20;
 constexpr std::size_t longest_sentence = 1200;
-/// A longer table starts folded.
+/// Only the table of a shrunk history this short starts unfolded.
 constexpr std::size_t open_table_rows = 12;
 
 /// Sentences of the engine, whose backticks enclose calls.
@@ -57,13 +57,13 @@ std::string conflict_item(const History& history, const CitedCall& call,
       "{}</li>\n",
       operation_id(history, call.call), joined(required, ","), joined(supplied, ","),
       cited_markup(call),
-      required.empty() ? "is legal in any state."
+      required.empty() ? "ended that state."
                        : fmt::format("needs {}, and after the other call finds {}.",
                                      any_of_states(required), any_of_states(supplied)));
 }
 
 std::string explanation_markup(const History& history, const Explanation& explanation) {
-  std::string markup = "<p class=\"failing\"><b>Failing call:</b> " +
+  std::string markup = "<p class=\"failing\"><b><a href=\"#failing\">Failing call</a>:</b> " +
                        cited_markup(explanation.failing) + "</p>\n<p>" + prose(explanation.reason) +
                        "</p>\n";
   if (const auto& conflict = explanation.conflict) {
@@ -105,7 +105,7 @@ std::string table_markup(const BoundModel& model, const Figure& figure) {
       "<details{}><summary>The calls as a table</summary><div class=\"rows\"><table>\n"
       "<tr><th>operation<th>client<th>command<th>subject<th>invoked<th>returned<th>answer<th>order"
       "<th>state after\n",
-      figure.calls.size() <= open_table_rows ? " open" : "");
+      figure.is_excerpt && figure.calls.size() <= open_table_rows ? " open" : "");
   for (const DrawnCall& drawn : figure.calls) {
     const CallId call = drawn.call;
     const bool ends = !drawn.open && history.returned[call] != never;

@@ -21,6 +21,8 @@ h1 { margin: 0; font-size: 24px; }
 h1 small { font-size: 16px; font-weight: 400; color: var(--faint); margin-left: 8px; }
 h2 { margin: 26px 0 2px; font-size: 18px; }
 p, ul { margin: 6px 0; max-width: 110ch; }
+a { color: inherit; }
+#failing { scroll-margin: 200px; }
 ul { padding-left: 22px; }
 code, svg { font: 12px ui-monospace, "DejaVu Sans Mono", Menlo, Consolas, monospace; }
 code { font-size: 13px; background: var(--grid); padding: 1px 4px; border-radius: 4px; }
@@ -44,7 +46,7 @@ code { font-size: 13px; background: var(--grid); padding: 1px 4px; border-radius
   scroll-initial-target: nearest; scroll-snap-align: none end; }
 svg { display: block; }
 text { fill: var(--ink); white-space: pre; unicode-bidi: isolate-override; }
-.tick { font-size: 10px; } .tick, .name { fill: var(--faint); }
+.tick { font-size: 10px; } .tick, .name, .again { fill: var(--faint); }
 .fault { font-style: italic; pointer-events: none; }
 .rule { stroke: var(--rule); } .grid { stroke: var(--grid); }
 .omission { stroke: var(--faint); stroke-width: 4; stroke-dasharray: 1 5; }
