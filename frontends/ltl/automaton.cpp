@@ -13,7 +13,8 @@ namespace {
 /// Caching a step takes one replay for each question, so it is kept for residuals that come back,
 /// are small, and have few valuations in practice.
 constexpr std::uint32_t visits_before_caching = 2;
-constexpr std::uint32_t largest_cached_residual = 256;
+constexpr std::uint32_t largest_cached_residual = 4096;
+constexpr std::size_t most_cached_registers = 32;
 constexpr std::uint32_t most_stages_of_residual = 2048;
 constexpr int most_cached_answers = 62;
 
@@ -121,7 +122,8 @@ StateId Automaton::compute(StateId stage, const Oracle& oracle) {
   };
   const ResidualId result = replay(here, std::ref(noting));
   if (!here.midway && ++from.visits >= visits_before_caching &&
-      residuals_[from.residual].size <= largest_cached_residual) {
+      residuals_[from.residual].size <= largest_cached_residual &&
+      from.registers <= most_cached_registers) {
     stages_[stage].action = first ? Stage::Action::ask : Stage::Action::proceed;
     stages_[stage].question = first.value_or(Question{});
   }

@@ -4,6 +4,7 @@
 // lattice, and so this keeps the validity on every continuation. It can drop a tag or a demand of a
 // part that no longer affects the verdict.
 
+#include <algorithm>
 #include <vector>
 
 #include "residuals.hpp"
@@ -40,7 +41,9 @@ class Simplifier {
   [[nodiscard]] ResidualId settled(ResidualId id) const {
     const auto alike = assumed_.find(residuals_[id].shape);
     if (alike == assumed_.end()) return id;
-    for (const auto& [part, holds] : alike->second) {
+    // Many are alike only where clocks differ, and then the nearest are the likeliest to settle it.
+    const std::span<const Assumption> all(alike->second);
+    for (const auto& [part, holds] : all.last(std::min<std::size_t>(all.size(), 8))) {
       if (holds && residuals_.entails(part, id)) return Residuals::satisfied;
       if (!holds && residuals_.entails(id, part)) return Residuals::failed;
     }
