@@ -52,7 +52,7 @@ class TypedMachine final : public Machine {
   void step(StateId state, KindId kind, Successors& out) override {
     const Kind& facts = kinds_[kind];
     if (facts.needs != no_state && facts.needs != state) return;
-    if (state == hidden_ && always_legal_[kind] && !facts.overwrites) {
+    if (state == hidden_ && facts.total && !facts.overwrites) {
       out.push_back({hidden_});
       return;
     }
@@ -90,7 +90,6 @@ class TypedMachine final : public Machine {
     space_->clear();
     actions_.clear();
     kinds_.clear();
-    always_legal_.clear();
     starts_.clear();
     observers_.clear();
     merged_.clear();
@@ -122,7 +121,7 @@ class TypedMachine final : public Machine {
     if (kinds_[kind].read_only && std::any_of(next.begin(), next.end(), moves)) {
       refuse_fact("read_only", state, kind);
     }
-    if (always_legal_[kind] && next.empty()) {
+    if (kinds_[kind].total && next.empty()) {
       refuse_fact(kinds_[kind].overwrites ? "overwrites" : "always_legal", state, kind);
     }
   }
@@ -136,10 +135,11 @@ class TypedMachine final : public Machine {
 
   void learn(KindId kind) {
     const Claims claims = space_->claims(actions_[kind]);
-    always_legal_.push_back(claims.always_legal || claims.overwrites);
+    const bool total = claims.always_legal || claims.overwrites;
     Kind& facts = kinds_.emplace_back(Kind{.read_only = claims.read_only,
                                            .overwrites = claims.overwrites,
-                                           .selective = claims.selective && !always_legal_.back()});
+                                           .total = total,
+                                           .selective = claims.selective && !total});
     if (claims.overwrites) {
       facts.leaves = try_step(starts_.front().state, kind).front().state;
       if (tried_.size() != 1) refuse_fact("overwrites", starts_.front().state, kind);
@@ -162,7 +162,7 @@ class TypedMachine final : public Machine {
     }
     if (try_step(needed, kind).empty()) return;
     Kind& facts = kinds_[kind];
-    always_legal_[kind] = false;
+    facts.total = false;
     facts.needs = needed;
     if (tried_.size() == 1) facts.leaves = tried_.front().state;
     facts.read_only = facts.read_only || facts.leaves == needed;
@@ -171,7 +171,7 @@ class TypedMachine final : public Machine {
   [[nodiscard]] bool answered(KindId kind) const { return actions_[kind].output != unknown_output; }
   /// It neither changes nor shows anything.
   [[nodiscard]] bool idle(KindId kind) const {
-    return kinds_[kind].read_only && (always_legal_[kind] || !answered(kind));
+    return kinds_[kind].read_only && (kinds_[kind].total || !answered(kind));
   }
 
   /// An observer is a call that can be illegal. A state is hidden if no observer can become legal
@@ -188,7 +188,7 @@ class TypedMachine final : public Machine {
       const Kind& facts = kinds_[kind];
       if (facts.overwrites || idle(kind)) continue;
       by_needs = by_needs && facts.needs != no_state;
-      if (always_legal_[kind]) continue;
+      if (facts.total) continue;
       by_lookahead = by_lookahead && facts.selective && observers_.size() < most_observers_asked;
       if (by_lookahead) observers_.push_back(actions_[kind]);
       if (facts.needs != no_state) merged_slot(facts.needs) = facts.needs;
@@ -253,7 +253,6 @@ class TypedMachine final : public Machine {
   boost::unordered_flat_map<std::uint64_t, KindId> numbers_;
   std::vector<Action> actions_;
   std::vector<Kind> kinds_;
-  std::vector<bool> always_legal_;
   Successors starts_;
   Successors tried_;
 

@@ -21,7 +21,7 @@ class StateNames {
  public:
   /// Gives nothing if another state has the same value.
   std::optional<Value> name(const State& state) {
-    const Value value = as_value(state);
+    Value value = as_value(state);
     const std::lock_guard lock(mutex_);
     std::optional<State>& named = slot(value);
     if (!named) named.emplace(state);

@@ -51,7 +51,7 @@ std::uint64_t hash_of(const T& value, std::uint64_t seed) {
 /// Full equality, part by part. It asks for operator== only of a type that has its own hash.
 template <class T>
 bool same(const T& a, const T& b) {
-  if constexpr (HashesItself<T>) {
+  if constexpr (HashesItself<T>) {  // NOLINT(bugprone-branch-clone): the order is that of hash_of()
     return a == b;
   } else if constexpr (Plain<T>) {
     return std::memcmp(&a, &b, sizeof a) == 0;  // NOLINT(bugprone-suspicious-memory-comparison)

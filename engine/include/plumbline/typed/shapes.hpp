@@ -167,14 +167,12 @@ constexpr bool all_hashable(const List<Types...>* /*list*/) {
 /// Whether hash_of() and same() know the type.
 template <class T>
 constexpr bool is_hashable() {
-  if constexpr (HashesItself<T> || Plain<T>) {
+  if constexpr (HashesItself<T> || Plain<T> || HasStdHash<T>) {
     return true;
   } else if constexpr (Sequence<T> || Unordered<T> || Adaptor<T> || InstanceOf<T, std::optional>) {
     return is_hashable<std::remove_cv_t<typename T::value_type>>();
   } else if constexpr (InstanceOf<T, std::variant>) {
     return all_hashable(static_cast<const T*>(nullptr));
-  } else if constexpr (HasStdHash<T>) {
-    return true;
   } else if constexpr (Product<T>) {
     using Parts = decltype(with_parts(std::declval<const T&>(), ListTypes{}));
     return all_hashable(static_cast<const Parts*>(nullptr));
