@@ -95,6 +95,7 @@ void require_true_facts(Machine& machine) {
       const Kind facts = machine.kinds()[kind];
       Successors out;
       machine.step(state, kind, out);
+      if (facts.total) REQUIRE((!out.empty() && out[0].certain));
       if (facts.selective && !out.empty()) REQUIRE(machine.may_explain(state, kind));
       for (const Successor after : out) {
         if (facts.read_only) REQUIRE(after.state == state);

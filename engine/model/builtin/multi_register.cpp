@@ -258,7 +258,8 @@ class MultiRegisterMachine final : public BuiltinMachine {
     const auto is_whole = [&](Map map) { return maps_.items(map).size() == cells_; };
     if (is_whole(txn.first)) return Kind::changing(txn.first, written(txn.first, txn.second));
     if (txn.first == SharedMaps::empty && is_whole(txn.second)) return Kind::writing(txn.second);
-    return {.read_only = maps_.includes(txn.first, txn.second)};
+    return {.read_only = maps_.includes(txn.first, txn.second),
+            .total = txn.first == SharedMaps::empty};
   }
 
   Map written(Map state, Map writes) {

@@ -245,7 +245,10 @@ class SetMachine final : public BuiltinMachine {
       facts.selective = !shrinks_;
       return facts;
     }
-    if (only_element_ == absent) return {.read_only = needed_by(action) == left_by(action)};
+    if (only_element_ == absent) {
+      return {.read_only = needed_by(action) == left_by(action),
+              .total = needed_by(action) == Presence::either};
+    }
     const StateId after = with(SharedMaps::empty, only_element_, left_by(action));
     if (needed_by(action) == Presence::either) return Kind::writing(after);
     return Kind::changing(with(SharedMaps::empty, only_element_, needed_by(action)), after);
