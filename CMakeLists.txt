@@ -18,6 +18,10 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_UNITY_BUILD)
+  # GCC takes a source that a unity file includes for a header, and warns of its local types.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 if(PLUMBLINE_WERROR)
   add_compile_options(-Werror)
 endif()

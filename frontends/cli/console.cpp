@@ -20,7 +20,7 @@ namespace plumbline::cli {
 namespace {
 
 const auto process_start = std::chrono::steady_clock::now();
-std::atomic<bool> interrupted = false;
+std::atomic<bool> cancel_requested = false;
 std::atomic<double> first_interrupt = 0;
 std::mutex console_mutex;
 bool bar_is_drawn = false;
@@ -33,7 +33,7 @@ double process_seconds() {
 void on_interrupt(int signal) {
   double first = 0;
   const double now = process_seconds();
-  interrupted = true;
+  cancel_requested = true;
   if (first_interrupt.compare_exchange_strong(first, now) || now - first < 0.5) return;
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -67,7 +67,7 @@ std::string printable_lines(std::string_view text) {
 void print(std::string_view text) {
   const auto lock = take_console();
   if (!write_stream(stdout, text)) {
-    interrupted = true;
+    cancel_requested = true;
     throw Refusal("output.unwritable",
                   "cannot write to standard output: " + std::generic_category().message(errno));
   }
@@ -90,7 +90,7 @@ const std::atomic<bool>& cancel_on_interrupt() {
   action.sa_handler = on_interrupt;
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-  return interrupted;
+  return cancel_requested;
 }
 
 void draw_progress(std::size_t done, std::size_t total, std::string_view unit) {
