@@ -19,7 +19,7 @@ constexpr std::size_t shown_notes = 6;
 /// A value of the report as text for a terminal. A long one loses its middle, since two long values
 /// of an append-only model differ at their ends.
 std::string shown(const Value& value, std::size_t most = phrase_bytes) {
-  const std::string text = printable(value.is(Value::Type::string) ? value.text() : to_edn(value));
+  std::string text = printable(value.is(Value::Type::string) ? value.text() : to_edn(value));
   if (text.size() <= most) return text;
   const auto character_start = [&](std::size_t at) {
     while ((text[at] & 0xC0) == 0x80) --at;
