@@ -105,6 +105,21 @@ TEST_CASE("recorded references join only the subjects that they name") {
   CHECK(library(run) == violation);
 }
 
+TEST_CASE("rows that are too many to follow do not hide a plain violation") {
+  Run run;
+  for (int i = 0; i < 40; ++i) run.push_back({"Make", std::to_string(i), "made"});
+  run.push_back({"HoldAll", "", "held"});
+  run.push_back({"Hold", "7", "not-free"});
+  run.push_back({"Hold", "8", "not-free"});
+  const Result undecided = result_of("dials", run);
+  CHECK(undecided.limit == Limit::model);
+  CHECK(undecided.notes.at(0).find("more cases than are followed") != std::string::npos);
+  run.push_back({"Hold", "7", "held"});
+  const Result result = result_of("dials", run);
+  CHECK(result.subject == "7");
+  CHECK(result.explanation.value().failing.call == run.size() - 1);
+}
+
 TEST_CASE("one lost creation explains one later subject") {
   const Operation use_a{"Grade", "a", "small"};
   const Operation use_b{"Grade", "b", "small"};

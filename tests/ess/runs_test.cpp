@@ -9,7 +9,9 @@
 #include <plumbline/formats.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "ess/model/model.hpp"
 #include "recording.hpp"
+#include "search/decide.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::testing {
@@ -36,10 +38,28 @@ void correct_runs_pass(const Specification& specification, int calls, unsigned s
     CAPTURE(history_text(history));
     CAPTURE(result);
     CHECK(result.verdict == Verdict::linearizable);
+
+    const Model isolated(specification, history, false, Extent::isolated);
+    Watch watch({});
+    CHECK(decide_all(isolated, isolated.partitions(), {}, watch).verdict != Verdict::violation);
+    }
+}
+
+/// The later part of a run by one client is that of a correct system in mid-life.
+void runs_in_mid_life_are_no_violation(const Specification& specification) {
+  for (unsigned seed = 0; seed < scaled(4); ++seed) {
+    std::vector<Operation> run = random_run(specification, {.calls = 16, .clients = 1, .inputs = seed % 2 == 1, .reads = true}, seed);
+    run.erase(run.begin(), run.begin() + 10);
+    std::erase_if(run, [](const Operation& one) { return one.more.find("retry_of") != nullptr; });
+    const History history = recorded(specification, run);
+    const Result result = checked(specification, history, {.open_start = true}, {.budget = 10'000});
+    CAPTURE(history_text(history));
+    CAPTURE(result);
+    CHECK(result.verdict != Verdict::violation);
   }
 }
 
-/// Ends a run by giving one of its answers twice more, where the first rules the second out.
+/// Ends a run by giving one of its answers again and again, where each rules the next out.
 void repeated_answers_are_caught(const Specification& specification, int calls) {
   const System& system = specification.system();
   int planted = 0;
@@ -57,22 +77,16 @@ void repeated_answers_are_caught(const Specification& specification, int calls) 
     if (once == run.rend()) continue;
     Operation again{once->command, once->subject, once->outcome, once->more};
     again.more.erase("retry_of");
-    // An unanswered call could undo the first.
-    std::erase_if(run, [](const Operation& one) {
-      return one.outcome.empty() && !one.more.find("retry_of");
-    });
-    if (std::any_of(run.begin(), run.end(),
-                    [](const Operation& one) { return one.more.find("retry_of"); })) {
-      for (Operation& one : run) one.more.erase("retry_of");
-      std::erase_if(run, [&](const Operation& one) { return one.subject.empty(); });
-    }
-    run.insert(run.end(), 2, again);
+    // Each unanswered call may undo the answer once.
+    const std::size_t correct = run.size();
+    const auto unanswered = std::count_if(run.begin(), run.end(), [](const Operation& one) { return one.outcome.empty(); });
+    run.insert(run.end(), 2 + unanswered, again);
     const History history = recorded(specification, run);
     const Result result = checked(specification, history);
     CAPTURE(history_text(history));
     CAPTURE(result);
     REQUIRE(result.verdict == Verdict::violation);
-    CHECK(result.explanation->failing.call >= run.size() - 2);
+    CHECK(result.explanation->failing.call >= correct);
     ++planted;
   }
   CHECK(planted > 0);
@@ -113,6 +127,7 @@ TEST_CASE("random runs of the published specifications" * doctest::skip(no_publi
     for (const Binding& binding : specification.system().bindings) CHECK(binding.unsupported == "");
     correct_runs_pass(specification, 20, 12);
     repeated_answers_are_caught(specification, 14);
+runs_in_mid_life_are_no_violation(specification);
   }
 }
 

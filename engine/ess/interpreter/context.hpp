@@ -43,9 +43,9 @@ struct Context {
     return store.rows(entity)[position];
   }
 
-  /// How many rows an entity has, all of which are about to be read.
+  /// How many rows an entity has, all of which are about to be read; `none` if that is not known.
   [[nodiscard]] Index scan(Index entity, bool deciding) const {
-    if (request.unknowns != nullptr) request.unknowns->scan(entity, deciding);
+    if (request.unknowns != nullptr && !request.unknowns->scan(entity, deciding)) return none;
     return static_cast<Index>(store.rows(entity).size());
   }
 

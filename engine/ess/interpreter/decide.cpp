@@ -160,7 +160,9 @@ class Decider {
     const std::span<const Value> addressed_row = subject_if_read();
     std::int64_t members = 0;
     std::int64_t doubtful = 0;
-    for (Index i = 0, rows = context_.scan(selection.entity, true); i < rows; ++i) {
+    const Index rows = context_.scan(selection.entity, true);
+    if (rows == none) return request_.unknowns->guess(Doubt::unseen_rows) ? Truth::yes : Truth::no;
+    for (Index i = 0; i < rows; ++i) {
       const Scope scope = context_.scope(context_.row(selection.entity, i), addressed_row);
       const Truth member = evaluate(selection.filter, scope);
       if (member == Truth::no) continue;

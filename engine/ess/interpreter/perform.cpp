@@ -283,7 +283,9 @@ class Performer {
     std::span<const Value> only;
     std::size_t members = 0;
     bool doubtful = false;
-    for (Index i = 0, rows = context_.scan(selection.entity, true); i < rows && members < 2; ++i) {
+    const Index rows = context_.scan(selection.entity, true);
+    if (rows == none) return undetermined();
+    for (Index i = 0; i < rows && members < 2; ++i) {
       const std::span<const Value> row = context_.row(selection.entity, i);
       const Truth member = evaluate(selection.filter, context_.scope(row, subject));
       doubtful |= member == Truth::unknown;

@@ -65,8 +65,8 @@ class Unknowns {
   /// As Store::find(), where identities may be unknowns. It may add a row to the store.
   virtual Index find(Index entity, const Value& identity) = 0;
   /// Called before all the rows of an entity are read, to change them or else to decide by them. It
-  /// may add rows to the store.
-  virtual void scan(Index entity, bool deciding) = 0;
+  /// may add rows to the store. False if rows that are not in the store may bear on the decision.
+  virtual bool scan(Index entity, bool deciding) = 0;
   /// False if nothing reads what the effect changes, so that it is skipped.
   [[nodiscard]] virtual bool matters(const SetEffect& effect) const = 0;
 };

@@ -24,15 +24,18 @@ constexpr ValueId greatest_id = ~ValueId{0};
 /// A number for each of a few names of a pool, and 0 for all its other values.
 class NameTable {
  public:
-  void set(const ValuePool& values, const std::string& name, Index number) {
-    const std::optional<ValueId> id = values.find(name);
+  struct Lookup {
+    const Index* numbers;
+    ValueId last;
+    Index operator()(ValueId id) const { return numbers[std::min(id, last)]; }
+  };
+
+  void set(std::optional<ValueId> id, Index number) {
     if (!id) return;
     if (*id + 1 >= numbers_.size()) numbers_.resize(*id + 2);
     numbers_[*id] = number;
   }
-  Index operator[](ValueId id) const {
-    return numbers_[std::min<std::size_t>(id, numbers_.size() - 1)];
-  }
+  [[nodiscard]] Lookup lookup() const { return {numbers_.data(), static_cast<ValueId>(numbers_.size() - 1)}; }
 
  private:
   std::vector<Index> numbers_{0};
@@ -123,24 +126,25 @@ void Calls::code_calls() {
   // A table with a row for each operation and a column for each answer that the history has.
   NameTable rows;
   NameTable columns;
+ columns.set(absent, 1);
   std::map<std::string_view, Index> answers;
   for (const Command& command : system_.commands) {
     for (const Outcome& outcome : command.outcomes) {
       if (!history_.values.find(outcome.name)) continue;
       const auto column = answers.try_emplace(outcome.name, answers.size() + 2).first;
-      columns.set(history_.values, outcome.name, column->second);
+      columns.set(history_.values.find(outcome.name), column->second);
     }
   }
   const std::size_t width = answers.size() + 2;
   constexpr Code refused = view_read - 1;
   std::vector<Code> table(width, refused);
   table.resize(2 * width, view_read);
-  for (const View& view : system_.views) rows.set(history_.values, view.name, 1);
+  for (const View& view : system_.views) rows.set(history_.values.find(view.name), static_cast<Index>(width));
   for (Index i = 0; i < system_.commands.size(); ++i) {
     const Command& command = system_.commands[i];
     if (!command.unsupported.empty() || !history_.values.find(command.name)) continue;
     const std::size_t row = table.size();
-    rows.set(history_.values, command.name, static_cast<Index>(row / width));
+    rows.set(history_.values.find(command.name), static_cast<Index>(row));
     table.resize(row + width, first_shape_[i] + 2);
     table[row + 1] = first_shape_[i];
     for (Index outcome = 0; outcome < command.outcomes.size(); ++outcome) {
@@ -153,18 +157,26 @@ void Calls::code_calls() {
   std::atomic<bool> any_refused = false;
   std::atomic<bool> any_input = false;
   const auto code_range = [&](const tbb::blocked_range<std::size_t>& range) {
-    std::vector<std::uint8_t> seen(occurs_.size());
+    // Copies, which the compiler can keep in registers.
+    const NameTable::Lookup row_of = rows.lookup();
+    const NameTable::Lookup column_of = columns.lookup();
+    const Code* const cells = table.data();
+    const ValueId* const operation = history_.operation.data();
+    const ValueId* const output = history_.output.data();
+    const ValueId* const key = history_.key.data();
+    const ValueId* const input = history_.input.data();
+    const ValueId nobody = nobody_;
+    std::vector<std::size_t> seen(occurs_.size());
     ValueId inputs = absent;
-    for (std::size_t call = range.begin(); call < range.end(); ++call) {
-      const Index column = history_.status[call] == Status::ok ? columns[history_.output[call]] : 1;
-      Code code = table[rows[history_.operation[call]] * width + column];
-      if (code >= refused) {
+    for (std::size_t call = range.begin(), end = range.end(); call < end; ++call) {
+      Code code = cells[row_of(operation[call]) + column_of(output[call])];
+      if (code >= refused) [[unlikely]] {
         if (code == refused) any_refused = true;
         seen.back() = 1;
       } else {
-        code += history_.key[call] == nobody_ || history_.key[call] == absent ? 1 : 0;
+        code += static_cast<Code>((key[call] == nobody) | (key[call] == absent));
         seen[code] = 1;
-        inputs |= history_.input[call];
+        inputs |= input[call];
       }
       codes_[call] = code;
     }

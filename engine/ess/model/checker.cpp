@@ -31,19 +31,23 @@ constexpr std::array<std::string_view, 6> causes = {
 /// One check of one history.
 class Check {
  public:
-  Check(Model& model, const CheckOptions& own, const Options& options, Watch& watch)
-      : model_(model), own_(own), options_(options), watch_(watch), donors_(find_donors(model)) {
-    if (!options_.budget) options_.budget = default_budget(model.history().size());
+  Check(const Specification& specification, const History& history, const CheckOptions& own,
+        const Options& options, Watch& watch)
+      : specification_(specification), history_(history), own_(own), options_(options), watch_(watch) {
+    if (!options_.budget) options_.budget = default_budget(history.size());
   }
 
-  Result run(double started) && {
-    place_donors(model_, donors_, options_, watch_);
+  Checked run() && {
+    const double started = watch_.elapsed_seconds();
+    model_ = bind(Extent::whole);
+    donors_ = find_donors(*model_);
+    place_donors(*model_, donors_, options_, watch_);
     decide_calls_and_reads();
-    if (result_.read && donor_may_explain(model_, donors_, result_)) {
-      join_donors(model_, donors_, watch_);
+    if (result_.read && donor_may_explain(*model_, donors_, result_)) {
+      join_donors(*model_, donors_, watch_);
       decide_calls_and_reads();
     }
-    const std::string& unsupported = model_.relevance(Fidelity::merged).unsupported;
+    const std::string& unsupported = model_->relevance(Fidelity::merged).unsupported;
     if (result_.verdict == Verdict::violation && !unsupported.empty()) {
       throw Refusal("check.model-undetermined",
                     "the recorded calls do not explain the answers, and " + unsupported);
@@ -51,18 +55,36 @@ class Check {
     const double searched = watch_.elapsed_seconds();
     result_.search_seconds = searched - started - result_.shrink_seconds;
     if (result_.verdict == Verdict::violation && !result_.read) {
-      explain(model_, options_, watch_, result_);
+      explain(*model_, options_, watch_, result_);
       result_.shrink_seconds = watch_.elapsed_seconds() - searched;
     }
-    return std::move(result_);
+    model_->set_watch(nullptr);
+    return {std::move(model_), std::move(result_)};
   }
 
  private:
+  [[nodiscard]] std::unique_ptr<Model> bind(Extent extent) const {
+    auto model = std::make_unique<Model>(specification_, history_, own_.open_start, extent);
+    model->set_watch(&watch_);
+    return model;
+  }
+
+  /// A joint partition that is too hard must not hide a plain violation of one of its subjects.
+  void refute_in_isolation() {
+    std::unique_ptr<Model> isolated = bind(Extent::isolated);
+    Options options = options_;
+    options.witness = false;
+    Result result = decide_all(*isolated, isolated->partitions(), options, watch_);
+    if (result.verdict != Verdict::violation) return;
+    model_ = std::move(isolated);
+    result_ = std::move(result);
+  }
+
   /// Searches the undecided subject again, alone, so that only its own doubts are noted.
   void name_causes() {
-    model_.take_doubts();
-    decide(model_, entries_of(model_.history(), result_.subject_calls), options_, watch_);
-    const Doubts doubts = model_.take_doubts();
+    model_->take_doubts();
+    decide(*model_, entries_of(history_, result_.subject_calls), options_, watch_);
+    const Doubts doubts = model_->take_doubts();
     const auto cause = [&](std::size_t doubt) {
       return "steps that may not be possible explain the subject `" + result_.subject.value_or("") +
              "`: " + std::string(causes[doubt]);
@@ -77,20 +99,28 @@ class Check {
   }
 
   void decide_calls_and_reads() {
-    const Partitions partitions = model_.partitions();
-    result_ = decide_all(model_, partitions, options_, watch_);
+    const Partitions partitions = model_->partitions();
+    result_ = decide_all(*model_, partitions, options_, watch_);
+    if (result_.limit && model_->grouping().has_joints()) refute_in_isolation();
+    note_interruption();
     if (result_.limit == Limit::model) name_causes();
-    if (!model_.calls().has_reads()) return;
-    judge_reads(model_, partitions, view_rules(model_, donors_, own_.settle), options_, watch_,
-                result_);
+    if (!model_->calls().has_reads()) return;
+    judge_reads(*model_, partitions, view_rules(*model_, donors_, own_.settle), options_, watch_, result_);
+    note_interruption();
   }
 
-  Model& model_;
+  /// A machine that the watch stops loses track, which is then not the model's limit.
+  void note_interruption() {
+    if (result_.limit == Limit::model) result_.limit = watch_.poll().value_or(Limit::model);
+  }
+
+  const Specification& specification_;
+  const History& history_;
   const CheckOptions& own_;
   Options options_;
   Watch& watch_;
+  std::unique_ptr<Model> model_;
   std::vector<CallId> donors_;
-
   Result result_;
 };
 
@@ -101,11 +131,8 @@ class SpecificationChecker final : public Checker {
 
   [[nodiscard]] Checked run(const History& history, const Options& options,
                             Watch& watch) const override {
-    const double started = watch.elapsed_seconds();
-    auto model = std::make_unique<Model>(specification_, history, options_.open_start);
-    Result result = Check(*model, options_, options, watch).run(started);
-    return {std::move(model), std::move(result)};
-  }
+    return Check(specification_, history, options_, options, watch).run();
+}
 
  private:
   Specification specification_;

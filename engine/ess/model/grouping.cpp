@@ -293,6 +293,12 @@ Grouping::Grouping(Calls& calls, const Relevance& relevance, bool open_start)
   const Joiner joined(*this, relevance, open_start);
 }
 
+Grouping::Grouping(Calls& calls) : calls_(calls), whole_(calls.system().entities.size()) {
+  for (CallId call = 0; call < calls.codes().size(); ++call) {
+    if (calls.is_command(call) && calls.shape(call).anonymous) move(call, left_out);
+  }
+}
+
 Column<ValueId>& Grouping::own_keys() {
   if (keys_.empty()) keys_.assign(calls_.subjects().begin(), calls_.subjects().end());
   return keys_;

@@ -12,10 +12,13 @@ constexpr std::size_t most_shared_bytes = std::size_t{8} << 20;
 /// Past these, a step may lead to any state.
 constexpr std::size_t most_runs_a_step = 4096;
 constexpr std::size_t most_states_of_firing = 256;
-/// The effort that a joint partition is given, in rows copied; a run costs some besides.
-constexpr std::int64_t effort_a_partition = 10'000'000;
+/// The effort that a joint partition is given, in rows copied; a run costs some besides. Where inputs
+/// are missing, the cases multiply so fast that more of it seldom helps.
+constexpr std::int64_t effort_with_inputs = 10'000'000;
+constexpr std::int64_t effort_without_inputs = 3'000'000;
 constexpr std::int64_t effort_a_call = 200;
 constexpr std::int64_t effort_a_run = 16;
+constexpr std::int64_t effort_between_polls = 4096;
 
 constexpr StateId empty_store = 0;
 
@@ -55,7 +58,7 @@ std::size_t bytes_of(const System& system, const Canonical& state) {
 StoreMachine::StoreMachine(const Model& model)
     : model_(model),
       calls_(model.calls()),
-      setting_{.calls = &calls_, .open_start = model.open_start()} {}
+      setting_{.calls = &calls_, .open_start = model.open_start(), .isolated = model.is_isolated()} {}
 
 Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelity fidelity) {
   const Grouping& grouping = model_.grouping();
@@ -66,8 +69,7 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
   const ValueId key =
       has_joints ? grouping.keys()[(named == entries.end() ? entries[0] : *named).call] : absent;
   const bool joint = has_joints && grouping.is_joint(key);
-  const bool shared =
-      !joint && !model_.relevance(fidelity).identities && subject_ != calls_.nobody();
+  const bool shared = !joint && !setting_.isolated && !model_.relevance(fidelity).identities && subject_ != calls_.nobody();
   if (!requests_.empty()) requests_ = {};
   if (shared && shared_ && fidelity == fidelity_ && bytes_ < most_shared_bytes)
     return Numbering::kept;
@@ -78,7 +80,7 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
   setting_.relevance = &model_.relevance(fidelity);
   setting_.joint = joint;
   setting_.subject = shared || !subject_ ? any_subject() : calls_.name_of(*subject_);
-  effort_ = joint ? effort_a_partition + effort_a_call * std::ssize(entries)
+  effort_ = joint ? (calls_.records_all_inputs() ? effort_with_inputs : effort_without_inputs) + effort_a_call * std::ssize(entries)
                   : std::numeric_limits<std::int64_t>::max();
   worlds_.clear();
   states_ = {};
@@ -106,7 +108,7 @@ Machine::Numbering StoreMachine::load(std::span<const Entry> entries, Fidelity f
       kinds[i] = entries[i].role == Role::open ? shapes[code].unanswered : code;
     }
   }
-  if (setting_.open_start) list_named(entries);
+  if (setting_.open_start || setting_.isolated) list_named(entries);
   return numbering;
 }
 
@@ -171,6 +173,10 @@ void StoreMachine::branch(StateId state, const Action& action, bool stays, bool 
   Choices choices;
   for (std::size_t runs = 0; runs < most_runs_a_step && effort_ > 0; ++runs) {
     effort_ -= cost;
+    if ((unwatched_ += cost) > effort_between_polls) {
+      unwatched_ = 0;
+      if (model_.must_stop()) effort_ = 0;
+    }
     Transition run(setting_, world, choices);
     action(run);
     const bool idle = stays || (may_idle && !run.had_effect() && !run.world().anything);
@@ -187,14 +193,19 @@ void StoreMachine::branch(StateId state, const Action& action, bool stays, bool 
   add_successor(out, {stays ? state : number(canonical(system, {.anything = true})), false});
 }
 
-/// Adds the states that bindings lead to before the next call takes effect.
-void StoreMachine::fire_triggers(Successors& out) {
-  if (!setting_.relevance->any_fires) return;
+/// Adds the states that bindings and disturbances lead to before the next call takes effect.
+void StoreMachine::add_unrecorded_steps(Successors& out) {
+  if (!setting_.relevance->any_fires && !setting_.isolated) return;
   for (std::size_t i = 0; i < out.size(); ++i) {
     const Successor from = out[i];
     Successors fired;
     for (std::size_t trigger = 0; trigger < worlds_[from.state].triggers.size(); ++trigger) {
       branch(from.state, [&](Transition& run) { run.fire(trigger); }, false, true, fired);
+    }
+    for (const Disturbance& disturbance : model_.disturbances()) {
+      const auto is_named = [&](const auto& named) { return named.first == disturbance.entity; };
+      if (std::none_of(setting_.named.begin(), setting_.named.end(), is_named)) continue;
+      branch(from.state, [&](Transition& run) { run.disturb(disturbance); }, false, false, fired);
     }
     for (const Successor next : fired)
       add_successor(out, {next.state, next.certain && from.certain});
@@ -224,19 +235,22 @@ Successors StoreMachine::prepared_starts() {
     }
     states = std::move(after);
   }
-  fire_triggers(states);
+  add_unrecorded_steps(states);
   return states;
 }
 
 void StoreMachine::start(Successors& out) {
-  if (!prepared_ && (!setting_.open_start || setting_.joint)) return out.push_back({empty_store});
+  if (!prepared_ && setting_.named.empty()) return out.push_back({empty_store});
   Successors states;
   if (prepared_) {
     // A history may have been recorded with its preconditions as calls, or after them.
     states = prepared_starts();
     add_successor(states, {empty_store});
+  } else if (setting_.joint) {
+    states.push_back({empty_store});
   } else {
     branch(empty_store, [](Transition& run) { run.settle_named(); }, false, false, states);
+    add_unrecorded_steps(states);
   }
   out.insert(out.end(), states.begin(), states.end());
 }
@@ -255,7 +269,7 @@ void StoreMachine::step(StateId state, KindId kind, Successors& out) {
     branch(
         state, [&](Transition& run) { run.call(call); }, facts_[kind].read_only,
         call.shape.outcome == none, next);
-    fire_triggers(next);
+    add_unrecorded_steps(next);
     std::stable_partition(next.begin(), next.end(), [](Successor one) { return one.certain; });
     if (spends_effort) {
       steps_.emplace(key, next);

@@ -48,7 +48,7 @@ class StoreMachine final : public Machine {
   /// Adds the states that `action` leads to. With `stays`, or with `may_idle` if it has no effect,
   /// that is the state that it began in.
   void branch(StateId state, const Action& action, bool stays, bool may_idle, Successors& out);
-  void fire_triggers(Successors& out);
+  void add_unrecorded_steps(Successors& out);
   Successors prepared_starts();
   [[nodiscard]] Value row_value(Index entity, const Row& row, Fidelity fidelity) const;
 
@@ -77,6 +77,7 @@ class StoreMachine final : public Machine {
   std::size_t bytes_ = 0;
   /// How many more rows may be copied for a joint partition, before the machine loses track.
   std::int64_t effort_ = 0;
+ std::int64_t unwatched_ = 0;  ///< spent since the watch was last polled
   /// The steps that were taken until then, which must stay the same.
   std::unordered_map<std::uint64_t, Successors> steps_;
 };

@@ -23,7 +23,7 @@ std::string skeleton(std::string_view name) {
   return letters;
 }
 
-bool is_concrete(const Calls& calls, const Relevance& relevance, bool open_start) {
+bool holds_no_unknown(const Calls& calls, const Relevance& relevance, bool open_start) {
   bool concrete = calls.records_all_inputs() && !open_start && !relevance.invents &&
                   calls.system().preconditions.empty();
   for (Index i = 0; i < calls.shapes().size(); ++i) {
@@ -39,16 +39,16 @@ bool is_concrete(const Calls& calls, const Relevance& relevance, bool open_start
 
 }  // namespace
 
-Model::Model(Specification specification, const History& history, bool open_start)
-    : BoundModel(history),
+Model::Model(Specification specification, const History& history, bool open_start, Extent extent) : BoundModel(history),
       specification_(std::move(specification)),
-      open_start_(open_start),
+      open_start_(open_start), extent_(extent),
       calls_(system(), history),
       read_(find_relevance(system(), calls_.called())),
       shown_(with_shown_fields(system(), read_)),
       kind_reader_(calls_),
-      grouping_(calls_, read_, open_start),
-      concrete_(is_concrete(calls_, read_, open_start)) {
+      grouping_(is_isolated() ? Grouping(calls_) : Grouping(calls_, read_, open_start)), concrete_(!is_isolated() && holds_no_unknown(calls_, read_, open_start)) {
+ if (is_isolated()) disturbances_ = find_disturbances(calls_, read_);
+
   for (const Shape& shape : calls_.shapes()) {
     merged_facts_.push_back(facts_of({shape}, Fidelity::merged, false));
     exact_facts_.push_back(facts_of({shape}, Fidelity::exact, false));
@@ -74,7 +74,7 @@ Kind Model::facts_of(const CallKind& kind, Fidelity fidelity, bool joint) const 
   const bool changes = may_answer(system(), kind.shape, [&](const Outcome& outcome) {
     return !relevant.is_inert(outcome) || (kind.request != none && outcome.replays == none);
   });
-  return {.read_only = !relevant.any_fires && !changes && (!learns || kind.shape.outcome == none)};
+  return {.read_only = !relevant.any_fires && !is_isolated() && !changes && (!learns || kind.shape.outcome == none)};
 }
 
 std::string Model::describe(CallId call, bool with_output) const {
@@ -109,7 +109,7 @@ std::string Model::missing_creation(CallId call, std::span<const CallId> partiti
   const Command& command = calls_.command(call);
   const Shape& shape = calls_.shape(call);
   const Address& address = command.subject ? command.subject : command.creation;
-  if (open_start_ || !address || shape.anonymous || grouping_.is_prepared(grouping_.keys()[call]) ||
+  if (open_start_ || is_isolated() || !address || shape.anonymous || grouping_.is_prepared(grouping_.keys()[call]) ||
       shape.outcome == command.missing_row ||
       (!command.subject && shape.outcome != command.existing_instance) ||
       (command.outcomes[shape.outcome].subject.entity == none && !command.reads_subject &&

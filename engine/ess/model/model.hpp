@@ -7,18 +7,27 @@
 
 #include <plumbline/bound_model.hpp>
 #include <plumbline/ess.hpp>
+#include <plumbline/watch.hpp>
 
+#include "ess/model/disturbances.hpp"
 #include "ess/model/grouping.hpp"
 #include "ess/model/kinds.hpp"
 #include "ess/model/solver.hpp"
 
 namespace plumbline::ess {
 
+enum class Extent : std::uint8_t {
+  whole,  ///< subjects that can touch each other share a partition
+  /// Each subject is by itself, other rows may hold anything, and disturbances may come at any
+  /// time. Its violations are real ones, and its passes prove nothing.
+  isolated,
+};
+
 /// An ESS specification joined to a history.
 class Model final : public BoundModel {
  public:
   /// Throws Refusal if the history has a call that cannot be executed.
-  Model(Specification specification, const History& history, bool open_start);
+  Model(Specification specification, const History& history, bool open_start, Extent extent);
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::string initial() const override;
@@ -31,7 +40,10 @@ class Model final : public BoundModel {
 
   [[nodiscard]] const System& system() const { return specification_.system(); }
   [[nodiscard]] bool open_start() const { return open_start_; }
-  [[nodiscard]] const Calls& calls() const { return calls_; }
+  [[nodiscard]] bool is_isolated() const { return extent_ == Extent::isolated; }
+ 
+ [[nodiscard]] const std::vector<Disturbance>& disturbances() const { return disturbances_; }
+ [[nodiscard]] const Calls& calls() const { return calls_; }
   [[nodiscard]] const KindReader& kind_reader() const { return kind_reader_; }
   [[nodiscard]] const Grouping& grouping() const { return grouping_; }
   [[nodiscard]] Grouping& grouping() { return grouping_; }
@@ -55,21 +67,28 @@ class Model final : public BoundModel {
   void note(Doubts doubts) const { doubts_.fetch_or(doubts, std::memory_order_relaxed); }
   Doubts take_doubts() const { return doubts_.exchange(0); }
 
+ /// While a watch is set, a step that takes long ends early once it reports a limit.
+  void set_watch(Watch* watch) { watch_ = watch; }
+  [[nodiscard]] bool must_stop() const { return watch_ != nullptr && watch_->poll(); }
+
  private:
   [[nodiscard]] std::string undeclared_answer(CallId call) const;
   [[nodiscard]] std::string missing_creation(CallId call, std::span<const CallId> partition) const;
 
   Specification specification_;
   bool open_start_;
-  Calls calls_;
+ Extent extent_;
+ Calls calls_;
   Relevance read_;
   Relevance shown_;
   KindReader kind_reader_;
   Grouping grouping_;
   bool concrete_;  ///< no state that merges holds an unknown
-  std::vector<Kind> merged_facts_;
+  std::vector<Disturbance> disturbances_;
+ std::vector<Kind> merged_facts_;
   std::vector<Kind> exact_facts_;
-  mutable std::atomic<Doubts> doubts_ = 0;
+  Watch* watch_ = nullptr;
+ mutable std::atomic<Doubts> doubts_ = 0;
 };
 
 }  // namespace plumbline::ess

@@ -25,7 +25,8 @@ Index Transition::find(Index entity, const Value& identity) {
     const Value& held = rows[row][identity_field];
     if (!(ground && is_ground(held)) && is_same(held, wanted)) return row;
   }
-  return setting_.open_start ? first_sight(entity, wanted) : none;
+  const bool unseen = setting_.open_start || (setting_.isolated && !is_same(wanted, setting_.identity(entity, setting_.subject)));
+  return unseen ? first_sight(entity, wanted) : none;
 }
 
 /// A row that no step has looked for may be missing, or in any state with any values.
@@ -60,10 +61,13 @@ void Transition::settle_named(Index entity) {
   }
 }
 
-void Transition::scan(Index entity, bool deciding) {
-  if (!setting_.open_start) return;
-  if (deciding && choose(2) == 1) give_up(Doubt::unseen_rows);
-  settle_named(entity);
+bool Transition::scan(Index entity, bool deciding) {
+  if (deciding && (setting_.isolated || (setting_.open_start && choose(2) == 1))) {
+    doubt(Doubt::unseen_rows);
+    return false;
+  }
+  if (setting_.open_start) settle_named(entity);
+  return true;
 }
 
 std::vector<Value> Transition::input_of(Index command,
@@ -122,7 +126,7 @@ void Transition::call(const CallKind& kind) {
     world_.store.add(named.address->entity, std::move(row));
   }
   execute(kind, input, named);
-  if (named.address == nullptr && !setting_.joint && !is_dead()) forget_other_subjects();
+  if ((named.address == nullptr || setting_.isolated) && !setting_.joint && !is_dead()) forget_other_subjects();
 }
 
 void Transition::fire(std::size_t trigger) {
@@ -130,6 +134,26 @@ void Transition::fire(std::size_t trigger) {
   world_.triggers.erase(world_.triggers.begin() + static_cast<std::ptrdiff_t>(trigger));
   const Index command = system_.bindings[fired.binding].command;
   execute({.shape = {.command = command}, .input = std::vector<Value>()}, fired.input, {});
+}
+
+void Transition::disturb(const Disturbance& disturbance) {
+  const Index entity = disturbance.entity;
+  const Value identity = setting_.identity(entity, setting_.subject);
+  Change change{entity, find(entity, identity)};
+  require((change.row == none) == disturbance.from.is_null());
+  if (is_dead()) return;
+  if (change.row == none) {
+    change.after.resize(system_.entities[entity].fields.size(), undetermined());
+    change.after[identity_field] = identity;
+  } else {
+    change.after = world_.store.rows(entity)[change.row];
+    require(change.after[state_field] == disturbance.from);
+  }
+  change.after[state_field] = disturbance.to;
+  for (const Index field : disturbance.fields) change.after[field] = undetermined();
+  if (disturbance.to.is_null()) change.after.clear();
+  world_.store.commit({change});
+  had_effect_ = true;
 }
 
 void Transition::execute(const CallKind& kind, std::span<const Value> input, const Named& named) {
@@ -172,7 +196,7 @@ void Transition::retain(const CallKind& kind, Index outcome) {
                       std::pair(kind.request, origin)) > 0;
   };
   if (const Index origin = outcomes[outcome].replays; origin != none) {
-    if (kind.replay == CallKind::Replay::unlinked) return doubt(Doubt::unlinked_replay);
+    if (kind.replay == CallKind::Replay::unlinked || setting_.isolated) return doubt(Doubt::unlinked_replay);
     return require(kind.replay == CallKind::Replay::linked && is_retained(origin));
   }
   const auto repeats_it = [&](const Outcome& other) { return other.replays == outcome; };
@@ -200,7 +224,7 @@ void Transition::commit(Step step) {
   for (const Emitted& event : step.events) {
     for (Index i = 0; i < system_.bindings.size(); ++i) {
       const Binding& binding = system_.bindings[i];
-      if (!relevance_.fires[i] || binding.event != event.message) continue;
+      if (!relevance_.fires[i] || binding.event != event.message || setting_.isolated) continue;
       std::vector<Value> input = input_of(binding.command, std::nullopt);
       for (Index field = 0; field < input.size(); ++field) {
         const auto mapped = std::find_if(binding.mapping.begin(), binding.mapping.end(),
@@ -222,7 +246,7 @@ void Transition::commit(Step step) {
 /// What an anonymous call did to another row is that row's partition's business.
 void Transition::forget_other_subjects() {
   const auto is_other = [&](Index entity, const Value& identity) {
-    return open(identity) != setting_.identity(entity, setting_.subject);
+    return !is_same(identity, setting_.identity(entity, setting_.subject));
   };
   std::vector<Change> deletions;
   for (Index entity = 0; entity < system_.entities.size(); ++entity) {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "ess/model/disturbances.hpp"
 #include "ess/model/kinds.hpp"
 #include "ess/model/solver.hpp"
 
@@ -17,10 +18,11 @@ struct Setting {
   const Calls* calls = nullptr;
   const Relevance* relevance = nullptr;
   bool open_start = false;
-  bool joint = false;
+  bool isolated = false;  ///< see Extent::isolated
+ bool joint = false;
   /// Unless the partition is joint: the name of its subject. It has no other rows.
   Value subject;
-  /// With an open start: the entities and identities that its calls name.
+  /// With an open start or in isolation: the entities and identities that its calls name.
   std::vector<std::pair<Index, Value>> named;
 
   [[nodiscard]] Value identity(Index entity, const Value& name) const {
@@ -40,13 +42,15 @@ class Transition final : public Solver {
   void call(const CallKind& kind);
   /// Fires one of the world's triggers.
   void fire(std::size_t trigger);
-  /// With an open start, settles how the partition's named rows start.
+  /// Lets something that is not one of its own calls change an isolated subject.
+ void disturb(const Disturbance& disturbance);
+ /// With an open start, settles how the partition's named rows start.
   void settle_named(Index entity = none);
   /// Whether the run changed anything but what is known of the unknowns.
   [[nodiscard]] bool had_effect() const { return had_effect_; }
 
   Index find(Index entity, const Value& identity) override;
-  void scan(Index entity, bool deciding) override;
+  bool scan(Index entity, bool deciding) override;
   [[nodiscard]] bool matters(const SetEffect& effect) const override {
     return relevance_.matters[effect.number];
   }
