@@ -84,6 +84,38 @@ TEST_CASE("a reference may name any row") {
   CHECK(library({joined, {"Bar", "m", "barred"}, lent}) == violation);
 }
 
+TEST_CASE("a stored reference names one row, whichever it is") {
+  const ess::Specification& tasks = own_specification("chores");
+  const auto verdict = [&](const Run& run) { return checked(tasks, recorded(tasks, run)).verdict; };
+  Run run;
+  for (int i = 0; i < 40; ++i) run.push_back({"Add", std::to_string(i), "added"});
+  for (int i = 0; i < 39; ++i) run.push_back({"Finish", std::to_string(i), "waiting"});
+  run.push_back({"Finish", "39", "finished"});
+  for (int i = 0; i < 38; ++i) run.push_back({"Finish", std::to_string(i), "finished"});
+  CHECK(verdict(run) == pass);
+
+  const Run three = {{"Add", "a", "added"},
+                     {"Add", "b", "added"},
+                     {"Add", "c", "added"},
+                     {"Finish", "a", "waiting"}};
+  const auto then = [&](const Run& more) {
+    run = three;
+    run.insert(run.end(), more.begin(), more.end());
+    return verdict(run);
+  };
+  CHECK(then({{"Finish", "a", "finished"}}) == violation);
+  CHECK(then({{"Finish", "a", "dangling"}}) == violation);
+  CHECK(then({{"Finish", "b", "finished"},
+              {"Finish", "a", "waiting"},
+              {"Finish", "c", "finished"},
+              {"Finish", "a", "finished"}}) == pass);
+  CHECK(then({{"Finish", "b", "finished"},
+              {"Finish", "a", "waiting"},
+              {"Finish", "a", "finished"}}) == violation);
+  CHECK(then({{"Add", "d", "added"}, {"Finish", "d", "finished"}, {"Finish", "a", "finished"}}) ==
+        violation);
+}
+
 TEST_CASE("recorded references join only the subjects that they name") {
   const auto lend = [](const std::string& loan, const std::string& member,
                        const std::string& outcome) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <random>
 #include <sstream>
@@ -42,13 +43,14 @@ void correct_runs_pass(const Specification& specification, int calls, unsigned s
     const Model isolated(specification, history, false, Extent::isolated);
     Watch watch({});
     CHECK(decide_all(isolated, isolated.partitions(), {}, watch).verdict != Verdict::violation);
-    }
+  }
 }
 
 /// The later part of a run by one client is that of a correct system in mid-life.
 void runs_in_mid_life_are_no_violation(const Specification& specification) {
   for (unsigned seed = 0; seed < scaled(4); ++seed) {
-    std::vector<Operation> run = random_run(specification, {.calls = 16, .clients = 1, .inputs = seed % 2 == 1, .reads = true}, seed);
+    std::vector<Operation> run = random_run(
+        specification, {.calls = 16, .clients = 1, .inputs = seed % 2 == 1, .reads = true}, seed);
     run.erase(run.begin(), run.begin() + 10);
     std::erase_if(run, [](const Operation& one) { return one.more.find("retry_of") != nullptr; });
     const History history = recorded(specification, run);
@@ -79,7 +81,8 @@ void repeated_answers_are_caught(const Specification& specification, int calls) 
     again.more.erase("retry_of");
     // Each unanswered call may undo the answer once.
     const std::size_t correct = run.size();
-    const auto unanswered = std::count_if(run.begin(), run.end(), [](const Operation& one) { return one.outcome.empty(); });
+    const auto unanswered = std::count_if(run.begin(), run.end(),
+                                          [](const Operation& one) { return one.outcome.empty(); });
     run.insert(run.end(), 2 + unanswered, again);
     const History history = recorded(specification, run);
     const Result result = checked(specification, history);
@@ -127,16 +130,67 @@ TEST_CASE("random runs of the published specifications" * doctest::skip(no_publi
     for (const Binding& binding : specification.system().bindings) CHECK(binding.unsupported == "");
     correct_runs_pass(specification, 20, 12);
     repeated_answers_are_caught(specification, 14);
-runs_in_mid_life_are_no_violation(specification);
+    runs_in_mid_life_are_no_violation(specification);
   }
 }
 
 TEST_CASE("random runs of our own specifications") {
-  for (const std::string name : {"library", "lockers", "dials"}) {
+  for (const std::string name : {"library", "lockers", "dials", "chores"}) {
     CAPTURE(name);
     correct_runs_pass(own_specification(name), 14, 24);
     repeated_answers_are_caught(own_specification(name), 12);
   }
+}
+
+/// The document with one of its parts, chosen at random, removed or replaced by another.
+Value damaged(const Value& part, const std::vector<Value>& others, std::mt19937& random) {
+  const std::size_t size = part.items().size() + part.members().size();
+  if (size == 0 || random() % 8 == 0) return others[random() % others.size()];
+  const std::size_t i = random() % size;
+  if (part.is(Value::Type::array)) {
+    std::vector<Value> items(part.items().begin(), part.items().end());
+    items[i] = damaged(items[i], others, random);
+    return Value::array(items);
+  }
+  Value object = part;
+  const Member& member = part.members()[i];
+  object.put(member.name, damaged(member.value, others, random));
+  if (random() % 16 == 0) object.erase(member.name);
+  return object;
+}
+
+void list_parts(const Value& value, std::vector<Value>& parts) {
+  parts.push_back(value);
+  for (const Value& item : value.items()) list_parts(item, parts);
+  for (const Member& member : value.members()) list_parts(member.value, parts);
+}
+
+TEST_CASE("a damaged ir.json is refused or executed") {
+  std::mt19937 random(1);
+  int refused = 0;
+  int executed = 0;
+  for (const std::string name : {"library", "lockers"}) {
+    const Specification& whole = own_specification(name);
+    std::vector<Value> parts;
+    list_parts(whole.ir(), parts);
+    for (unsigned round = 0; round < scaled(100); ++round) {
+      const RunShape shape{.calls = 10, .lost = 0.1, .inputs = round % 2 == 0, .reads = true};
+      const History history = recorded(whole, random_run(whole, shape, round));
+      const std::string_view section =
+          std::array{"commands", "commands", "types", "entities", "views", "bindings"}[round % 6];
+      Value ir = whole.ir();
+      ir.put(section, damaged(ir[section], parts, random));
+      try {
+        check(*make_checker(Specification::parse(to_json(ir))), history,
+              {.budget = 1000, .shrink = false});
+        ++executed;
+      } catch (const Refusal&) {
+        ++refused;
+      }
+    }
+  }
+  CHECK(refused > 0);
+  CHECK(executed > 0);
 }
 
 /// Every input of a command of dials.yaml.

@@ -147,7 +147,10 @@ class Decider {
         context_.target(reference, reference.stored ? subject() : std::span<const Value>());
     if (identity.is_null()) return Truth::no;
     if (identity == undetermined()) return Truth::unknown;
-    const auto row = context_.row(reference.entity, context_.find(reference.entity, identity));
+    const Index position = is_unknown(identity) ? request_.unknowns->find_alike(
+                                                      reference.entity, identity, condition.row)
+                                                : context_.find(reference.entity, identity);
+    const std::span<const Value> row = context_.row(reference.entity, position);
     if (condition.kind == Condition::Kind::related_absent)
       return row.empty() ? Truth::yes : Truth::no;
     return row.empty() ? Truth::no

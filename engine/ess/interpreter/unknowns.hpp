@@ -64,6 +64,9 @@ class Unknowns {
 
   /// As Store::find(), where identities may be unknowns. It may add a row to the store.
   virtual Index find(Index entity, const Value& identity) = 0;
+  /// As find(), where all that matters is what `guard` says of the row. It may give any of the rows
+  /// of which the guard says the same, and leave open which of them the identity names.
+  virtual Index find_alike(Index entity, const Value& identity, const Guard& guard) = 0;
   /// Called before all the rows of an entity are read, to change them or else to decide by them. It
   /// may add rows to the store. False if rows that are not in the store may bear on the decision.
   virtual bool scan(Index entity, bool deciding) = 0;

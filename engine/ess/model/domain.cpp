@@ -81,7 +81,20 @@ bool Domain::normalise() {
   return lower.at == upper.at ? !lower.strict && !upper.strict : point_before(lower.at, upper.at);
 }
 
+bool Domain::keep_only(std::vector<Value> texts) {
+  std::erase_if(texts, [&](const Value& text) { return !contains(text); });
+  if (!std::is_sorted(texts.begin(), texts.end(), point_before))
+    std::sort(texts.begin(), texts.end(), point_before);
+  *this = {.sort = Sort::text, .listed = std::move(texts)};
+  return !listed->empty();
+}
+
 bool Domain::restrict(Orders orders, const Value& point) {
+  if (listed) {
+    if (contains(point))
+      listed->erase(std::lower_bound(listed->begin(), listed->end(), point, point_before));
+    return !listed->empty();
+  }
   if (orders == apart) {
     if (!contains(point)) return true;
     excluded.insert(std::lower_bound(excluded.begin(), excluded.end(), point, point_before), point);
@@ -121,6 +134,11 @@ void Domain::limit_alphabet(const std::string& allowed) {
 }
 
 bool Domain::intersect(const Domain& other, const Value& offset) {
+  if (other.listed) return keep_only(*other.listed);
+  if (listed) {
+    std::erase_if(*listed, [&](const Value& text) { return !other.contains(text); });
+    return !listed->empty();
+  }
   const auto moved = [&](const Value& point) {
     return is_number(point) ? ess::add(point, negate(offset)) : point;
   };
@@ -134,6 +152,7 @@ bool Domain::intersect(const Domain& other, const Value& offset) {
 }
 
 bool Domain::contains(const Value& point) const {
+  if (listed) return std::binary_search(listed->begin(), listed->end(), point, point_before);
   if (std::binary_search(excluded.begin(), excluded.end(), point, point_before)) return false;
   if (sort == Sort::text) {
     return in_alphabet(point.text(), alphabet) &&
@@ -150,6 +169,7 @@ bool Domain::contains(const Value& point) const {
 }
 
 std::optional<Value> Domain::only() const {
+  if (listed && listed->size() == 1) return listed->front();
   if (lower.at.is_null() || lower.at != upper.at) return std::nullopt;
   return lower.at;
 }
@@ -212,7 +232,8 @@ void Domain::append_key(std::string& key) const {
     if (!bound->at.is_null()) append_json(key, bound->at);
     key += bound->strict ? '<' : ',';
   }
-  for (const Value& point : excluded) {
+  key += listed ? '=' : '!';
+  for (const Value& point : listed ? *listed : excluded) {
     append_json(key, point);
     key += ',';
   }

@@ -43,13 +43,16 @@ struct Domain {
   Bound lower;
   Bound upper;
   std::vector<Value> excluded;  ///< ascending
-  std::vector<Rule> rules;      ///< ascending
-  std::string alphabet;         ///< empty for any
+  /// If set, all the texts that are left, ascending; nothing else is then kept of them.
+  std::optional<std::vector<Value>> listed;
+  std::vector<Rule> rules;  ///< ascending
+  std::string alphabet;     ///< empty for any
 
   /// Keeps the values that lie in one of `orders` against `point`, which for a text must be
   /// `apart`. Each of these returns false if it sees that no value is left.
   bool restrict(Orders orders, const Value& point);
   bool add(Rule rule);
+  bool keep_only(std::vector<Value> texts);
   /// Keeps the values v for which `other` holds v + `offset`.
   bool intersect(const Domain& other, const Value& offset);
 
@@ -57,7 +60,7 @@ struct Domain {
 
   /// For a text, whatever its length.
   [[nodiscard]] bool contains(const Value& point) const;
-  /// The only number that is left.
+  /// The only number, or listed text, that is left.
   [[nodiscard]] std::optional<Value> only() const;
   /// The greatest whole number that is left less the least; nothing if there are more than a state
   /// could ever exclude.

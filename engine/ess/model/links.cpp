@@ -157,11 +157,13 @@ class LinkFinder {
     subject_ = system_.commands[command].subject.entity;
     link_reference(outcome.condition.reference, subject_, none);
     link_rows(outcome.condition.selection.entity, outcome.condition.selection.filter, none);
-    if (outcome.instances) subject_ = outcome.instances->entity;
     if (outcome.subject.entity != none) subject_ = outcome.subject.entity;
+    const Index addressed = subject_;
     for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* rows) {
+      subject_ = at_hand(outcome, effect, addressed);
       link_effect(effect, rows, i);
     });
+    subject_ = addressed;
     for (const Emission& event : outcome.emits) link_values(event.payload, i);
     if (outcome.error) link_values(outcome.error->payload, i);
   }

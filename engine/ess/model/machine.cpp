@@ -12,8 +12,8 @@ constexpr std::size_t most_shared_bytes = std::size_t{8} << 20;
 /// Past these, a step may lead to any state.
 constexpr std::size_t most_runs_a_step = 4096;
 constexpr std::size_t most_states_of_firing = 256;
-/// The effort that a joint partition is given, in rows copied; a run costs some besides. Where inputs
-/// are missing, the cases multiply so fast that more of it seldom helps.
+/// The effort that a joint partition is given, in rows copied; a run costs some besides. Where
+/// inputs are missing, the cases multiply so fast that more of it seldom helps.
 constexpr std::int64_t effort_with_inputs = 10'000'000;
 constexpr std::int64_t effort_without_inputs = 3'000'000;
 constexpr std::int64_t effort_a_call = 200;
@@ -32,8 +32,14 @@ void add_successor(Successors& out, Successor next) {
   }
 }
 
+std::size_t points_in(const Domain& domain) {
+  return domain.listed ? domain.listed->size() : domain.excluded.size();
+}
+
+/// The rows of a world, and what costs as much to copy.
 std::size_t rows_in(const System& system, const World& world) {
-  std::size_t rows = world.triggers.size() + world.seen.size();
+  std::size_t rows = world.triggers.size() + world.seen.size() + world.retained.size() / 16;
+  for (const Variable& variable : world.variables) rows += 1 + points_in(variable.domain) / 4;
   for (Index entity = 0; entity < system.entities.size(); ++entity)
     rows += world.store.rows(entity).size();
   return rows;
@@ -45,7 +51,7 @@ std::size_t bytes_of(const System& system, const Canonical& state) {
                       state.world.relations.size() * sizeof(Relation) +
                       state.world.retained.size() * 8;
   for (const Variable& variable : state.world.variables)
-    bytes += variable.domain.excluded.size() * sizeof(Value);
+    bytes += points_in(variable.domain) * sizeof(Value);
   for (Index entity = 0; entity < system.entities.size(); ++entity) {
     bytes += 48 + state.world.store.rows(entity).size() *
                       (48 + system.entities[entity].fields.size() * sizeof(Value));
@@ -58,7 +64,8 @@ std::size_t bytes_of(const System& system, const Canonical& state) {
 StoreMachine::StoreMachine(const Model& model)
     : model_(model),
       calls_(model.calls()),
-      setting_{.calls = &calls_, .open_start = model.open_start(), .isolated = model.is_isolated()} {}
+      setting_{
+          .calls = &calls_, .open_start = model.open_start(), .isolated = model.is_isolated()} {}
 
 Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelity fidelity) {
   const Grouping& grouping = model_.grouping();
@@ -69,7 +76,8 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
   const ValueId key =
       has_joints ? grouping.keys()[(named == entries.end() ? entries[0] : *named).call] : absent;
   const bool joint = has_joints && grouping.is_joint(key);
-  const bool shared = !joint && !setting_.isolated && !model_.relevance(fidelity).identities && subject_ != calls_.nobody();
+  const bool shared = !joint && !setting_.isolated && !model_.relevance(fidelity).identities &&
+                      subject_ != calls_.nobody();
   if (!requests_.empty()) requests_ = {};
   if (shared && shared_ && fidelity == fidelity_ && bytes_ < most_shared_bytes)
     return Numbering::kept;
@@ -80,7 +88,8 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
   setting_.relevance = &model_.relevance(fidelity);
   setting_.joint = joint;
   setting_.subject = shared || !subject_ ? any_subject() : calls_.name_of(*subject_);
-  effort_ = joint ? (calls_.records_all_inputs() ? effort_with_inputs : effort_without_inputs) + effort_a_call * std::ssize(entries)
+  effort_ = joint ? (calls_.records_all_inputs() ? effort_with_inputs : effort_without_inputs) +
+                        effort_a_call * std::ssize(entries)
                   : std::numeric_limits<std::int64_t>::max();
   worlds_.clear();
   states_ = {};
@@ -168,8 +177,7 @@ void StoreMachine::branch(StateId state, const Action& action, bool stays, bool 
                           Successors& out) {
   const System& system = model_.system();
   const World& world = worlds_[state];
-  const auto cost =
-      effort_a_run + static_cast<std::int64_t>(rows_in(system, world) + world.variables.size());
+  const auto cost = effort_a_run + static_cast<std::int64_t>(rows_in(system, world));
   Choices choices;
   for (std::size_t runs = 0; runs < most_runs_a_step && effort_ > 0; ++runs) {
     effort_ -= cost;

@@ -58,7 +58,11 @@ void Solver::unify(const Relation& relation) {
   } else if (a.length != none) {
     constrain(unknown(a.length), equal, unknown(b.length));
   }
-  if (const std::optional<Value> only = b.domain.only()) restrict(relation.b, equal, *only);
+  if (const std::optional<Value> only = b.domain.only()) {
+    restrict(relation.b, equal, *only);
+  } else if (b.domain.listed && b.length != none) {
+    pin(unknown(relation.b));
+  }
 }
 
 /// Restates the relations over what their variables have since become.
@@ -115,6 +119,7 @@ std::optional<Value> Solver::some_point(Index variable, std::size_t free) {
 bool Solver::has_values_to_spare(Index variable) {
   const Domain& domain = domain_of(variable);
   if (domain.sort != Domain::Sort::text) return !domain.width();
+  if (domain.listed) return false;
   if (domain.rules.empty() && domain.alphabet.empty()) {
     // Unicode has a million texts of one character.
     const std::optional<Domain> lengths = lengths_of(variable);
@@ -148,9 +153,10 @@ bool Solver::eliminate(const Relation& relation, const std::vector<bool>& needed
   const bool alone = relations_of(relation.b) == 0;
   if (needed[relation.b]) return false;
   if (relation.orders == apart) {
-    // An unbound number has at least two values left.
+    // An unbound number or listed text has at least two values left.
     return has_values_to_spare(relation.b) ||
-           (alone && domain_of(relation.b).sort != Domain::Sort::text);
+           (alone &&
+            (domain_of(relation.b).sort != Domain::Sort::text || domain_of(relation.b).listed));
   }
   if (alone) narrow(relation);
   return alone;
@@ -159,7 +165,8 @@ bool Solver::eliminate(const Relation& relation, const std::vector<bool>& needed
 void Solver::check_texts() {
   for (Index variable = 0; variable < world_.variables.size(); ++variable) {
     const Domain& domain = domain_of(variable);
-    if (world_.variables[variable].is || domain.sort != Domain::Sort::text) continue;
+    if (world_.variables[variable].is || domain.sort != Domain::Sort::text || domain.listed)
+      continue;
     if (!domain.rules.empty() || !domain.alphabet.empty()) {
       if (!some_point(variable)) doubt(Doubt::imprecise);
     } else if (!has_values_to_spare(variable)) {

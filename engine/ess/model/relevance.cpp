@@ -128,11 +128,13 @@ class Marker {
     mark_guard(condition.row, condition.reference.entity != none   ? condition.reference.entity
                               : condition.selection.entity != none ? condition.selection.entity
                                                                    : subject_);
-    if (outcome.instances) subject_ = outcome.instances->entity;
     if (outcome.subject.entity != none) subject_ = outcome.subject.entity;
+    const Index addressed = subject_;
     for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* rows) {
+      subject_ = at_hand(outcome, effect, addressed);
       mark_effect(effect, rows);
     });
+    subject_ = addressed;
     for (Index i = 0; i < outcome.emits.size(); ++i) {
       bool triggers = false;
       for (Index binding = 0; binding < system_.bindings.size(); ++binding) {

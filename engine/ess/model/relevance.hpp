@@ -50,6 +50,12 @@ void for_each_effect(const Outcome& outcome, Visit visit) {
   for (const SetEffect& effect : outcome.affects) visit(effect, &effect);
 }
 
+/// The entity of the row that `{subject: f}` reads in one of an outcome's effects.
+inline Index at_hand(const Outcome& outcome, const RowEffect& effect, Index addressed) {
+  const bool is_instances = outcome.instances && &effect == &*outcome.instances;
+  return is_instances || addressed == none ? effect.entity : addressed;
+}
+
 /// Calls `visit` with an assignment and all its parts.
 template <class Visit>
 void for_each_part(const Assignment& assignment, const Visit& visit) {

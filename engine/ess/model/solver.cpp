@@ -149,8 +149,32 @@ void Solver::keep_invariant(const Guard& invariant, Scope scope) {
   require(evaluate(invariant, scope) != Truth::no);
 }
 
+bool Solver::may_be_listed(const Value& value) const {
+  const Index variable = resolved(value).variable;
+  return !dead_ && variable != none &&
+         world_.variables[variable].domain.sort == Domain::Sort::text &&
+         world_.variables[variable].length == none;
+}
+
+bool Solver::may_be(const Value& value, const Value& text) const {
+  return text.is(Value::Type::string) &&
+         world_.variables[resolved(value).variable].domain.contains(text);
+}
+
+void Solver::require_listed(const Value& value, std::vector<Value> texts, bool within) {
+  const Index variable = resolved(value).variable;
+  Domain& domain = domain_of(variable);
+  if (within) {
+    require(domain.keep_only(std::move(texts)));
+  } else {
+    for (const Value& text : texts) require(domain.restrict(apart, text));
+  }
+  if (const std::optional<Value> only = domain.only()) restrict(variable, equal, *only);
+}
+
 Value Solver::count(const Value& text_or_collection) {
   const Index variable = resolved(text_or_collection).variable;
+  if (domain_of(variable).listed) return code_points(pin(text_or_collection).text());
   if (domain_of(variable).sort != Domain::Sort::collection &&
       type_of(variable).kind != Type::Kind::string) {
     return undetermined();
@@ -203,7 +227,11 @@ Value Solver::pin(const Value& value) {
   if (now.variable == none) return now.value;
   const Domain& domain = domain_of(now.variable);
   std::optional<Value> point;
-  if (const std::optional<std::int64_t> width = domain.width(); width && *width < few_values) {
+  if (domain.listed) {
+    if (dead_) return undetermined();
+    point = (*domain.listed)[choose(domain.listed->size())];
+  } else if (const std::optional<std::int64_t> width = domain.width();
+             width && *width < few_values) {
     point = add(domain.lower.at, choose(static_cast<std::size_t>(*width) + 1));
   } else {
     point = some_point(now.variable);
@@ -274,6 +302,8 @@ Truth Solver::compare_variables(const Resolved& a, Orders wanted, const Resolved
 
 Truth Solver::passes(const Value& text, TextTest test, bool trimmed, const std::string& operand) {
   const Index variable = resolved(text).variable;
+  if (domain_of(variable).listed)
+    return ess::passes(pin(text).text(), test, trimmed, operand) ? Truth::yes : Truth::no;
   if (type_of(variable).kind != Type::Kind::string) return Truth::unknown;
   if (test == TextTest::in_ignore_case) test = TextTest::equals_ignore_case;
   const bool holds = choose(2) == 1;

@@ -62,6 +62,11 @@ class Solver : public Unknowns {
 
  protected:
   void keep_invariant(const Guard& invariant, Scope scope);
+  /// Whether a value is an unknown text that can be held as one of a list.
+  [[nodiscard]] bool may_be_listed(const Value& value) const;
+  /// For such a value: whether it may be a text, and the demand that it is or is not one of some.
+  [[nodiscard]] bool may_be(const Value& value, const Value& text) const;
+  void require_listed(const Value& value, std::vector<Value> texts, bool within);
 
   const System& system_;
   World world_;

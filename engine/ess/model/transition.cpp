@@ -1,6 +1,7 @@
 #include "ess/model/transition.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace plumbline::ess {
 
@@ -25,8 +26,41 @@ Index Transition::find(Index entity, const Value& identity) {
     const Value& held = rows[row][identity_field];
     if (!(ground && is_ground(held)) && is_same(held, wanted)) return row;
   }
-  const bool unseen = setting_.open_start || (setting_.isolated && !is_same(wanted, setting_.identity(entity, setting_.subject)));
+  const bool unseen =
+      setting_.open_start ||
+      (setting_.isolated && !is_same(wanted, setting_.identity(entity, setting_.subject)));
   return unseen ? first_sight(entity, wanted) : none;
+}
+
+/// One run for each verdict of the guard, instead of one for each row, saves the search from
+/// guessing a row long before the answer that tells which it was.
+Index Transition::find_alike(Index entity, const Value& identity, const Guard& guard) {
+  if (!setting_.joint || !may_be_listed(identity)) return find(entity, identity);
+  const std::span<const Row> rows = world_.store.rows(entity);
+  std::array<std::vector<Value>, 3> classes;
+  std::array<Index, 3> examples{};
+  for (Index i = 0; i < rows.size(); ++i) {
+    const Row& row = rows[i];
+    const auto is_known = [&](const Guard::Read& read) {
+      return read.root == Root::row && is_ground(row[read.field]);
+    };
+    if (!is_ground(row[identity_field]) || !guard.now_offsets.empty() ||
+        !std::all_of(guard.reads.begin(), guard.reads.end(), is_known) ||
+        !may_be(identity, row[identity_field])) {
+      continue;
+    }
+    const auto verdict = static_cast<std::size_t>(evaluate(guard, {.row = row}));
+    classes[verdict].push_back(row[identity_field]);
+    examples[verdict] = i;
+  }
+  for (std::size_t verdict = 0; verdict < classes.size(); ++verdict) {
+    if (classes[verdict].empty()) continue;
+    const bool within = choose(2) == 0;
+    require_listed(identity, classes[verdict], within);
+    if (within) return examples[verdict];
+    if (!may_be_listed(identity)) break;
+  }
+  return find(entity, identity);
 }
 
 /// A row that no step has looked for may be missing, or in any state with any values.
@@ -126,7 +160,8 @@ void Transition::call(const CallKind& kind) {
     world_.store.add(named.address->entity, std::move(row));
   }
   execute(kind, input, named);
-  if ((named.address == nullptr || setting_.isolated) && !setting_.joint && !is_dead()) forget_other_subjects();
+  if ((named.address == nullptr || setting_.isolated) && !setting_.joint && !is_dead())
+    forget_other_subjects();
 }
 
 void Transition::fire(std::size_t trigger) {
@@ -196,7 +231,8 @@ void Transition::retain(const CallKind& kind, Index outcome) {
                       std::pair(kind.request, origin)) > 0;
   };
   if (const Index origin = outcomes[outcome].replays; origin != none) {
-    if (kind.replay == CallKind::Replay::unlinked || setting_.isolated) return doubt(Doubt::unlinked_replay);
+    if (kind.replay == CallKind::Replay::unlinked || setting_.isolated)
+      return doubt(Doubt::unlinked_replay);
     return require(kind.replay == CallKind::Replay::linked && is_retained(origin));
   }
   const auto repeats_it = [&](const Outcome& other) { return other.replays == outcome; };

@@ -19,7 +19,7 @@ struct Setting {
   const Relevance* relevance = nullptr;
   bool open_start = false;
   bool isolated = false;  ///< see Extent::isolated
- bool joint = false;
+  bool joint = false;
   /// Unless the partition is joint: the name of its subject. It has no other rows.
   Value subject;
   /// With an open start or in isolation: the entities and identities that its calls name.
@@ -43,13 +43,14 @@ class Transition final : public Solver {
   /// Fires one of the world's triggers.
   void fire(std::size_t trigger);
   /// Lets something that is not one of its own calls change an isolated subject.
- void disturb(const Disturbance& disturbance);
- /// With an open start, settles how the partition's named rows start.
+  void disturb(const Disturbance& disturbance);
+  /// With an open start, settles how the partition's named rows start.
   void settle_named(Index entity = none);
   /// Whether the run changed anything but what is known of the unknowns.
   [[nodiscard]] bool had_effect() const { return had_effect_; }
 
   Index find(Index entity, const Value& identity) override;
+  Index find_alike(Index entity, const Value& identity, const Guard& guard) override;
   bool scan(Index entity, bool deciding) override;
   [[nodiscard]] bool matters(const SetEffect& effect) const override {
     return relevance_.matters[effect.number];
