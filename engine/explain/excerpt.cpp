@@ -42,11 +42,11 @@ class ExcerptCutter {
       keep_needed_steps(scope_.order != nullptr ? *scope_.order : before.order);
     }
     add_late_producer();
-    restore_answers();
     if (answer_can_arise(excerpt_.entries)) {
       answer_must_arise_ = true;
       pinned_.clear();
     }
+    restore_answers();
     drop_what_can_go();
     return true;
   }
@@ -168,7 +168,9 @@ class ExcerptCutter {
       if (entry.role != Role::open || history_.status[entry.call] != Status::ok) continue;
       Entries answered = excerpt_.entries;
       answered[i].role = Role::mandatory;
-      if (only_the_answer_fails(answered)) excerpt_.entries = std::move(answered);
+      if (only_the_answer_fails(answered) && (!answer_must_arise_ || answer_can_arise(answered))) {
+        excerpt_.entries = std::move(answered);
+      }
     }
   }
 

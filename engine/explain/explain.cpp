@@ -85,10 +85,8 @@ void add_shrunk(const Evidence& evidence, const Options& options, Watch& watch, 
   narrate_excerpt(evidence, excerpt, last, *result.explanation);
 }
 
-}  // namespace
-
-void explain(const BoundModel& model, const Options& options, Watch& watch, Result& result) {
-  if (result.subject_calls.empty()) return;
+void explain_subject(const BoundModel& model, const Options& options, Watch& watch,
+                     Result& result) {
   const History& history = model.history();
   Trials trials(result, options, watch);
   Failure failure = find_failure(model, result, trials);
@@ -102,12 +100,12 @@ void explain(const BoundModel& model, const Options& options, Watch& watch, Resu
   std::optional<Replay> replay;
   std::vector<CallId> producers;
   attempt_stage([&] {
-    if (failure.complete &&
-        (prefix.size() <= longest_container_replay || !has_elements(model, prefix))) {
+    const bool container = has_elements(model, prefix);
+    if (failure.complete && (!container || prefix.size() <= longest_container_replay)) {
       replay.emplace(model, prefix, failure.order, failure.call, watch);
     }
     if (replay && !replay->complete()) replay.reset();
-    if (!replay || !replay->last_chance()) {
+    if (container || !replay || !replay->last_chance()) {
       producers = producers_of(model, failure.call, result.subject_calls);
     }
     if (!replay) return;
@@ -119,6 +117,13 @@ void explain(const BoundModel& model, const Options& options, Watch& watch, Resu
   attempt_stage([&] { find_mistakes(evidence, trials, explanation.mistakes); });
   if (options.shrink) attempt_stage([&] { add_shrunk(evidence, options, watch, result); });
   result.order = std::move(failure.order);
+}
+
+}  // namespace
+
+void explain(const BoundModel& model, const Options& options, Watch& watch, Result& result) {
+  if (result.subject_calls.empty()) return;
+  attempt_stage([&] { explain_subject(model, options, watch, result); });
 }
 
 }  // namespace plumbline

@@ -15,7 +15,8 @@ struct Evidence {
   const Failure& failure;
   const Entries& prefix;  ///< the one that the failing call ends
   Replay* replay;         ///< of the order before the failing call; nullptr if there is none
-  /// See producers_of(). Empty if some state of the replay allows the failing call.
+  /// See producers_of(). Empty if the replay has a source for the failing call, unless in a
+  /// container.
   std::span<const CallId> producers;
 };
 

@@ -27,7 +27,9 @@ std::string bar_label(const BoundModel& model, const Figure& figure, const Drawn
   if (drawn.call == figure.failing) label = "FAILS: ";
   if (drawn.call == figure.conflicting) label = "CONFLICT: ";
   if (drawn.position > 0) label += fmt::format("#{} ", drawn.position);
-  if (figure.several_subjects) label += "[" + abridged(printable(drawn.subject), 14) + "] ";
+  if (figure.several_subjects && !drawn.subject.empty()) {
+    label += "[" + abridged(printable(drawn.subject), 14) + "] ";
+  }
   return label + abridged(printable(call_words(model, drawn)), label_bytes);
 }
 

@@ -117,7 +117,7 @@ std::string table_markup(const BoundModel& model, const Figure& figure) {
       if (answer.starts_with(joint)) answer.remove_prefix(joint.size());
     }
     markup += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}\n",
-                          history.place(call),
+                          history.ess ? operation_id(history, call) : history.place(call),
                           escaped(explaining::client_name(history, history.client[call]), 40),
                           escaped(asked, 100), escaped(drawn.subject, 60), history.invoked[call],
                           ends ? std::to_string(history.returned[call]) : "never",

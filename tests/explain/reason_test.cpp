@@ -85,6 +85,15 @@ TEST_CASE("a state stands for the prefix of a model that accumulates") {
   CHECK(scene.explanation().shrunk->minimal);
 }
 
+TEST_CASE("an insertion is kept even if the initial state holds its value too") {
+  const History history = parse_history(
+      "0 :invoke :enqueue 3\n0 :ok :enqueue 3\n0 :invoke :enqueue 0\n0 :ok :enqueue 0\n"
+      "0 :invoke :dequeue nil\n0 :ok :dequeue 1\n0 :invoke :dequeue nil\n0 :ok :dequeue 3\n"
+      "0 :invoke :dequeue nil\n0 :ok :dequeue 3\n");
+  const auto model = bind_builtin("fifo-queue", history, parse_json("[1, 3, 1]"));
+  CHECK(broken_promise(*model, checked(*model)) == "");
+}
+
 TEST_CASE("the reason shows where two long values differ") {
   const std::string padding(200, 'x');
   History history;
