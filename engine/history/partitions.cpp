@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <utility>
+
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <plumbline/partitions.hpp>
@@ -5,26 +8,27 @@
 namespace plumbline {
 namespace {
 
-constexpr std::uint32_t no_partition = ~std::uint32_t{0};
-
-/// The partition of each key so far. Pooled keys and modest integers index a table.
-class PartitionNumbers {
+/// A number for each key, 0 at first. Pooled keys and modest integers index a table.
+class KeyTable {
  public:
-  PartitionNumbers(std::size_t pooled, std::size_t calls)
-      : pooled_(pooled, no_partition), modest_(calls + 1024) {}
+  KeyTable(std::size_t pooled, std::size_t calls) : pooled_(pooled), modest_(calls + 1024) {}
 
   std::uint32_t& operator[](ValueId key) {
     if (key < small_integers) return pooled_[key];
     const std::size_t whole = key - small_integers;
-    if (whole >= modest_) return large_.try_emplace(key, no_partition).first->second;
-    if (whole >= integers_.size()) integers_.resize(2 * whole + 1, no_partition);
-    return integers_[whole];
+    return whole < integers_.size() ? integers_[whole] : add_integer(whole);
   }
 
  private:
+  [[gnu::noinline]] std::uint32_t& add_integer(std::size_t whole) {
+    if (whole >= modest_) return large_[whole];
+    integers_.resize(std::min(2 * whole + 1, modest_));
+    return integers_[whole];
+  }
+
   std::vector<std::uint32_t> pooled_;
   std::vector<std::uint32_t> integers_;
-  boost::unordered_flat_map<ValueId, std::uint32_t> large_;
+  boost::unordered_flat_map<std::size_t, std::uint32_t> large_;
   std::size_t modest_;
 };
 
@@ -54,30 +58,32 @@ Partitions partition_by(const History& history, std::span<const ValueId> keys) {
   Partitions parts;
   if (partition_single(history, keys, parts)) return parts;
 
-  PartitionNumbers numbers(history.values.size(), keys.size());
-  const auto for_each_kept = [&](auto visit) {
-    for (CallId call = 0; call < keys.size(); ++call) {
-      if (keys[call] == left_out || history.status[call] == Status::failed) continue;
-      visit(call, numbers[keys[call]]);
-    }
-  };
-  std::vector<std::uint32_t> fill;
-  for_each_kept([&](CallId call, std::uint32_t& number) {
-    if (number == no_partition) {
-      number = static_cast<std::uint32_t>(fill.size());
-      parts.keys.push_back(keys[call]);
-      fill.push_back(0);
-    }
-    ++fill[number];
-  });
-  parts.starts.reserve(fill.size() + 1);
-  for (std::uint32_t& count : fill) {
-    const std::uint32_t start = parts.starts.back();
-    parts.starts.push_back(start + count);
-    count = start;
+  // The table holds each key's count at first, and then the place of its next call.
+  KeyTable table(history.values.size(), keys.size());
+  const Status* const status = history.status.data();
+  for (CallId call = 0; call < keys.size(); ++call) {
+    if (keys[call] == left_out) continue;
+    std::uint32_t& count = table[keys[call]];
+    const bool kept = status[call] != Status::failed;
+    if (count == 0 && kept) parts.keys.push_back(keys[call]);
+    count += kept ? 1 : 0;
   }
-  parts.calls.resize(parts.starts.back());
-  for_each_kept([&](CallId call, std::uint32_t number) { parts.calls[fill[number]++] = call; });
+  parts.starts.reserve(parts.keys.size() + 1);
+  for (const ValueId key : parts.keys) {
+    const std::uint32_t start = parts.starts.back();
+    parts.starts.push_back(start + std::exchange(table[key], start));
+  }
+  // Failed calls go to one spare place at the end, which saves a branch that cannot be predicted.
+  const std::uint32_t spare = parts.starts.back();
+  parts.calls.resize(spare + 1);
+  for (CallId call = 0; call < keys.size(); ++call) {
+    if (keys[call] == left_out) continue;
+    std::uint32_t& place = table[keys[call]];
+    const std::uint32_t kept = status[call] != Status::failed ? 1 : 0;
+    parts.calls[spare + (place - spare) * kept] = call;
+    place += kept;
+  }
+  parts.calls.pop_back();
   return parts;
 }
 

@@ -18,7 +18,8 @@ class CoarseMachine final : public Machine {
     out.insert(out.end(), Abstraction::states().begin(), Abstraction::states().end());
   }
   void step(StateId state, KindId kind, Successors& out) override {
-    if (kinds_[kind].overwrites || kinds_[kind].needs == state) out.push_back({kinds_[kind].leaves});
+    if (kinds_[kind].overwrites || kinds_[kind].needs == state)
+      out.push_back({kinds_[kind].leaves});
   }
   std::string describe(StateId state) override { return state == 1 ? "the focus" : "another"; }
   [[nodiscard]] std::size_t bytes() const override { return 0; }

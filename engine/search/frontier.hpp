@@ -91,8 +91,7 @@ class Frontier {
   void flip_arrivals(Visit visit) {
     const Timeline& timeline = *timeline_;
     if (deadline_ == timeline.size()) return;
-    for (Deadline call = timeline[deadline_].first_arrival; call != no_deadline;
-         call = timeline[call].next_arrival) {
+    for (const Deadline call : timeline.arrivals(deadline_)) {
       flip(timeline[call]);
       flip_traits(timeline[call]);
       visit(call);

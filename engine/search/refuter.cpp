@@ -16,7 +16,7 @@ void Refuter::aim(Problem& problem, bool possible_steps, Deadline stuck) {
   possible_steps_ = possible_steps;
   stuck_ = stuck;
   margin_ = first_margin();
-focus_ = problem.plan().kinds[problem.timeline()[stuck].kind].needs;
+  focus_ = problem.plan().kinds[problem.timeline()[stuck].kind].needs;
   counted_.clear();
   whole_ = !problem.plan().techniques->windows;
   cut_window();
@@ -50,7 +50,7 @@ void Refuter::cut_window() {
   const Deadline from = calls[stuck_].from;
   const auto first = static_cast<Deadline>(from - std::min<std::uint64_t>(from, margin_));
   window_.cut(plan_, problem_->all_states(), first, last_, focus_);
-if (!window_.coarse()) focus_ = no_state;
+  if (!window_.coarse()) focus_ = no_state;
   plan_ = window_.plan();
   past_effort_ += 2 * plan_.timeline->size() + plan_.timeline->open_classes().size();
 }
@@ -65,7 +65,7 @@ void Refuter::attempt() {
   });
   plan_.counted = counted_;
   search_.start(plan_);
-search_.look_harder();
+  search_.look_harder();
 }
 
 Search::Status Refuter::run(std::uint64_t step_limit, std::uint64_t effort_limit) {

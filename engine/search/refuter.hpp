@@ -13,8 +13,8 @@ namespace plumbline {
 /// The strategy in reserve. It looks for a cheap proof that no order gets past the deadline at
 /// which the first strategy is stuck, by searching a weaker problem: a window around that deadline,
 /// in which open calls can be used without limit. When that has a witness, it counts the open calls
-/// that the witness used too often and tries again; when there were none, it widens the window. The first few
-/// windows are on an Abstraction that keeps only the state that the stuck call needs.
+/// that the witness used too often and tries again; when there were none, it widens the window. The
+/// first few windows are on an Abstraction that keeps only the state that the stuck call needs.
 ///
 /// In the end it searches the whole problem, in another order of candidates, so it can find a real
 /// witness too.
@@ -44,8 +44,8 @@ class Refuter {
  private:
   void cut_window();
   void widen();
-void attempt();
-[[nodiscard]] std::uint64_t first_margin() const;
+  void attempt();
+  [[nodiscard]] std::uint64_t first_margin() const;
 
   Problem* problem_ = nullptr;
   Plan plan_;
@@ -54,7 +54,7 @@ void attempt();
   std::vector<std::uint32_t> counted_;
   Deadline stuck_ = 0;
   Deadline last_ = 0;
-StateId focus_ = no_state;
+  StateId focus_ = no_state;
   std::uint64_t margin_ = 0;
   bool possible_steps_ = false;
   bool aimed_ = false;

@@ -30,8 +30,8 @@ void Search::start(const Plan& plan) {
   memo_.reset(words + 2, words + 2);
   encoded_.resize(2 * (words + 2));
   lookahead_.reset();
-supply_.reset();
-looks_harder_ = false;
+  supply_.reset();
+  looks_harder_ = false;
 
   steps_ = chores_ = effort_at_furthest_ = 0;
   furthest_ = 0;
@@ -61,7 +61,7 @@ Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit)
       effort_at_furthest_ = effort();
     }
     found_ = deadline == timeline().size();
-if (found_ || (supply_.indexed() && starves_a_call())) continue;
+    if (found_ || (supply_.indexed() && starves_a_call())) continue;
     if (memo_.may_hold(deadline) && dominated()) continue;
     if (looks_ahead && !in_gap() && lookahead_.hopeless(plan_, frontier_, at_.state, chores_)) {
       continue;
@@ -111,7 +111,7 @@ bool Search::take_next_start() {
     if (!admits(first)) continue;
     if (!trail_.empty()) return_to(0, 0);
     at_ = {.state = first.state};
-passed_ = {first.state, first.state};
+    passed_ = {first.state, first.state};
     settle(true);
     return true;
   }
@@ -122,7 +122,10 @@ passed_ = {first.state, first.state};
 // listing the others or touching the memo, and list_moves() leaves it out.
 inline bool Search::advance_directly() {
   if (at_.mode == Mode::gap_done) {
-    apply({.index = 0, .to = at_.resumed, .action = Action::leave_gap, .thrifty = open_calls_arrived()});
+    apply({.index = 0,
+           .to = at_.resumed,
+           .action = Action::leave_gap,
+           .thrifty = open_calls_arrived()});
     return true;
   }
   const TimedCall& due = timeline()[frontier_.deadline()];
@@ -130,15 +133,19 @@ inline bool Search::advance_directly() {
   ++steps_;
   const StateId to = plan_.executor->next(at_.state, due.kind);
   if (to >= no_state) return false;
-  apply({.index = frontier_.deadline(), .to = to, .action = Action::place, .in_gap = in_gap(), .thrifty = open_calls_arrived()});
+  apply({.index = frontier_.deadline(),
+         .to = to,
+         .action = Action::place,
+         .in_gap = in_gap(),
+         .thrifty = open_calls_arrived()});
   return true;
 }
 
 inline void Search::apply(const Move& move) {
   const Deadline deadline = frontier_.deadline();
   bool changed = move.to != at_.state;
-passed_ = {at_.state, move.to};
-moved_thriftily_ = move.thrifty;
+  passed_ = {at_.state, move.to};
+  moved_thriftily_ = move.thrifty;
   if (move.action == Action::leave_gap) {
     at_.mode = Mode::free;
     at_.resumed = no_state;
@@ -280,7 +287,8 @@ void Search::forget_down_to(std::size_t bytes) {
 std::size_t Search::bytes() const {
   return frames_.size() * sizeof(Frame) + moves_.capacity() * sizeof(Move) +
          (trail_.size() + furthest_trail_.size()) * sizeof(Placement) + uses_.bytes() +
-         memo_.bytes() + twins_.capacity() * sizeof(Twins) + lookahead_.bytes() + supply_.bytes() + to_due_.bytes() + to_pending_.bytes();
+         memo_.bytes() + twins_.capacity() * sizeof(Twins) + lookahead_.bytes() + supply_.bytes() +
+         to_due_.bytes() + to_pending_.bytes();
 }
 
 }  // namespace plumbline

@@ -15,6 +15,7 @@ constexpr std::uint64_t slice = 512;
 constexpr std::size_t notable_bytes = std::size_t{1} << 16;
 /// About what ranking a call and searching past it take.
 constexpr std::size_t bytes_a_call = 96;
+constexpr std::size_t most_prefetched = 2048;
 constexpr unsigned most_blank_slates = 8;
 
 }  // namespace
@@ -35,10 +36,23 @@ Solver::Solver(const BoundModel& model, const Options& options, Watch& watch)
       refuter_share_(watch.memory()) {}
 
 void Solver::begin(std::span<const CallId> calls) {
+  const History& history = model_->history();
   own_entries_.clear();
   own_entries_.resize(calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    own_entries_[i] = entry_of(model_->history(), calls[i]);
+    own_entries_[i] = entry_of(history, calls[i]);
+  }
+  // The calls of one subject among many lie far apart. Asking for all their columns at once makes
+  // the cache misses overlap.
+  if (calls.size() > 1 && calls.size() <= most_prefetched &&
+      calls.back() - calls.front() > 8 * calls.size()) {
+    for (const CallId call : calls) {
+      __builtin_prefetch(&history.operation[call], 0, 2);
+      __builtin_prefetch(&history.input[call], 0, 2);
+      __builtin_prefetch(&history.output[call], 0, 2);
+      __builtin_prefetch(&history.invoked[call], 0, 2);
+      __builtin_prefetch(&history.returned[call], 0, 2);
+    }
   }
   begin(own_entries_);
 }
@@ -75,14 +89,18 @@ void Solver::advance(std::uint64_t allowance) {
     stop(Limit::memory);
   }
   if (ending_ && !ending_->limit) {
-    watch_->add_progress(entries_.size() - reported_furthest_, 0);
+    unreported_calls_ += entries_.size() - reported_furthest_;
     reported_furthest_ = static_cast<Deadline>(entries_.size());
   }
 }
 
 void Solver::prepare() {
   prepared_ = true;
-  watch_->require_time();
+  // Threads that go through small subjects would otherwise spend their time on the shared watch.
+  if (unreported_calls_ == 0 || unreported_calls_ >= slice) {
+    watch_->add_progress(std::exchange(unreported_calls_, 0), 0);
+    watch_->require_time();
+  }
   const std::size_t expected = entries_.size() * bytes_a_call;
   if (expected > seeker_share_.bytes && !seeker_share_.set(expected)) {
     throw Interrupted(Limit::memory);
@@ -109,7 +127,7 @@ void Solver::start_seeker(Counting counting) {
   plan.by_invocation = !options_->techniques.deadline_order;
   seeker_.start(plan);
   seeker_turn_began_ = 0;
-if (quota_ > options_->techniques.head_start || reserve_) seeker_.look_harder();
+  if (quota_ > options_->techniques.head_start || reserve_) seeker_.look_harder();
 }
 
 std::uint64_t Solver::steps() const {
@@ -205,7 +223,7 @@ void Solver::after_seeker(const Halt& halt) {
   } else if (halt.turn_over) {
     if (!reserve_ || !reserve_->own_problem) aim_refuter();
     seeker_.look_harder();
-seeker_turn_began_ = seeker_.effort();
+    seeker_turn_began_ = seeker_.effort();
     refuters_turn_ = reserve_ != nullptr;
   }
 }

@@ -115,6 +115,7 @@ class Solver {
   Deadline reported_furthest_ = 0;
   Deadline furthest_when_pressed_ = 0;
   unsigned blank_slates_ = 0;  ///< how often it has forgotten all since it last got further
+  std::size_t unreported_calls_ = 0;
   bool prepared_ = false;
   bool searching_ = false;
   bool refuters_turn_ = false;

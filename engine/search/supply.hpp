@@ -9,15 +9,15 @@
 
 namespace plumbline {
 
-/// Lookahead for calls that each leave one known state. Once the search has left a state, a mandatory
-/// call that needs it depends on an unplaced call that brings it back in time. If there is none, no
-/// witness goes on from here.
+/// Lookahead for calls that each leave one known state. Once the search has left a state, a
+/// mandatory call that needs it depends on an unplaced call that brings it back in time. If there
+/// is none, no witness goes on from here.
 class Supply {
  public:
   enum class Outlook : std::uint8_t {
     fine,
-    costly,     ///< only an open call can bring the state back
-    spent,      ///< only an open call could, and those are used
+    costly,  ///< only an open call can bring the state back
+    spent,   ///< only an open call could, and those are used
     hopeless,
   };
 

@@ -1,6 +1,8 @@
 #include "search/timeline.hpp"
 
 #include <algorithm>
+#include <array>
+#include <limits>
 #include <utility>
 
 namespace plumbline {
@@ -30,32 +32,36 @@ void sort_intervals(std::span<Interval> intervals) {
   }
 }
 
-/// The first deadline that is not before an invocation, known to be `latest` or earlier.
-Deadline first_deadline(std::span<const Interval> timed, Instant invoked, Deadline latest) {
-  constexpr Deadline stride = 8;
-  if (latest >= stride && timed[latest - stride].returned < invoked) {
+/// The returns are preceded by this many that are earlier than any instant.
+constexpr Deadline stride = 8;
+
+/// The first deadline that is not before an invocation, known to be `latest` or earlier. Most calls
+/// span few deadlines, and counting those takes no branch.
+Deadline first_deadline(const Instant* returns, Instant invoked, Deadline latest) {
+  const Instant* const recent = returns + latest - stride;
+  if (recent[0] < invoked) {
     Deadline overlapped = 0;
-    for (Deadline back = 1; back < stride; ++back) {
-      overlapped += timed[latest - back].returned >= invoked ? 1 : 0;
-    }
+#pragma GCC unroll 8
+    for (Deadline i = 1; i < stride; ++i) overlapped += recent[i] >= invoked ? 1 : 0;
     return latest - overlapped;
   }
-  Deadline span = std::min(latest, stride);
-  while (span < latest && timed[latest - span].returned >= invoked)
-    span = std::min(latest, 4 * span);
-  Deadline first = latest - span;
+  std::size_t span = std::min(latest, 8 * stride);
+  while (span < latest && returns[latest - span] >= invoked)
+    span = std::min<std::size_t>(latest, 8 * span);
+  std::size_t first = latest - span;
   while (span > 0) {
-    const Deadline half = (span + 1) / 2;
-    first += timed[first + half - 1].returned < invoked ? half : 0;
+    const std::size_t half = (span + 1) / 2;
+    first += returns[first + half - 1] < invoked ? half : 0;
     span -= half;
   }
-  return first;
+  return static_cast<Deadline>(first);
 }
 
 Effect effect_of(const Kind& kind, const Techniques& techniques) {
-  const bool read = kind.read_only && techniques.eager_reads;
-  const bool overwrite = kind.overwrites && techniques.lazy_overwrites;
-  return read ? Effect::read : overwrite ? Effect::overwrite : Effect::conditional;
+  constexpr std::array effects = {Effect::conditional, Effect::overwrite, Effect::read,
+                                  Effect::read};
+  const unsigned read = unsigned{kind.read_only} & unsigned{techniques.eager_reads};
+  return effects[2 * read + (unsigned{kind.overwrites} & unsigned{techniques.lazy_overwrites})];
 }
 
 }  // namespace
@@ -68,59 +74,73 @@ void Timeline::build(std::span<Interval> intervals, std::span<const Kind> kinds,
     if (interval.role != Role::mandatory && kinds[interval.kind].read_only) continue;
     if (interval.role == Role::open) {
       open_intervals_.push_back(interval);
-    } else {
-      intervals[count++] = interval;
+    } else if (&intervals[count++] != &interval) {
+      intervals[count - 1] = interval;
     }
   }
   const std::span<Interval> timed = intervals.first(count);
   sort_intervals<&Interval::returned>(timed);
   sort_intervals<&Interval::invoked>(open_intervals_);
   rank(timed, kinds, techniques);
+  assign_slots();
   classify(open_intervals_, timed, kinds, techniques);
 }
 
-// Going backwards, a call takes a free slot at its return and gives it up at its invocation.
 void Timeline::rank(std::span<const Interval> timed, std::span<const Kind> kinds,
                     const Techniques& techniques) {
   timed_.clear();
   timed_.resize(timed.size());
-  for (TimedCall& call : timed_) call.first_arrival = no_deadline;
-  first_in_slot_.clear();
-  free_slots_.clear();
+  returns_.assign(stride, std::numeric_limits<Instant>::min());
+  returns_.resize(stride + timed.size());
+  Instant* const returns = returns_.data() + stride;
+  TimedCall* const calls = timed_.data();
   bool conditional = false;
   bool selective = false;
-  for (Deadline deadline = size(); deadline-- > 0;) {
+  for (Deadline deadline = 0; deadline < timed.size(); ++deadline) {
     const Interval& interval = timed[deadline];
-    TimedCall& call = timed_[deadline];
-    call.call = interval.call;
-    call.kind = interval.kind;
-    call.effect = effect_of(kinds[interval.kind], techniques);
-    call.optional = interval.role == Role::optional;
-    conditional |= call.effect == Effect::conditional;
+    returns[deadline] = interval.returned;
+    const Deadline from = first_deadline(returns, interval.invoked, deadline);
+    const Effect effect = effect_of(kinds[interval.kind], techniques);
+    calls[deadline] = {.call = interval.call,
+                       .kind = interval.kind,
+                       .from = from,
+                       .reach = 0,
+                       .slot = 0,
+                       .next_in_slot = no_deadline,
+                       .arrived = 0,
+                       .effect = effect,
+                       .optional = interval.role == Role::optional};
+    ++calls[from].arrived;
+    calls[from].reach = deadline;
+    conditional |= effect == Effect::conditional;
     selective |= kinds[interval.kind].selective;
-
-    if (free_slots_.empty()) {
-      free_slots_.push_back(static_cast<std::uint32_t>(first_in_slot_.size()));
-      first_in_slot_.push_back(no_deadline);
-    }
-    call.slot = free_slots_.back();
-    free_slots_.pop_back();
-    call.next_in_slot = first_in_slot_[call.slot];
-    first_in_slot_[call.slot] = deadline;
-
-    call.from = first_deadline(timed, interval.invoked, deadline);
-    call.next_arrival = timed_[call.from].first_arrival;
-    timed_[call.from].first_arrival = deadline;
-    call.reach = 0;
-    for (Deadline a = call.first_arrival; a != no_deadline; a = timed_[a].next_arrival) {
-      free_slots_.push_back(timed_[a].slot);
-      call.reach = a;
-    }
   }
-  Deadline reach = 0;
-  for (TimedCall& call : timed_) call.reach = reach = std::max(reach, call.reach);
   conditional_ = conditional;
   selective_ = selective;
+}
+
+// With at most k calls in flight, the j-th call to be invoked can take the slot of the (j-k)-th to
+// return.
+void Timeline::assign_slots() {
+  const std::span<TimedCall> calls = timed_;
+  Deadline reach = 0;
+  std::uint32_t arrived = 0;
+  std::uint32_t slots = 0;
+  for (Deadline deadline = 0; deadline < calls.size(); ++deadline) {
+    calls[deadline].reach = reach = std::max(reach, calls[deadline].reach);
+    arrived += std::exchange(calls[deadline].arrived, arrived);
+    slots = std::max(slots, arrived - deadline);
+  }
+  arrivals_.clear();
+  arrivals_.resize(calls.size());
+  for (Deadline call = 0; call < calls.size(); ++call)
+    arrivals_[calls[calls[call].from].arrived++] = call;
+  first_in_slot_.assign(arrivals_.begin(), arrivals_.begin() + slots);
+  for (std::uint32_t j = 0; j < slots; ++j) calls[arrivals_[j]].slot = j;
+  for (std::uint32_t j = slots; j < calls.size(); ++j) {
+    calls[arrivals_[j]].slot = calls[j - slots].slot;
+    calls[j - slots].next_in_slot = arrivals_[j];
+  }
 }
 
 void Timeline::classify(std::span<const Interval> open, std::span<const Interval> timed,
@@ -182,16 +202,15 @@ Reach Timeline::reach_at(Deadline deadline) const {
   Reach reach{.calls_passed = deadline, .calls = size()};
   if (deadline == size()) return reach;
   reach.deadline = timed_[deadline].call;
-  for (Deadline call = deadline; call <= timed_[deadline].reach; ++call) {
-    reach.in_flight += timed_[call].from <= deadline ? 1 : 0;
-  }
+  reach.in_flight = timed_[deadline].arrived - deadline;
   for (const OpenClass& open : classes_) reach.unanswered += arrived(open, deadline);
   return reach;
 }
 
 std::size_t Timeline::bytes() const {
-  return timed_.capacity() * sizeof(TimedCall) + classes_.capacity() * sizeof(OpenClass) +
-         open_.capacity() * sizeof(OpenCall) + open_intervals_.capacity() * sizeof(Interval) +
+  return timed_.capacity() * (sizeof(TimedCall) + sizeof(Deadline) + sizeof(Instant)) +
+         classes_.capacity() * sizeof(OpenClass) + open_.capacity() * sizeof(OpenCall) +
+         open_intervals_.capacity() * sizeof(Interval) +
          class_of_kind_.capacity() * sizeof(std::uint32_t);
 }
 

@@ -37,11 +37,10 @@ struct TimedCall {
   CallId call;
   KindId kind;
   Deadline from;
-  Deadline reach;          ///< the last to return of all calls invoked by this deadline
-  std::uint32_t slot;      ///< its bit in a mask; no other call in flight with it has the same
-  Deadline next_in_slot;   ///< the call that takes the slot over
-  Deadline first_arrival;  ///< heads the list of calls that are in flight from this deadline on
-  Deadline next_arrival;
+  Deadline reach;         ///< the last to return of all calls invoked by this deadline
+  std::uint32_t slot;     ///< its bit in a mask; no other call in flight with it has the same
+  Deadline next_in_slot;  ///< the call that takes the slot over
+  std::uint32_t arrived;  ///< how many calls are invoked by this deadline
   Effect effect;
   bool optional;
 };
@@ -75,6 +74,12 @@ class Timeline {
   [[nodiscard]] std::size_t slots() const { return first_in_slot_.size(); }
   [[nodiscard]] std::span<const Deadline> first_in_slot() const { return first_in_slot_; }
 
+  /// The calls that are in flight from this deadline on.
+  [[nodiscard]] std::span<const Deadline> arrivals(Deadline deadline) const {
+    const std::uint32_t begin = deadline == 0 ? 0 : timed_[deadline - 1].arrived;
+    return {arrivals_.data() + begin, timed_[deadline].arrived - begin};
+  }
+
   /// In the order of their first invocations.
   [[nodiscard]] std::span<const OpenClass> open_classes() const { return classes_; }
   /// In the order of their invocations.
@@ -82,10 +87,10 @@ class Timeline {
     return {open_.data() + open.begin, open.size};
   }
   /// Whether one more than `used` members were invoked by a deadline.
-[[nodiscard]] bool has_member(const OpenClass& open, std::uint32_t used, Deadline by) const {
-  return used < open.size && open_[open.begin + used].from <= by;
-}
-/// How many members were invoked by a deadline.
+  [[nodiscard]] bool has_member(const OpenClass& open, std::uint32_t used, Deadline by) const {
+    return used < open.size && open_[open.begin + used].from <= by;
+  }
+  /// How many members were invoked by a deadline.
   [[nodiscard]] std::uint32_t arrived(const OpenClass& open, Deadline deadline) const;
 
   /// The latest deadline, up to the one given, at which an open call arrived; or `no_deadline`.
@@ -101,10 +106,12 @@ class Timeline {
  private:
   void rank(std::span<const Interval> timed, std::span<const Kind> kinds,
             const Techniques& techniques);
+  void assign_slots();
   void classify(std::span<const Interval> open, std::span<const Interval> timed,
                 std::span<const Kind> kinds, const Techniques& techniques);
 
   Column<TimedCall> timed_;
+  Column<Deadline> arrivals_;
   std::vector<Deadline> first_in_slot_;
   std::vector<OpenClass> classes_;
   std::vector<OpenCall> open_;
@@ -113,7 +120,7 @@ class Timeline {
   bool selective_ = false;
 
   std::vector<Interval> open_intervals_;
-  std::vector<std::uint32_t> free_slots_;
+  Column<Instant> returns_;
   std::vector<std::uint32_t> class_of_kind_;
 };
 

@@ -17,7 +17,8 @@ Deadline find_anchor(const Plan& whole, Deadline begin, Deadline end) {
 }  // namespace
 
 void Window::cut(const Plan& whole, std::span<const Successor> all_states, Deadline first,
-                 Deadline last, StateId focus) { const Timeline& calls = *whole.timeline;
+                 Deadline last, StateId focus) {
+  const Timeline& calls = *whole.timeline;
   plan_ = whole;
   plan_.timeline = &timeline_;
 
@@ -55,12 +56,12 @@ void Window::cut(const Plan& whole, std::span<const Successor> all_states, Deadl
     }
   }
   coarse_ = focus != no_state && Abstraction::coarsen(intervals_, whole.kinds, focus);
-if (coarse_) {
-  plan_.executor = &abstraction_.executor();
-  plan_.kinds = plan_.executor->kinds();
-  plan_.starts = Abstraction::states();
-}
-timeline_.build(intervals_, plan_.kinds, *whole.techniques);
+  if (coarse_) {
+    plan_.executor = &abstraction_.executor();
+    plan_.kinds = plan_.executor->kinds();
+    plan_.starts = Abstraction::states();
+  }
+  timeline_.build(intervals_, plan_.kinds, *whole.techniques);
 }
 
 }  // namespace plumbline

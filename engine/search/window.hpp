@@ -18,15 +18,14 @@ class Window {
  public:
   /// Cuts a window that holds at least the deadlines from `first` to `last`. `all_states` is empty
   /// if they are not known. With neither those nor an overwrite, it begins where the whole does.
-/// Unless `focus` is `no_state`, it is weakened further by an Abstraction, if that can be done.
-  void cut(const Plan& whole, std::span<const Successor> all_states, Deadline first, Deadline last, StateId focus);
+  /// Unless `focus` is `no_state`, it is weakened further by an Abstraction, if that can be done.
+  void cut(const Plan& whole, std::span<const Successor> all_states, Deadline first, Deadline last,
+           StateId focus);
 
-  
-
-/// The plan for the whole, narrowed to the window.
+  /// The plan for the whole, narrowed to the window.
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] bool coarse() const { return coarse_; }
-[[nodiscard]] bool begins_with_whole() const { return begins_with_whole_; }
+  [[nodiscard]] bool begins_with_whole() const { return begins_with_whole_; }
   [[nodiscard]] std::size_t bytes() const {
     return timeline_.bytes() + intervals_.capacity() * sizeof(Interval);
   }
@@ -35,10 +34,10 @@ class Window {
   Plan plan_;
   Timeline timeline_;
   Column<Interval> intervals_;
-Abstraction abstraction_;
+  Abstraction abstraction_;
   Successor any_state_{};
   bool begins_with_whole_ = false;
-bool coarse_ = false;
+  bool coarse_ = false;
 };
 
 }  // namespace plumbline

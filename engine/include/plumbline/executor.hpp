@@ -57,7 +57,7 @@ class Executor {
   };
 
   [[nodiscard]] std::size_t home(std::uint64_t key) const {
-    return static_cast<std::size_t>((key * 0x9E3779B97F4A7C15ULL) >> shift_);
+    return static_cast<std::size_t>((key * 0xC13FA9A991E10DA5ULL) >> shift_);
   }
   StateId look_further(std::uint64_t key);
   StateId interpret(std::uint64_t key);
