@@ -156,6 +156,12 @@ TEST_CASE("a typo is refused with its line and the nearest name") {
   CHECK(refusal_of("system: s\ntypes: [{name: T, kind: newtype, of: Optional<T>}]")
             .ends_with("wraps itself"));
   CHECK(refusal_of("system: s\nentites: []").ends_with("did you mean `entities`?"));
+  CHECK(refusal_of("system: s\ntypes: [{name: T, kind: newtype, of: Uuid, refs: [x]}]") ==
+        "accepted");
+  Value sorted = Specification::parse("system: s").ir();
+  sorted.erase("system");
+  sorted.put("system", "s");
+  CHECK(refusal_of(to_json(sorted)).find("reordered") != std::string::npos);
   CHECK(refusal_of("").find("no file has the header") != std::string::npos);
 }
 

@@ -1,6 +1,7 @@
 // Judging view reads against their definition, tried in full on random transition tables.
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -28,17 +29,23 @@ struct Scene {
   testing::Table table;
   std::vector<Call> commands;
   std::vector<PlainRead> reads;
-  std::vector<std::vector<Sight>> sights;  ///< by view, then by state
+  std::vector<std::vector<Sight>> sights;  ///< by subject and view, then by state
   std::uint64_t settle = 0;
+  bool joint = false;  ///< all commands lie in one partition, and some name no subject
+  bool crosses_rows = false;
+
+  [[nodiscard]] Sight sight(std::string_view subject, std::size_t view, StateId state) const {
+    return sights[view + (subject == "a" ? 0 : 2)][state];
+  }
 };
 
 /// Every (placed calls, state) of one subject that lies on a complete order.
 class LiveStates {
  public:
   LiveStates(const Scene& scene, const std::string& subject, bool possible)
-      : scene_(scene), possible_(possible) {
+      : scene_(scene), subject_(subject), possible_(possible) {
     for (const Call& call : scene.commands) {
-      if (call.key == subject) calls_.push_back(call);
+      if (scene.joint || call.key == subject) calls_.push_back(call);
     }
     for (const Successor start : scene.table.starts) {
       if (start.certain || possible) is_live(0, start.state);
@@ -50,7 +57,7 @@ class LiveStates {
     bool timely_agrees = false;
     for (const auto& [configuration, live] : seen_) {
       const auto [placed, state] = configuration;
-      const Sight sight = scene_.sights[read.view][state];
+      const Sight sight = scene_.sight(subject_, read.view, state);
       const bool agrees = sight == (shown ? Sight::shown : Sight::hidden) ||
                           sight == Sight::either || (sight == Sight::unsure && possible_);
       if (!live || !agrees) continue;
@@ -59,8 +66,9 @@ class LiveStates {
       for (std::size_t i = 0; i < calls_.size(); ++i) {
         const bool in = (placed >> i & 1) != 0;
         timely &= !in || calls_[i].invoked <= read.returned;
+        const bool counts = scene_.crosses_rows || calls_[i].key == subject_ || calls_[i].key == "";
         has_own_writes &=
-            in || calls_[i].client != read.client || !precedes(calls_[i], read.invoked);
+            in || !counts || calls_[i].client != read.client || !precedes(calls_[i], read.invoked);
       }
       if (settled ? placed == all() : timely && (read.view == 1 || has_own_writes)) return {};
       timely_agrees |= timely;
@@ -92,6 +100,7 @@ class LiveStates {
   }
 
   const Scene& scene_;
+  std::string subject_;
   bool possible_;
   std::vector<Call> calls_;
   std::map<std::pair<unsigned, StateId>, bool> seen_;
@@ -116,7 +125,7 @@ using Subjects = std::map<std::string, LiveStates>;
 Subjects subjects_of(const Scene& scene, bool possible) {
   Subjects subjects;
   for (const Call& call : scene.commands) {
-    subjects.try_emplace(call.key->text(), scene, call.key->text(), possible);
+    if (call.key != "") subjects.try_emplace(call.key->text(), scene, call.key->text(), possible);
   }
   return subjects;
 }
@@ -148,23 +157,26 @@ std::string first_anomaly(const Scene& scene, bool possible) {
 Scene random_scene(std::mt19937_64& random) {
   const auto below = [&](std::uint64_t end) { return static_cast<int>(random() % end); };
   const unsigned calls = 1 + below(11);
-  const testing::TableCase made = testing::random_table_case(
-      random,
-      {.calls = calls, .register_like = below(2) == 0, .subjects = calls > 8 ? 2U : 1U + below(2)});
-  Scene scene{.table = made.table, .settle = random() % 3};
+  const unsigned subjects_apart = calls > 8 ? 2U : 1U + below(2);
+  const testing::TableCase made =
+      testing::random_table_case(random, {.calls = calls, .subjects = subjects_apart});
+  Scene scene{.table = made.table,
+              .settle = random() % 3,
+              .joint = subjects_apart == 1 && below(3) > 0,
+              .crosses_rows = below(3) == 0};
   for (CallId id = 0; id < made.history.size(); ++id) {
     Call call = made.history.call(id);
     call.client = below(3);
-    call.key = call.key == 0 ? "a" : "b";
+    call.key = std::array{"a", "b", ""}[scene.joint ? below(3) : call.key->integer()];
     scene.commands.push_back(call);
   }
-  scene.sights.resize(2);
+  scene.sights.resize(4);
   for (std::vector<Sight>& sights : scene.sights) {
     for (std::size_t state = 0; state < scene.table.rows[0].size(); ++state) {
       sights.push_back(static_cast<Sight>(below(12) == 0 ? 2 + below(2) : below(2)));
     }
   }
-  for (int count = 1 + below(10); count > 0; --count) {
+  for (int count = 1 + below(24); count > 0; --count) {
     const Instant invoked = 90 + below(2 * calls + 40);
     scene.reads.push_back({static_cast<CallId>(calls + scene.reads.size()), below(3), random() % 2,
                            invoked, invoked + below(6)});
@@ -173,11 +185,11 @@ Scene random_scene(std::mt19937_64& random) {
   for (PlainRead& read : scene.reads) {
     for (const auto& [name, states] : subjects) {
       bool shown = below(2) == 0;
-      if (below(6) != 0 && !states.judge(read, shown, is_settled(scene, read)).empty())
+      if (below(8) != 0 && !states.judge(read, shown, is_settled(scene, read)).empty())
         shown = !shown;
       if (shown) read.rows.push_back(name);
     }
-    if (below(80) == 0) read.rows.emplace_back(below(2) == 0 ? "a" : "stranger");
+    if (below(200) == 0) read.rows.emplace_back(below(2) == 0 ? "a" : "stranger");
   }
   return scene;
 }
@@ -187,7 +199,10 @@ std::optional<Result> judge_scene(const Scene& scene, const Options& options) {
   History history;
   std::vector<ValueId> keys;
   std::vector<EssDetail> details;
-  for (const Call& call : scene.commands) keys.push_back(history.key[history.add(call)]);
+  for (const Call& call : scene.commands) {
+    const CallId id = history.add(call);
+    keys.push_back(history.key[scene.joint ? 0 : id]);
+  }
   for (const PlainRead& read : scene.reads) {
     history.add(
         {read.client, read.view == 0 ? "Mine" : "Later", "", 0, 0, read.invoked, read.returned});
@@ -203,8 +218,11 @@ std::optional<Result> judge_scene(const Scene& scene, const Options& options) {
   Result result = decide_all(*model, partitions, options, watch);
   if (!result) return std::nullopt;
   const ViewRules rules{.views = {{"Mine", true}, {"Later", false}},
-                        .sight = [&](Machine&, StateId state, std::size_t view,
-                                     ValueId) { return scene.sights[view][state]; },
+                        .sight =
+                            [&](Machine&, StateId state, std::size_t view, ValueId subject) {
+                              return scene.sight(history.values.text(subject), view, state);
+                            },
+                        .crosses_rows = scene.crosses_rows,
                         .settle = scene.settle};
   judge_reads(*model, partitions, rules, options, watch, result);
   return result;

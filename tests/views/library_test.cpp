@@ -7,6 +7,7 @@
 #include <plumbline/formats.hpp>
 #include <plumbline/report.hpp>
 
+#include "search/live.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::ess {
@@ -55,10 +56,11 @@ History history_of(const Lines& lines) {
   return parse_history(to_json(document));
 }
 
+Specification library() { return Specification::load(testing::source_path("corpus/library")); }
+
 Result check_library(const History& history, const CheckOptions& own = {},
                      const Options& options = {}) {
-  static const Specification library = Specification::load(testing::source_path("corpus/library"));
-  return check(*make_checker(library, own), history, options);
+  return check(*make_checker(library(), own), history, options);
 }
 
 std::string outcome_of(const Result& result) {
@@ -102,10 +104,58 @@ TEST_CASE("each anomaly is found, and its shrunk history is the same violation")
   }
 }
 
+TEST_CASE("a stale read after a long life shrinks to its end") {
+  Lines lines = {{0, "AddCopy", "a", 0, 1, "added"}};
+  for (Instant at = 10; at < 5000; at += 10) {
+    lines.push_back({0, "Borrow", "a", at, at + 1, "lent"});
+    lines.push_back({1, "Return", "a", at + 2, at + 3, "returned"});
+  }
+  lines.push_back(reading(1, "OnLoan", 6000, {"a"}));
+  const History history = history_of(lines);
+  const std::vector<Entry> entries = entries_of(*check_library(history).explanation->shrunk);
+  CHECK(entries.size() == 10);
+  CHECK(entries[8].call == lines.size() - 2);
+  CHECK(outcome_of(check_library(parse_history(history_text(history, entries)))) ==
+        "stale-read of a");
+}
+
 TEST_CASE("only a client's own writes must show") {
   CHECK(check_library(history_of(lent + Lines{reading(1, "OnLoan", 20, {})})));
   CHECK(check_library(history_of(lent + Lines{reading(0, "OnLoan", 12, {})})));
   CHECK(check_library(history_of(lent + Lines{reading(0, "Catalogue", 20, {})})));
+}
+
+TEST_CASE("a write that returns as a read begins is not yet an own write") {
+  const Lines returned = {{0, "Return", "a", 18, 20, "returned"}};
+  CHECK(check_library(history_of(lent + returned + Lines{reading(0, "OnLoan", 20, {"a"})})));
+  const Lines shelved = {{0, "AddCopy", "a", 0, 1, "added"},
+                         {0, "Borrow", "a", 2, 3, "lent"},
+                         {0, "Borrow", "a", 4, 30, "lent"},
+                         {1, "Return", "a", 30, 31, "returned"},
+                         {1, "Return", "a", 50, 51, "returned"}};
+  CHECK(check_library(history_of(shelved + Lines{reading(0, "OnLoan", 30, {})})));
+  CHECK(outcome_of(check_library(history_of(shelved + Lines{reading(0, "OnLoan", 31, {})}))) ==
+        "stale-read of a");
+}
+
+TEST_CASE("an unanswered call is in no live configuration before it is invoked") {
+  const History history = history_of({{0, "AddCopy", "a", 0, 1, "added"},
+                                      {1, "Borrow", "a", 2, lost},
+                                      {0, "Return", "a", 10, 11, "returned"},
+                                      {0, "Borrow", "a", 20, 21, "too-long"},
+                                      {2, "Borrow", "a", 100, lost}});
+  Watch watch({});
+  const Checked checked = make_checker(library())->run(history, {}, watch);
+  LiveSearch search(*checked.model, Fidelity::merged, watch);
+  const std::vector<CallId> calls = {0, 1, 2, 3, 4};
+  REQUIRE(search.run(entries_of(history, calls), LiveSearch::Steps::certain, 1000).exhaustive);
+  std::size_t late = 0;
+  for (const LiveConfiguration& configuration : search.configurations()) {
+    if (configuration.ready != 100) continue;
+    CHECK(configuration.passed == search.deadlines());
+    ++late;
+  }
+  CHECK(late == 1);
 }
 
 TEST_CASE("reads that cannot be held to their consistency are listed with the reason") {

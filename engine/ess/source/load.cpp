@@ -58,6 +58,11 @@ std::optional<Value> parse_ir(std::string_view text, const std::string& name) {
       if (document[key].is(Value::Type::object)) continue;
       throw Refusal("spec.invalid", "an ir.json has the object " + excerpt(key));
     }
+    if (document.find("system") != nullptr && document.members()[0].name != "system") {
+      throw Refusal(
+          "spec.invalid",
+          "its keys were reordered, which changes the digest; use the file as ESS wrote it");
+    }
     return document;
   } catch (const Refusal& refusal) {
     if (refusal.code() != "spec.invalid" && !name.ends_with(".json")) return std::nullopt;

@@ -87,7 +87,7 @@ void gather_declarations(Lowering& lowering, const YamlNode& file) {
 }
 
 Value lower_message(Lowering& lowering, const YamlNode& node) {
-  lowering.allow_keys(node, {"name", "fields", "naming", "summary", "wire"});
+  lowering.allow_keys(node, {"name", "fields", "naming", "summary"});
   const bool error = node.key == "errors";
   const Value naming = lower_naming(lowering, node, !error);
   Value message = Value::object({{"name", node["name"].text()}});
@@ -149,6 +149,7 @@ void lower_each(Lowering& lowering, Declarations& declarations,
   for (auto& [name, declaration] : declarations) {
     if (declaration.node->value["name"] != name) continue;  // an entity's state type
     lowering.current = &declaration;
+    if (&declarations != &lowering.errors) lowering.unconfirm_keys(*declaration.node, {"summary"});
     declaration.ir = lower(lowering, *declaration.node);
   }
 }

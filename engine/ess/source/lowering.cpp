@@ -1,12 +1,17 @@
 #include "ess/source/lowering.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {
+
+/// Keys that affect no step, wherever they stand.
+constexpr std::array<std::string_view, 5> remarks = {"summary", "naming", "refs", "wire",
+                                                     "display"};
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -61,10 +66,13 @@ void Lowering::note_later(const std::string& construct) {
 void Lowering::allow_keys(const YamlNode& node, std::initializer_list<std::string_view> keys) {
   for (const YamlNode& member : node.members()) {
     if (std::find(keys.begin(), keys.end(), member.key) != keys.end()) continue;
-    if (format <= covered_format) {
+    if (std::find(remarks.begin(), remarks.end(), member.key) != remarks.end()) {
+      unconfirmed.insert(member.key);
+    } else if (format > covered_format) {
+      note_later(member.key);
+    } else {
       member.refuse("unknown key" + suggest(member.key, {keys.begin(), keys.end()}));
     }
-    note_later(member.key);
   }
 }
 

@@ -42,7 +42,8 @@ std::string misread_reason(const ReadViolation& read, Anomaly anomaly, bool has_
 }
 
 /// Takes calls away while the rest still has an order and the read is wrong in the same way. As in
-/// ESS, a call that precedes one that stays is not taken, unless it changes nothing.
+/// ESS, a call that precedes one that stays is not taken, unless it changes nothing or lies
+/// in the middle of a long life.
 class MisreadShrinker {
  public:
   MisreadShrinker(const BoundModel& model, const ViewRules& rules, const Reads& reads, Case one,
@@ -62,6 +63,7 @@ class MisreadShrinker {
       drop([&](CallId call) { return history_.invoked[call] > read_.returned; });
       // The rows of other subjects stay in the read, and nothing here would test them.
       if (names(kept_, false)) return false;
+      drop_middle();
       const std::vector<CallId> idle = idle_calls();
       const auto is_idle = [&](CallId call) {
         return std::binary_search(idle.begin(), idle.end(), call);
@@ -101,6 +103,19 @@ class MisreadShrinker {
       if (executor.kinds()[kinds[i]].read_only) idle.push_back(kept_.entries[i].call);
     }
     return idle;
+  }
+
+  /// A long life mostly goes in circles, so its first few calls can often lead straight to its
+  /// last. Those are kept as they were, since they are what the read is wrong about.
+  void drop_middle() {
+    constexpr std::size_t most_first = 3;
+    for (std::size_t last = 8; 2 * last <= kept_.entries.size(); last += last / 4) {
+      const CallId until = kept_.entries[kept_.entries.size() - last].call;
+      for (std::size_t first = 1; first <= most_first && !spent(); ++first) {
+        const CallId from = kept_.entries[first].call;
+        if (drop([&](CallId call) { return call >= from && call < until; })) return;
+      }
+    }
   }
 
   bool precedes_another(CallId call) {

@@ -25,9 +25,12 @@ int two_digits(std::string_view text, std::size_t at) {
 /// In minutes east of UTC.
 std::optional<int> zone_offset(std::string_view zone) {
   if (zone == "Z" || zone == "z") return 0;
-  if (!has_shape(zone, "+00:00") && !has_shape(zone, "-00:00")) return std::nullopt;
-  if (two_digits(zone, 1) > 23 || two_digits(zone, 4) > 59) return std::nullopt;
-  return (zone[0] == '-' ? -1 : 1) * (two_digits(zone, 1) * 60 + two_digits(zone, 4));
+  if (!zone.starts_with('+') && !zone.starts_with('-')) return std::nullopt;
+  if (!has_shape(zone, "?00:00") && !has_shape(zone, "?0000")) return std::nullopt;
+  const int hours = two_digits(zone, 1);
+  const int minutes = two_digits(zone, zone.size() - 2);
+  if (hours > 23 || minutes > 59) return std::nullopt;
+  return (zone[0] == '-' ? -1 : 1) * (hours * 60 + minutes);
 }
 
 /// Calls `visit` with each instant that the document will hold, and its place there.

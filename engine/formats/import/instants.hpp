@@ -14,7 +14,7 @@ __extension__ using LogInstant = unsigned __int128;
 
 constexpr bool is_date_time(LogInstant instant) { return instant >> 127 != 0; }
 
-/// Reads RFC 3339 with at most 24 digits of fraction and no leap second.
+/// Reads RFC 3339 with at most 24 digits of fraction and no leap second, and also `+0100`.
 std::optional<LogInstant> parse_date_time(std::string_view text);
 
 /// Sets the history's instants, within ess-history's 2^53-1 and in exactly the order of the given
