@@ -1,10 +1,6 @@
 #include "explain/explain.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <new>
-
-#include <plumbline/refusal.hpp>
 
 #include "explain/reason.hpp"
 #include "explain/sources.hpp"
@@ -19,17 +15,6 @@ using namespace explaining;
 /// Building every state of a long queue costs many times what its monitor took, and it is shrunk by
 /// its elements instead.
 constexpr std::size_t longest_container_replay = 8192;
-
-/// The verdict stands whatever becomes of a stage: one that meets a limit, or takes the model to a
-/// state that it refuses to judge, leaves its part of the explanation as it was.
-void attempt_stage(const std::function<void()>& stage) {
-  try {
-    stage();
-  } catch (const Interrupted&) {
-  } catch (const Refusal&) {
-  } catch (const std::bad_alloc&) {
-  }
-}
 
 /// Open calls at the end of an order explain nothing.
 void trim_order(const History& history, CallId failing, std::vector<CallId>& order) {
@@ -99,7 +84,7 @@ void explain_subject(const BoundModel& model, const Options& options, Watch& wat
 
   std::optional<Replay> replay;
   std::vector<CallId> producers;
-  attempt_stage([&] {
+  attempt([&] {
     const bool container = has_elements(model, prefix);
     if (failure.complete && (!container || prefix.size() <= longest_container_replay)) {
       replay.emplace(model, prefix, failure.order, failure.call, watch);
@@ -114,8 +99,8 @@ void explain_subject(const BoundModel& model, const Options& options, Watch& wat
   });
   const Evidence evidence{model,  result.subject_calls,        failure,
                           prefix, replay ? &*replay : nullptr, producers};
-  attempt_stage([&] { find_mistakes(evidence, trials, explanation.mistakes); });
-  if (options.shrink) attempt_stage([&] { add_shrunk(evidence, options, watch, result); });
+  attempt([&] { find_mistakes(evidence, trials, explanation.mistakes); });
+  if (options.shrink) attempt([&] { add_shrunk(evidence, options, watch, result); });
   result.order = std::move(failure.order);
 }
 
@@ -123,7 +108,7 @@ void explain_subject(const BoundModel& model, const Options& options, Watch& wat
 
 void explain(const BoundModel& model, const Options& options, Watch& watch, Result& result) {
   if (result.subject_calls.empty()) return;
-  attempt_stage([&] { explain_subject(model, options, watch, result); });
+  attempt([&] { explain_subject(model, options, watch, result); });
 }
 
 }  // namespace plumbline

@@ -70,14 +70,12 @@ class FailureFinder {
   Failure find() {
     if (returns_.empty()) return {.call = calls_.back(), .refuted_at = calls_.back()};
     bool certain = false;
-    try {
+    attempt([&] {
       if (calls_.size() > quick_to_search_whole) look_nearby();
       first_guess_ = guess_;
       certain = close_bracket(whole_, guess_, [this](std::size_t k) { return probe_whole(k); });
       if (!certain && guess_ < first_guess_) look_nearby();
-    } catch (const Interrupted&) {
-      // The guess stands.
-    }
+    });
     const std::size_t last = std::clamp(certain ? whole_.high : guess_, whole_.low, whole_.high);
     return {returns_[last], returns_[whole_.high], std::move(order_), ordered_up_to_ == last,
             std::move(suspects_)};

@@ -29,13 +29,7 @@ Decision Trials::run(const BoundModel& model, std::span<const Entry> entries, bo
   options_.witness = witness;
   options_.budget = std::min(steps_left_, steps_a_trial_ + trial_steps_a_call * entries.size());
   Decision decision;
-  try {
-    decision = decide(model, entries, options_, *watch_);
-  } catch (const Refusal&) {
-    // Other calls than those recorded led the model to a step that it cannot execute.
-  } catch (const std::bad_alloc&) {
-    // The verdict was reached within the memory that there is, and must not be lost here.
-  }
+  attempt([&] { decision = decide(model, entries, options_, *watch_); });
   steps_left_ -= std::min(steps_left_, decision.steps);
   if (decision.limit == Limit::timeout || decision.limit == Limit::cancelled) {
     throw Interrupted(*decision.limit);
@@ -48,6 +42,19 @@ void Trials::charge(std::size_t calls) {
   watch_->require_time();
   if (calls >= steps_left_) throw Interrupted(Limit::budget);
   steps_left_ -= calls;
+}
+
+bool attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const Interrupted&) {
+    return false;
+  } catch (const Refusal&) {
+    return false;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 }  // namespace plumbline::explaining

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -35,6 +36,10 @@ class Trials {
   std::uint64_t steps_left_;
   std::size_t abandoned_ = 0;
 };
+
+/// Returns false if the work met a limit, or took the model to a step that it refuses to judge.
+/// Neither may cost a verdict that has been reached.
+bool attempt(const std::function<void()>& work);
 
 inline bool refuted(const Decision& decision) { return decision.verdict == Verdict::violation; }
 /// Some order explains the calls, if only by steps that the model calls possible.

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <functional>
-#include <map>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -101,20 +99,12 @@ class PageWriter {
   }
 
   /// An order is an ornament here, so whatever prevents finding one leaves the calls unnumbered.
-  static void if_possible(const std::function<void()>& work) {
-    try {
-      work();
-    } catch (const Interrupted&) {
-    } catch (const Refusal&) {
-    }
-  }
-
   Decision search(const BoundModel& model, std::span<const Entry> entries) {
     Options limits = options_.limits;
     limits.witness = true;
     limits.budget = std::min(steps_left_, limits.budget.value_or(steps_left_));
     Decision decision{.limit = Limit::model};
-    if_possible([&] { decision = decide(model, entries, limits, watch_); });
+    explaining::attempt([&] { decision = decide(model, entries, limits, watch_); });
     steps_left_ -= std::min(steps_left_, decision.steps);
     return decision;
   }
@@ -185,7 +175,7 @@ class PageWriter {
     }
     Figure figure = figure_of(calls, pinned, most_calls);
     for (std::uint32_t p = 0; p < partitions_.size(); ++p) {
-      if (all_subjects || p == chosen_) if_possible([&] { mark_subject(p, figure); });
+      if (all_subjects || p == chosen_) explaining::attempt([&] { mark_subject(p, figure); });
     }
 
     const std::string name = all_subjects ? "" : subject_name(chosen_);
@@ -221,7 +211,7 @@ class PageWriter {
     const BoundModel& model = restarted ? *restarted : model_;
     std::erase_if(entries, [&](Entry entry) { return partition_of_[entry.call] == no_partition; });
     entries = explaining::with_open(entries, failing());
-    if_possible([&] {
+    explaining::attempt([&] {
       page::mark_order(model, entries, search(model, entries).order, no_call, watch_, figure);
     });
 
