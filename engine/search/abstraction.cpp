@@ -3,35 +3,26 @@
 #include <algorithm>
 #include <array>
 
+#include "search/described_machine.hpp"
+
 namespace plumbline {
 namespace {
 
 /// State 1 is the focus. Kind 2n+l leaves l, and needs n or, for n = 2, overwrites.
-class CoarseMachine final : public Machine {
- public:
-  Numbering load(std::span<const Entry> /*entries*/, Fidelity /*fidelity*/,
-                 std::span<KindId> /*kinds*/) override {
-    return Numbering::kept;
-  }
-  [[nodiscard]] std::span<const Kind> kinds() const override { return kinds_; }
-  void start(Successors& out) override {
-    out.insert(out.end(), Abstraction::states().begin(), Abstraction::states().end());
-  }
-  void step(StateId state, KindId kind, Successors& out) override {
-    if (kinds_[kind].overwrites || kinds_[kind].needs == state)
-      out.push_back({kinds_[kind].leaves});
-  }
-  std::string describe(StateId state) override { return state == 1 ? "the focus" : "another"; }
-  [[nodiscard]] std::size_t bytes() const override { return 0; }
-
- private:
-  std::array<Kind, 6> kinds_ = {Kind::changing(0, 0), Kind::changing(0, 1), Kind::changing(1, 0),
-                                Kind::changing(1, 1), Kind::writing(0),     Kind::writing(1)};
-};
+constexpr std::array<Kind, 6> coarse_kinds = {{
+    {.read_only = true, .needs = 0, .leaves = 0},
+    {.needs = 0, .leaves = 1},
+    {.needs = 1, .leaves = 0},
+    {.read_only = true, .needs = 1, .leaves = 1},
+    {.overwrites = true, .leaves = 0},
+    {.overwrites = true, .leaves = 1},
+}};
 
 }  // namespace
 
-Abstraction::Abstraction() : executor_(std::make_unique<CoarseMachine>()) {
+Abstraction::Abstraction()
+    : executor_(
+          std::make_unique<DescribedMachine>(coarse_kinds, states(), std::span<const KindId>())) {
   executor_.load({}, Fidelity::exact);
 }
 

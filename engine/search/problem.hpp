@@ -27,6 +27,7 @@ class Problem {
   /// facts: the timeline is then rebuilt, and every search of it must start again.
   bool tabulate(std::uint64_t effort);
   [[nodiscard]] bool tabulating() const { return tabulation_.under_way(); }
+  [[nodiscard]] bool too_large_to_tabulate() const { return tabulation_.too_large(); }
   /// Every reachable state, or nothing if they are not known.
   [[nodiscard]] std::span<const Successor> all_states() const { return tabulation_.states(); }
 

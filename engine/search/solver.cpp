@@ -7,6 +7,8 @@
 #include <tbb/parallel_invoke.h>
 #include <tbb/task_arena.h>
 
+#include "search/conjecture.hpp"
+
 namespace plumbline {
 namespace {
 
@@ -69,7 +71,8 @@ void Solver::begin(std::span<const Entry> entries) {
   past_furthest_ = reported_furthest_ = furthest_when_pressed_ = 0;
   blank_slates_ = 0;
   past_order_.clear();
-  prepared_ = searching_ = refuters_turn_ = refuter_dropped_ = possible_steps_ = pressed_ = false;
+  prepared_ = conjectured_ = searching_ = refuters_turn_ = refuter_dropped_ = possible_steps_ =
+      pressed_ = false;
 }
 
 void Solver::advance(std::uint64_t allowance) {
@@ -237,8 +240,18 @@ void Solver::after_refuter(const Halt& halt) {
   } else if (halt.turn_over) {
     refuters_turn_ = false;
     quota_ = std::min(2 * quota_, unlimited_steps >> 8);
-    if (racing()) aim_refuter();
+    try_conjecture();
+    if (racing() && !ending_) aim_refuter();
   }
+}
+
+void Solver::try_conjecture() {
+  if (conjectured_ || !problem_->too_large_to_tabulate() || 16 * quota_ < entries_.size()) return;
+  conjectured_ = true;
+  auto witness = conjecture_witness(*model_, entries_, options_->techniques, *watch_, past_steps_);
+  if (!witness) return;
+  monitored_ = {.monitor = "search", .linearizable = true, .witness = std::move(*witness)};
+  ending_ = {Verdict::linearizable};
 }
 
 void Solver::aim_refuter() {
@@ -335,6 +348,8 @@ Decision Solver::decision() {
   if (monitored_ && finished()) {
     decision.order = std::move(monitored_->witness);
     decision.suspects = std::move(monitored_->suspects);
+    if (!options_->witness) decision.order = {};
+    return decision;
   }
   if (!searching_) return decision;
   if (passed()) {

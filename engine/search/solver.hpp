@@ -79,6 +79,7 @@ class Solver {
   Halt run_refuter(std::uint64_t step_limit, const std::atomic<bool>& cancelled);
   void after_seeker(const Halt& halt);
   void after_refuter(const Halt& halt);
+  void try_conjecture();
   void aim_refuter();
   void tabulate(Problem& problem, std::uint64_t effort);
   void conclude(const Search& search, Search::Status status);
@@ -117,6 +118,7 @@ class Solver {
   unsigned blank_slates_ = 0;  ///< how often it has forgotten all since it last got further
   std::size_t unreported_calls_ = 0;
   bool prepared_ = false;
+  bool conjectured_ = false;
   bool searching_ = false;
   bool refuters_turn_ = false;
   bool refuter_dropped_ = false;

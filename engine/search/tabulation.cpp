@@ -16,7 +16,7 @@ bool Tabulation::advance(Executor& executor, const Timeline& timeline,
   for (; phase_ == Phase::running && effort > 0; --effort, ++cell_) {
     const std::size_t cells = states_.size() * evidence_.size();
     if (states_.size() > most_tabulated_states || cells > most_tabulated_cells) {
-      phase_ = Phase::abandoned;
+      phase_ = Phase::too_large;
     } else if (cell_ == cells) {
       phase_ = Phase::complete;
       return conclude(executor.kinds());
@@ -50,7 +50,7 @@ void Tabulation::begin(std::span<const Kind> declared, const Timeline& timeline,
   for (const Successor& start : starts) reach(start.state);
   // Such a model has said what a table would, and its overwrites can begin a window.
   const bool needless = overwrites && (described || timeline.has_selective_calls());
-  phase_ = needless ? Phase::abandoned : Phase::running;
+  phase_ = needless ? Phase::needless : Phase::running;
 }
 
 void Tabulation::reach(StateId state) {

@@ -16,8 +16,10 @@ namespace plumbline {
 /// call that leaves one state alone may change another.
 class Tabulation {
  public:
-  void reset(bool enabled) { phase_ = enabled ? Phase::fresh : Phase::abandoned; }
+  void reset(bool enabled) { phase_ = enabled ? Phase::fresh : Phase::needless; }
   [[nodiscard]] bool under_way() const { return phase_ <= Phase::running; }
+
+  [[nodiscard]] bool too_large() const { return phase_ == Phase::too_large; }
 
   /// Takes up to `effort` steps. Returns true when the table is completed by them and adds facts.
   bool advance(Executor& executor, const Timeline& timeline, std::span<const Successor> starts,
@@ -30,7 +32,7 @@ class Tabulation {
   [[nodiscard]] std::span<const Kind> kinds() const { return kinds_; }
 
  private:
-  enum class Phase : std::uint8_t { fresh, running, complete, abandoned };
+  enum class Phase : std::uint8_t { fresh, running, complete, too_large, needless };
 
   /// What the rows so far say about one kind.
   struct Evidence {
