@@ -2,6 +2,7 @@
 
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <plumbline/checker.hpp>
 
@@ -34,16 +35,22 @@ Result check(const Checker& checker, const History& history, const Options& opti
 }
 
 void with_threads(unsigned threads, const std::function<void()>& work) {
+  // If the caller's own task group were cancelled, our parallel loops would skip their work
+  // unnoticed.
+  const auto uncancellable = [&] {
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    tbb::task_group(context).run_and_wait(work);
+  };
   if (threads > 0) {
     const std::size_t most =
         tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
     const auto wanted = static_cast<int>(std::min<std::size_t>(threads, most));
     if (wanted != tbb::this_task_arena::max_concurrency()) {
-      tbb::task_arena(wanted).execute(work);
+      tbb::task_arena(wanted).execute(uncancellable);
       return;
     }
   }
-  work();
+  uncancellable();
 }
 
 }  // namespace plumbline

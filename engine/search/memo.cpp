@@ -11,6 +11,8 @@ namespace plumbline {
 namespace {
 
 constexpr std::size_t first_heads = 64;
+constexpr std::size_t most_heads_of_one_table = std::size_t{1} << 16;
+constexpr std::size_t tables_of_large_band = 512;
 constexpr std::size_t first_chunk_words = 120;
 constexpr std::size_t largest_chunk_words = std::size_t{1} << 18;
 
@@ -29,25 +31,43 @@ Memo::Word Memo::hash_of(const Word* key) const {
   return XXH3_64bits(key, key_words_ * sizeof(Word));
 }
 
-Memo::Band& Memo::band_with_room(Deadline deadline) {
+Memo::Band& Memo::band_for(Deadline deadline) {
   const std::size_t index = deadline / band_width;
   if (index >= bands_.size()) bands_.resize(index + 1);
   first_band_ = std::min(first_band_, index);
   end_ = std::max(end_, deadline + 1);
-  Band& band = bands_[index];
-  if (2 * band.records < band.heads.size()) return band;
+  if (bands_[index].tables.empty()) bands_[index].tables.resize(1);
+  return bands_[index];
+}
 
-  const std::size_t size = std::max(first_heads, 2 * band.heads.size());
-  const std::vector<Record*> old = std::exchange(band.heads, std::vector<Record*>(size));
-  for (Record* record : old) {
+Memo::Record** Memo::chain_with_room(Band& band, Word hash) {
+  Table* table = &band.tables[table_for(band, hash)];
+  if (2 * table->records >= table->heads.size()) {
+    const std::size_t size = std::max(first_heads, 2 * table->heads.size());
+    const std::vector<Record*> old = std::move(table->heads);
+    if (band.tables.size() == 1 && size > most_heads_of_one_table) {
+      band.tables.assign(tables_of_large_band, {std::vector<Record*>(size / tables_of_large_band)});
+      table = &band.tables[table_for(band, hash)];
+    } else {
+      *table = {std::vector<Record*>(size)};
+    }
+    rehash(band, old);
+    band.bytes += (size - old.size()) * sizeof(void*);
+    bytes_ += (size - old.size()) * sizeof(void*);
+  }
+  ++table->records;
+  return &table->heads[hash & (table->heads.size() - 1)];
+}
+
+void Memo::rehash(Band& band, const std::vector<Record*>& heads) {
+  for (Record* record : heads) {
     while (record != nullptr) {
-      Record*& head = band.heads[record->hash & (size - 1)];
+      Table& table = band.tables[table_for(band, record->hash)];
+      ++table.records;
+      Record*& head = table.heads[record->hash & (table.heads.size() - 1)];
       record = std::exchange(record->next, std::exchange(head, record));
     }
   }
-  band.bytes += (size - old.size()) * sizeof(void*);
-  bytes_ += (size - old.size()) * sizeof(void*);
-  return band;
 }
 
 Memo::Record* Memo::allocate(Band& band) {
@@ -60,7 +80,7 @@ Memo::Record* Memo::allocate(Band& band) {
     band.bytes += band.free_words * sizeof(Word);
     bytes_ += band.free_words * sizeof(Word);
   }
-  ++band.records;
+
   band.free_words -= words;
   return ::new (band.chunks.back().data() + band.free_words) Record;
 }

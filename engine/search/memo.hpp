@@ -28,9 +28,10 @@ class Memo {
   template <class Test>
   bool any_of(Deadline deadline, const Word* key, Test test) const {
     const Band& band = bands_[deadline / band_width];
-    if (band.heads.empty()) return false;
+    if (band.tables.empty()) return false;
     const Word hash = hash_of(key);
-    for (Record* record = band.heads[hash & (band.heads.size() - 1)]; record != nullptr;
+    const Table& table = band.tables[table_for(band, hash)];
+    for (Record* record = table.heads[hash & (table.heads.size() - 1)]; record != nullptr;
          record = record->next) {
       if (matches(record, hash, key) && test(words_of(record) + key_words_)) return true;
     }
@@ -40,9 +41,9 @@ class Memo {
   /// Adds the key and the debts that follow it, in place of the entries that `superseded` accepts.
   template <class Test>
   void insert(Deadline deadline, const Word* key, Test superseded) {
-    Band& band = band_with_room(deadline);
+    Band& band = band_for(deadline);
     const Word hash = hash_of(key);
-    Record** const head = &band.heads[hash & (band.heads.size() - 1)];
+    Record** const head = chain_with_room(band, hash);
     Record* reused = nullptr;
     for (Record** link = head; *link != nullptr;) {
       if (matches(*link, hash, key) && superseded(words_of(*link) + key_words_)) {
@@ -70,10 +71,14 @@ class Memo {
     Record* next;
     Word hash;
   };
-  struct Band {
+  struct Table {
     std::vector<Record*> heads;
-    std::vector<Column<Word>> chunks;
     std::size_t records = 0;
+  };
+  struct Band {
+    /// One at first. A large band has many, so that no step has to rehash all of it.
+    std::vector<Table> tables;
+    std::vector<Column<Word>> chunks;
     std::size_t free_words = 0;
     std::size_t bytes = 0;
   };
@@ -87,7 +92,12 @@ class Memo {
     return true;
   }
   [[nodiscard]] Word hash_of(const Word* key) const;
-  Band& band_with_room(Deadline deadline);
+  static std::size_t table_for(const Band& band, Word hash) {
+    return (hash >> 48) & (band.tables.size() - 1);
+  }
+  Band& band_for(Deadline deadline);
+  Record** chain_with_room(Band& band, Word hash);
+  static void rehash(Band& band, const std::vector<Record*>& heads);
   Record* allocate(Band& band);
   Record* fill(Record* record, Record* next, Word hash, const Word* key) const;
   void forget(std::size_t band);

@@ -52,7 +52,7 @@ void Refuter::cut_window() {
   window_.cut(plan_, problem_->all_states(), first, last_, focus_);
   if (!window_.coarse()) focus_ = no_state;
   plan_ = window_.plan();
-  past_effort_ += 2 * plan_.timeline->size() + plan_.timeline->open_classes().size();
+  past_effort_ += plan_.timeline->size();
 }
 
 void Refuter::attempt() {
@@ -66,6 +66,7 @@ void Refuter::attempt() {
   plan_.counted = counted_;
   search_.start(plan_);
   search_.look_harder();
+  past_effort_ += plan_.timeline->size() + plan_.timeline->open_classes().size();
 }
 
 Search::Status Refuter::run(std::uint64_t step_limit, std::uint64_t effort_limit) {

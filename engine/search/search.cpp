@@ -179,11 +179,11 @@ void Search::use_open_call(const Move& move) {
     ++used_[move.index];
     at_.used.all = uses_.with(at_.used.all, move.index);
     if (move.late) at_.used.late = uses_.with(at_.used.late, move.index);
-  } else if (trail_.size() > longest_run_of_open_calls) {
-    strayed_ =
-        std::all_of(trail_.end() - longest_run_of_open_calls, trail_.end(),
-                    [](const Placement& made) { return made.action == Action::place_open; }) &&
-        !overused().empty();
+  } else if (trail_.size() > longest_run_of_open_calls &&
+             std::all_of(trail_.end() - longest_run_of_open_calls, trail_.end(),
+                         [](const Placement& made) { return made.action == Action::place_open; })) {
+    chores_ += trail_.size() / 2;
+    strayed_ = !overused().empty();
   }
 }
 

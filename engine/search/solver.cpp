@@ -130,7 +130,7 @@ void Solver::start_seeker(Counting counting) {
   plan.by_invocation = !options_->techniques.deadline_order;
   seeker_.start(plan);
   seeker_turn_began_ = 0;
-  if (quota_ > options_->techniques.head_start || reserve_) seeker_.look_harder();
+  if (quota_ > options_->techniques.head_start) seeker_.look_harder();
 }
 
 std::uint64_t Solver::steps() const {
@@ -255,11 +255,21 @@ void Solver::try_conjecture() {
 }
 
 void Solver::aim_refuter() {
+  if (problem_->tabulating()) {
+    const bool learned = tabulate(*problem_, 4 * quota_);
+    if (!problem_->all_states().empty()) drop_refuter();
+    if (learned) {
+      // The deadlines are ranked anew, and the seeker may do better at once.
+      past_furthest_ = 0;
+      past_order_.clear();
+      start_seeker(Counting::hasty);
+      return;
+    }
+  }
   if (refuter_dropped_) return;
   if (!reserve_) reserve_ = std::make_unique<Reserve>();
   Refuter& refuter = reserve_->refuter;
   std::unique_ptr<Problem>& own = reserve_->own_problem;
-  tabulate(*problem_, 4 * quota_);
   if (racing() && !problem_->tabulating() && !own) {
     refuter.reset();
     own = std::make_unique<Problem>(*model_, options_->techniques);
@@ -271,15 +281,13 @@ void Solver::aim_refuter() {
   refuter_turn_ends_ = refuter.effort() + quota_;
 }
 
-void Solver::tabulate(Problem& problem, std::uint64_t effort) {
+bool Solver::tabulate(Problem& problem, std::uint64_t effort) {
+  bool learned = false;
   for (; problem.tabulating() && effort > 0; effort -= std::min(effort, slice)) {
     watch_->require_time();
-    if (&problem == problem_.get()) keep_progress();
-    const bool learned = problem.tabulate(std::min(effort, slice));
-    if (problem.tabulating() || problem.all_states().empty()) continue;
-    reserve_->refuter.reset();
-    if (learned && &problem == problem_.get()) start_seeker(Counting::hasty);
+    learned = problem.tabulate(std::min(effort, slice));
   }
+  return learned;
 }
 
 void Solver::drop_refuter() {

@@ -81,7 +81,7 @@ class Solver {
   void after_refuter(const Halt& halt);
   void try_conjecture();
   void aim_refuter();
-  void tabulate(Problem& problem, std::uint64_t effort);
+  bool tabulate(Problem& problem, std::uint64_t effort);
   void conclude(const Search& search, Search::Status status);
   void stop(Limit limit);
   void drop_refuter();

@@ -3,6 +3,7 @@
 
 #include <doctest/doctest.h>
 #include <tbb/global_control.h>
+#include <tbb/task_group.h>
 
 #include <plumbline/checker.hpp>
 
@@ -160,6 +161,29 @@ TEST_CASE("a history that does not fit the memory limit is Unknown") {
   const Result result = decide_on(*bind_table(table, history), {.memory_limit = 1 << 18});
   CHECK(to_string(result.verdict) == "Unknown");
   CHECK(to_string(result.limit.value()) == "memory");
+}
+
+TEST_CASE("a check finishes although the task group that called it is cancelled") {
+  const Table table = toggles(1);
+  History history;
+  for (Instant at = 0; at < 20000; ++at) add_step(history, at % 100, 1, at, at);
+  Result result;
+  tbb::task_group group;
+  group.run_and_wait([&] {
+    group.cancel();
+    result = decide_on(*bind_table(table, history), {});
+  });
+  CHECK(to_string(result.verdict) == "Linearizable");
+}
+
+TEST_CASE("a memo too large for one table still finds its entries") {
+  const Table table = toggles(16);
+  History history;
+  add_hard_subject(history, 0, 16);
+  const Result result = decide_on(*bind_table(table, history),
+                                  {.techniques = {.tabulation = false, .head_start = ~0U}});
+  CHECK(to_string(result.verdict) == "Violation");
+  CHECK(result.steps < 20 << 16);
 }
 
 TEST_CASE("any number of calls may be in flight") {
