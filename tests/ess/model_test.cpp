@@ -74,6 +74,12 @@ TEST_CASE("a refused creation without a subject may have met any row") {
   CHECK(gym({rented_a, {"Vacate", "a", "vacated"}, taken}) == violation);
 }
 
+TEST_CASE("a view may list the row whose identity is empty") {
+  const Operation read{"Lockers", "", "read", keys(R"("rows":["","a"])")};
+  CHECK(gym({{"Rent", "", "rented"}, lost_rent, {"Grade", "a", "small"}, read}) == pass);
+  CHECK(gym({lost_rent, {"Grade", "a", "small"}, read}) == violation);
+}
+
 TEST_CASE("a reference may name any row") {
   const Operation joined{"Join", "m", "joined"};
   const Operation lent{"Lend", "l", "lent"};

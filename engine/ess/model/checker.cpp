@@ -33,7 +33,11 @@ class Check {
  public:
   Check(const Specification& specification, const History& history, const CheckOptions& own,
         const Options& options, Watch& watch)
-      : specification_(specification), history_(history), own_(own), options_(options), watch_(watch) {
+      : specification_(specification),
+        history_(history),
+        own_(own),
+        options_(options),
+        watch_(watch) {
     if (!options_.budget) options_.budget = default_budget(history.size());
   }
 
@@ -43,8 +47,11 @@ class Check {
     donors_ = find_donors(*model_);
     place_donors(*model_, donors_, options_, watch_);
     decide_calls_and_reads();
-    if (result_.read && donor_may_explain(*model_, donors_, result_)) {
-      join_donors(*model_, donors_, watch_);
+    for (std::vector<Index> joined;;) {
+      const Index entity = entity_open_to_donors(*model_, donors_, result_);
+      if (entity == none || std::count(joined.begin(), joined.end(), entity) > 0) break;
+      joined.push_back(entity);
+      join_donors(*model_, donors_, entity, watch_);
       decide_calls_and_reads();
     }
     const std::string& unsupported = model_->relevance(Fidelity::merged).unsupported;
@@ -105,7 +112,8 @@ class Check {
     note_interruption();
     if (result_.limit == Limit::model) name_causes();
     if (!model_->calls().has_reads()) return;
-    judge_reads(*model_, partitions, view_rules(*model_, donors_, own_.settle), options_, watch_, result_);
+    judge_reads(*model_, partitions, view_rules(*model_, donors_, own_.settle), options_, watch_,
+                result_);
     note_interruption();
   }
 
@@ -132,7 +140,7 @@ class SpecificationChecker final : public Checker {
   [[nodiscard]] Checked run(const History& history, const Options& options,
                             Watch& watch) const override {
     return Check(specification_, history, options_, options, watch).run();
-}
+  }
 
  private:
   Specification specification_;

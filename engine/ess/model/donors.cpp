@@ -55,11 +55,18 @@ class DonorMatcher {
     move_matched();
   }
 
-  void join_candidates() {
+  void join_candidates(const std::unordered_map<ValueId, Instant>& listed, Index entity) {
     const Partitions partitions = model_.partitions();
     for (std::size_t p = 0; p < partitions.size(); ++p) {
       Needy subject{.key = partitions.keys[p]};
-      if (may_need(subject.key, partitions[p], subject)) needy_.push_back(std::move(subject));
+      const auto made = [&](CallId call) {
+        const Index outcome = calls_.shape(call).outcome;
+        return outcome != none && creates(calls_.command(call).outcomes[outcome], entity);
+      };
+      const bool uncreated = listed.contains(subject.key) &&
+                             std::none_of(partitions[p].begin(), partitions[p].end(), made);
+      if (uncreated || may_need(subject.key, partitions[p], subject))
+        needy_.push_back(std::move(subject));
     }
     join_all();
   }
@@ -251,8 +258,24 @@ void place_donors(Model& model, const std::vector<CallId>& donors, const Options
   DonorMatcher(model, donors, options, watch).run();
 }
 
-void join_donors(Model& model, const std::vector<CallId>& donors, Watch& watch) {
-  DonorMatcher(model, donors, {}, watch).join_candidates();
+std::unordered_map<ValueId, Instant> listed_rows(const Model& model, Index entity) {
+  const History& history = model.history();
+  const std::vector<View>& views = model.system().views;
+  std::unordered_map<ValueId, Instant> listed;
+  if (!history.ess) return listed;
+  for (const EssDetail& detail : history.ess->details) {
+    const Index view = index_of(views, history.values.text(history.operation[detail.call]));
+    if (view == none || views[view].entity != entity) continue;
+    for (const ValueId row : history.values.items(detail.rows)) {
+      Instant& first = listed.try_emplace(row, never).first->second;
+      first = std::min(first, history.returned[detail.call]);
+    }
+  }
+  return listed;
+}
+
+void join_donors(Model& model, const std::vector<CallId>& donors, Index entity, Watch& watch) {
+  DonorMatcher(model, donors, {}, watch).join_candidates(listed_rows(model, entity), entity);
 }
 
 }  // namespace plumbline::ess

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include <plumbline/options.hpp>
@@ -20,7 +21,11 @@ bool is_lost_creation(const Model& model, CallId donor);
 void place_donors(Model& model, const std::vector<CallId>& donors, const Options& options,
                   Watch& watch);
 
-/// Makes one partition of the donors and of every subject that one of them may have touched.
-void join_donors(Model& model, const std::vector<CallId>& donors, Watch& watch);
+/// The rows that reads of an entity list, each with the return of the first read that does.
+std::unordered_map<ValueId, Instant> listed_rows(const Model& model, Index entity);
+
+/// Makes one partition of the donors and of every subject that one of them may have touched, going
+/// by the subject's calls or by the reads of an entity.
+void join_donors(Model& model, const std::vector<CallId>& donors, Index entity, Watch& watch);
 
 }  // namespace plumbline::ess

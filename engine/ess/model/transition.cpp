@@ -16,6 +16,14 @@ bool Transition::is_same(const Value& a, const Value& b) {
   return same == Truth::unknown ? guess(Doubt::imprecise) : same == Truth::yes;
 }
 
+/// Whether a row is outside what a partition of one subject keeps track of.
+bool Transition::is_other(Index entity, const Value& identity) {
+  const auto is_of_entity = [&](const auto& named) { return named.first == entity; };
+  if (setting_.isolated && std::none_of(setting_.named.begin(), setting_.named.end(), is_of_entity))
+    return true;
+  return !is_same(identity, setting_.identity(entity, setting_.subject));
+}
+
 Index Transition::find(Index entity, const Value& identity) {
   const Value wanted = open(identity);
   if (wanted.is_null() || is_dead() || world_.anything) return none;
@@ -26,9 +34,7 @@ Index Transition::find(Index entity, const Value& identity) {
     const Value& held = rows[row][identity_field];
     if (!(ground && is_ground(held)) && is_same(held, wanted)) return row;
   }
-  const bool unseen =
-      setting_.open_start ||
-      (setting_.isolated && !is_same(wanted, setting_.identity(entity, setting_.subject)));
+  const bool unseen = setting_.open_start || (setting_.isolated && is_other(entity, wanted));
   return unseen ? first_sight(entity, wanted) : none;
 }
 
@@ -281,9 +287,6 @@ void Transition::commit(Step step) {
 
 /// What an anonymous call did to another row is that row's partition's business.
 void Transition::forget_other_subjects() {
-  const auto is_other = [&](Index entity, const Value& identity) {
-    return !is_same(identity, setting_.identity(entity, setting_.subject));
-  };
   std::vector<Change> deletions;
   for (Index entity = 0; entity < system_.entities.size(); ++entity) {
     const std::span<const Row> rows = world_.store.rows(entity);

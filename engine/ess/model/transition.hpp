@@ -71,6 +71,7 @@ class Transition final : public Solver {
   void complete(Index entity, Row& row);
   void forget_other_subjects();
   Index first_sight(Index entity, const Value& identity);
+  bool is_other(Index entity, const Value& identity);
   bool is_same(const Value& a, const Value& b);
 
   const Setting& setting_;

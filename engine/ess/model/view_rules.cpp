@@ -64,18 +64,12 @@ bool has_unshared_donors(const Model& model, const std::vector<CallId>& donors, 
 /// Whether each listed row that is no call's subject can have a donor that began in time.
 bool donors_cover_rows(const Model& model, const std::vector<CallId>& donors, Index entity) {
   const History& history = model.history();
-  if (!history.ess) return true;
-  const std::vector<View>& views = model.system().views;
-  std::unordered_map<ValueId, Instant> first_listed;
-  for (const EssDetail& detail : history.ess->details) {
-    const Index view = index_of(views, history.values.text(history.operation[detail.call]));
-    if (view == none || views[view].entity != entity) continue;
-    for (const ValueId row : history.values.items(detail.rows)) {
-      Instant& first = first_listed.try_emplace(row, never).first->second;
-      first = std::min(first, history.returned[detail.call]);
-    }
+  std::unordered_map<ValueId, Instant> first_listed = listed_rows(model, entity);
+  const Calls& calls = model.calls();
+  for (CallId call = 0; call < history.size(); ++call) {
+    if (calls.is_command(call) && !calls.shape(call).anonymous)
+      first_listed.erase(calls.subjects()[call]);
   }
-  for (const ValueId subject : model.calls().subjects()) first_listed.erase(subject);
   std::vector<Instant> needed;
   std::vector<Instant> offered;
   for (const auto& [row, first] : first_listed) needed.push_back(first);
@@ -101,6 +95,12 @@ ViewRules view_rules(const Model& model, const std::vector<CallId>& donors, std:
                                          (has_unshared_donors(model, donors, view.entity) &&
                                           donors_cover_rows(model, donors, view.entity)));
   }
+  const Calls& calls = model.calls();
+  rules.subjects.assign(calls.subjects().begin(), calls.subjects().end());
+  for (CallId call = 0; call < rules.subjects.size(); ++call) {
+    if (!calls.is_command(call) || !calls.shape(call).anonymous) continue;
+    rules.subjects[call] = calls.request_of(call) != no_call ? absent : left_out;
+  }
   rules.sight = [&system](Machine& machine, StateId state, std::size_t view, ValueId subject) {
     return static_cast<StoreMachine&>(machine).sight(state, system.views[view], subject);
   };
@@ -109,12 +109,13 @@ ViewRules view_rules(const Model& model, const std::vector<CallId>& donors, std:
   return rules;
 }
 
-bool donor_may_explain(const Model& model, const std::vector<CallId>& donors,
-                       const Result& result) {
+Index entity_open_to_donors(const Model& model, const std::vector<CallId>& donors,
+                            const Result& result) {
+  if (!result.read || result.read->anomaly == "duplicate-row") return none;
   const std::vector<View>& views = model.system().views;
   const Index entity = views[index_of(views, result.read->view)].entity;
-  return result.read->anomaly != "duplicate-row" && !model.grouping().is_whole(entity) &&
-         has_unshared_donors(model, donors, entity);
+  return !model.grouping().is_whole(entity) && has_unshared_donors(model, donors, entity) ? entity
+                                                                                          : none;
 }
 
 }  // namespace plumbline::ess

@@ -51,8 +51,10 @@ void Survey::chain_own_writes(ValueId subject) {
   const auto client = [&](Deadline own) { return history_.client[search_.call_at(own)]; };
   own_order_.clear();
   for (Deadline own = 0; own < search_.deadlines(); ++own) {
-    const ValueId key = history_.key[search_.call_at(own)];
-    if (rules_.crosses_rows || key == subject || history_.values.text(key).empty()) {
+    const ValueId key = rules_.subject_of(history_, search_.call_at(own));
+    const bool unnamed =
+        rules_.subjects.empty() ? history_.values.text(key).empty() : key == absent;
+    if (rules_.crosses_rows || key == subject || unnamed) {
       own_order_.push_back(own);
     }
   }

@@ -46,7 +46,12 @@ class ReadJudge {
         partition_of_(history_.values.size(), no_partition) {
     for (std::uint32_t p = 0; p < partitions.size(); ++p) {
       if (partitions.keys[p] < partition_of_.size()) partition_of_[partitions.keys[p]] = p;
-      for (const CallId call : partitions[p]) partition_of_[history_.key[call]] = p;
+    }
+    for (std::uint32_t p = 0; p < partitions.size(); ++p) {
+      for (const CallId call : partitions[p]) {
+        const ValueId subject = rules.subject_of(history_, call);
+        if (subject < partition_of_.size()) partition_of_[subject] = p;
+      }
     }
     partition_of_[absent] = no_partition;
     // The empty key says that a call names no subject, unless a read shows that it is one.
@@ -108,7 +113,7 @@ class ReadJudge {
     for (const CallId call : partitions_[p]) {
       own.entries.push_back(
           {call, history_.status[call] == Status::ok ? Role::mandatory : Role::open});
-      add_subject(history_.key[call]);
+      add_subject(rules_.subject_of(history_, call));
     }
     if (own.subjects.empty()) return;
     std::sort(own.subjects.begin(), own.subjects.end());

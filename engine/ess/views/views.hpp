@@ -45,6 +45,13 @@ struct ViewRules {
   /// crosses rows, only those that name the subject or nothing count.
   bool crosses_rows = false;
   std::uint64_t settle = 4;
+  /// Each call's subject, if that is not always its key: `absent` if it names nothing, and
+  /// `left_out` if it is not even a write of its client's to the subjects of its partition.
+  std::vector<ValueId> subjects;
+
+  [[nodiscard]] ValueId subject_of(const History& history, CallId call) const {
+    return subjects.empty() ? history.key[call] : subjects[call];
+  }
 };
 
 /// Judges the history's view reads, which are the calls named after one of `rules.views`, once
