@@ -122,6 +122,7 @@ class GuessedModel final : public BoundModel {
   /// Overwrites of states that no call needs become twins.
   void merge_unneeded_states() {
     std::vector<StateId> needed;
+    needed.reserve(guesses_.size());
     for (const Kind& guess : guesses_) needed.push_back(guess.needs);
     std::sort(needed.begin(), needed.end());
     std::optional<KindId> unneeded;

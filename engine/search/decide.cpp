@@ -78,8 +78,9 @@ class Scheduler {
     }
     std::size_t calls = 0;
     for (const std::uint32_t p : undecided_) calls += partitions_[p].size();
-    const std::uint64_t equal_share = left / 2 / undecided_.size();
-    const double share_a_call = static_cast<double>(left / 2) / static_cast<double>(calls + 1);
+    const std::uint64_t half = left / 2;
+    const std::uint64_t equal_share = half / undecided_.size();
+    const double share_a_call = static_cast<double>(half) / static_cast<double>(calls + 1);
     const bool any = left > 0;
     for (const std::uint32_t p : undecided_) {
       const std::size_t size = partitions_[p].size();

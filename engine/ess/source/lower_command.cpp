@@ -269,9 +269,8 @@ class CommandLowerer {
         Value::object({{"entity", entity["name"]},
                        {"filter", lower_predicate(lowering_, node["where"], sources.over(entity))},
                        {"sets", sets_of(node, entity, sources)}});
-    const Value effect = node.value["deletes"] == true
-                             ? Value::object({{"entity", entity["name"]}, {"effect", "deletes"}})
-                             : effect_of(node);
+    const Value deletion = Value::object({{"entity", entity["name"]}, {"effect", "deletes"}});
+    const Value effect = node.value["deletes"] == true ? deletion : effect_of(node);
     if (effect.is_null()) return entry;
     if (effect["entity"] != entity["name"]) node.refuse("its effect names another entity");
     lowering_.unconfirmed.insert("`affects` that moves or deletes");

@@ -16,6 +16,7 @@ std::string selected_success(const System& system, const YamlNode& node, const V
     node.refuse("every history starts with this command, but it " + command.unsupported);
   }
   std::vector<Value> values;
+  values.reserve(command.input.size());
   for (const Field& field : command.input) {
     values.push_back(conform(system, field.type, input[field.name]).value_or(undetermined()));
   }

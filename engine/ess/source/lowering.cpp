@@ -157,6 +157,7 @@ Value as_ess_literal(const Value& written) {
   std::map<std::string_view, Value> sorted;
   for (const auto& [name, value] : written.members()) sorted[name] = as_ess_literal(value);
   std::vector<Member> members;
+  members.reserve(sorted.size());
   for (const auto& [name, value] : sorted) members.push_back({std::string(name), value});
   return Value::object(std::move(members));
 }

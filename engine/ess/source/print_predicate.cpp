@@ -133,9 +133,9 @@ class PredicatePrinter {
     }
     const Value amount =
         operand.unit == 0 ? Value(std::abs(operand.offset)) : magnitude_text(operand);
-    return keyed("offset", operand.offset > 0
-                               ? Value::object({{"add", amount}, {"fact", path}})
-                               : Value::object({{"fact", path}, {"subtract", amount}}));
+    if (operand.offset > 0)
+      return keyed("offset", Value::object({{"add", amount}, {"fact", path}}));
+    return keyed("offset", Value::object({{"fact", path}, {"subtract", amount}}));
   }
 
   [[nodiscard]] Value comparison(const Predicate& test) const {
