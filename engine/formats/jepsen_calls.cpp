@@ -6,6 +6,8 @@
 
 #include <plumbline/refusal.hpp>
 
+#include "history/late_arguments.hpp"
+
 namespace plumbline {
 namespace {
 
@@ -224,6 +226,7 @@ History JepsenCalls::finish() {
         "Values were read as independent [key value] pairs, because reads are invoked with "
         "[key nil]. Pass --no-independent if they are not.");
   }
+  take_late_arguments(history_);
   return std::move(history_);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -15,6 +16,8 @@ namespace plumbline {
 namespace {
 
 constexpr std::size_t no_boundary = 0;
+/// How far a piece grows in search of a boundary, in usual sizes.
+constexpr std::size_t most_pieces_joined = 16;
 
 std::size_t last_line_starting_with(std::string_view text, std::string_view signature) {
   std::size_t end = text.size();
@@ -57,7 +60,12 @@ struct PieceInFlight {
   Parsed parsed;
   std::size_t line_breaks = 0;  ///< in the parsed bytes
   std::optional<BadText> fault;
+  /// Whether it starts at a guessed boundary. If not, parsing it alone is most likely wasted.
+  bool promising = true;
 
+  void parse_if_promising() {
+    if (promising) parse();
+  }
   void parse() {
     fault.reset();
     piece.lines = LineCounter(piece.text.view());
@@ -86,7 +94,7 @@ class SeriesReader {
     for (int count = 0; small && count < 6; ++count) {
       PieceInFlight* next = cut();
       if (next == nullptr) break;
-      next->parse();
+      next->parse_if_promising();
       commit(*next);
     }
     if (!cut_last_) tbb::this_task_arena::isolate([&] { run_pipeline(); });
@@ -102,7 +110,7 @@ class SeriesReader {
       return next;
     };
     const auto parse_stage = [](PieceInFlight* next) {
-      next->parse();
+      next->parse_if_promising();
       return next;
     };
     const auto commit_stage = [&](PieceInFlight* next) { commit(*next); };
@@ -116,12 +124,15 @@ class SeriesReader {
         context);
   }
 
+  [[nodiscard]] std::unique_ptr<PieceInFlight> make_piece() const {
+    auto made = std::make_unique<PieceInFlight>();
+    made->parser = make_parser_();
+    return made;
+  }
+
   PieceInFlight& borrow() {
     const std::lock_guard lock(idle_mutex_);
-    if (idle_.empty()) {
-      idle_.push_back(all_.emplace_back(std::make_unique<PieceInFlight>()).get());
-      idle_.back()->parser = make_parser_();
-    }
+    if (idle_.empty()) idle_.push_back(all_.emplace_back(make_piece()).get());
     PieceInFlight& borrowed = *idle_.back();
     idle_.pop_back();
     return borrowed;
@@ -132,13 +143,16 @@ class SeriesReader {
     PieceInFlight& next = borrow();
     PaddedText& text = next.piece.text;
     text.resize(0);
-    for (std::size_t size = source_.piece_bytes(); size <= 16 * source_.piece_bytes(); size *= 2) {
+    next.promising = std::exchange(at_boundary_, false);
+    const std::size_t longest = (next.promising ? most_pieces_joined : 1) * source_.piece_bytes();
+    for (std::size_t size = source_.piece_bytes(); size <= longest; size *= 2) {
       source_.take(text, size);
       if (source_.exhausted()) break;
       const std::size_t boundary = guess_boundary(text.view(), signature_);
       if (boundary == no_boundary) continue;
       source_.put_back(text.view().substr(boundary));
       text.resize(boundary);
+      at_boundary_ = true;
       break;
     }
     next.piece.last = cut_last_ = source_.exhausted();
@@ -148,23 +162,31 @@ class SeriesReader {
   void commit(PieceInFlight& next) {
     if (end_.closed) {
       keep_rest(next.piece.text.view());
-    } else if (leftover_.size() == 0 || parse_with_leftover(next)) {
+    } else if (leftover_.size() == 0 && next.promising) {
       accept(next);
+    } else {
+      join_to_leftover(next.piece);
     }
     const std::lock_guard lock(idle_mutex_);
     idle_.push_back(&next);
   }
 
-  /// Waits, and gives false, until the text has doubled, so that a long element takes linear time.
-  bool parse_with_leftover(PieceInFlight& next) {
-    // The text, the pieces that it came from, and simdjson's index and strings.
-    constexpr std::size_t bytes_a_byte = 8;
-    leftover_.append(next.piece.text.view());
+  /// Parses only once the text has doubled, so that a long element takes linear time. One parser
+  /// does all of this, since each keeps buffers as large as the longest text that it has met.
+  void join_to_leftover(const Piece& piece) {
+    // Two copies of the text, simdjson's index, and the growing list of a collection's items.
+    constexpr std::size_t bytes_a_byte = 12;
+    leftover_.append(piece.text.view());
     if (!charge_.set(bytes_a_byte * leftover_.size())) throw Interrupted(Limit::memory);
-    if (leftover_.size() < retry_bytes_ && !next.piece.last) return false;
-    std::swap(leftover_, next.piece.text);
-    next.parse();
-    return true;
+    if (leftover_.size() < retry_bytes_ && !piece.last) return;
+    if (!joined_) joined_ = make_piece();
+    joined_->piece.text = std::exchange(leftover_, PaddedText());
+    joined_->piece.last = piece.last;
+    joined_->parse();
+    accept(*joined_);
+    if (joined_->piece.text.size() > most_pieces_joined * Source::usual_piece_bytes)
+      joined_.reset();
+    charge_.set(leftover_.size());
   }
 
   void accept(PieceInFlight& next) {
@@ -203,10 +225,12 @@ class SeriesReader {
   std::string_view signature_;
   const std::function<std::unique_ptr<PieceParser>()>& make_parser_;
   bool cut_last_ = false;
+  bool at_boundary_ = true;
 
   // Only the committing stage uses these.
   SeriesEnd end_;
   PaddedText leftover_;
+  std::unique_ptr<PieceInFlight> joined_;
   std::size_t retry_bytes_ = 0;
   MemoryCharge charge_;
 

@@ -44,7 +44,9 @@ void Source::read_more(PaddedText& into, std::size_t bytes) {
 
 bool Source::look_further() {
   if (ended_ || ahead_.size() >= max_element_bytes) return false;
-  read_more(ahead_, std::min(3 * ahead_.size(), max_element_bytes - ahead_.size()));
+  const std::size_t size = std::min(4 * ahead_.size(), max_element_bytes);
+  if (!charge_.set(ahead_.size() + size)) throw Interrupted(Limit::memory);
+  read_more(ahead_, size - ahead_.size());
   return true;
 }
 
@@ -58,7 +60,8 @@ void Source::take(PaddedText& piece, std::size_t size) {
   piece.append(seen);
   taken_ += seen.size();
   if (piece.size() == size || ended_) return;
-  ahead_.resize(0);
+  ahead_ = PaddedText();
+  charge_.set(0);
   taken_ = 0;
   read_more(piece, size - piece.size());
 }

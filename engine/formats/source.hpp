@@ -36,6 +36,7 @@ class Source {
   /// The next bytes, followed by a zero.
   [[nodiscard]] std::string_view ahead() const { return ahead_.view().substr(taken_); }
   /// Makes ahead() longer, unless it holds all that is left or `max_element_bytes`.
+  /// Throws Interrupted if that would pass the memory limit.
   bool look_further();
   /// Whether ahead() holds all that is left.
   [[nodiscard]] bool sees_end() const { return ended_; }
@@ -65,7 +66,8 @@ class Source {
   std::size_t size_;
   std::size_t piece_bytes_ = usual_piece_bytes;
   PaddedText ahead_;
-  std::size_t taken_ = 0;  ///< of `ahead_`
+  MemoryCharge charge_{watch_.memory()};  ///< for what look_further() has read
+  std::size_t taken_ = 0;                 ///< of `ahead_`
   bool ended_ = false;
   Position start_;
 };

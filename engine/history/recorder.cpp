@@ -5,6 +5,8 @@
 #include <plumbline/recorder.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "history/late_arguments.hpp"
+
 namespace plumbline {
 namespace {
 
@@ -219,6 +221,7 @@ History Recorder::history() const {
   const typed::Snapshot taken = journal_.snapshot();
   History history;
   for (const typed::Sighting& seen : taken.calls) history.add(call_of(seen));
+  take_late_arguments(history);
   for (const typed::Fault& fault : taken.faults) {
     history.nemesis.push_back({fault.at, history.values.intern_string(fault.operation),
                                history.values.intern(fault.value)});

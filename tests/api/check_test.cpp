@@ -170,6 +170,32 @@ TEST_CASE("a fact that step() contradicts is refused") {
   CHECK(refusal_code([&] { check(WritesNeedFive{}, history); }) == "model.fact");
 }
 
+TEST_CASE("a fact that holds at the start but not after another call is refused") {
+  struct Highest : Cells {
+    static Next<State> step(State held, const Input& in, const Output* seen) {
+      if (in.write) return std::max(held, *in.write);
+      return legal_if(!seen || *seen == held, held);
+    }
+    static bool overwrites(const Input& in) { return in.write.has_value(); }
+  };
+  struct AtLeast : Cells {
+    static Next<State> step(State held, const Input& in, const Output* seen) {
+      if (in.write) return *in.write;
+      return legal_if(!seen || *seen <= held, held);
+    }
+    static bool overwrites(const Input& in) { return in.write.has_value(); }
+    static std::optional<State> needs(const Input& in, const Output* seen) {
+      return in.write || !seen ? std::nullopt : std::optional(*seen);
+    }
+  };
+  HistoryOf<Cells> history;
+  history.add(0, {"x", 5}, 0, {0, 1});
+  history.add(0, {"x", 3}, 0, {2, 3});
+  history.add(0, {"x", std::nullopt}, 2, {4, 5});
+  CHECK(refusal_code([&] { check(Highest{}, history); }) == "model.fact");
+  CHECK(refusal_code([&] { check(AtLeast{}, history); }) == "model.fact");
+}
+
 TEST_CASE("mistakes in building a history are refused") {
   HistoryOf<Queue> history;
   const CallId call = history.invoke(0, 1);

@@ -45,6 +45,14 @@ TEST_CASE("each way of ending a call is recorded, and survives a file") {
   CHECK(check("register", recorder.history()).verdict == Verdict::violation);
 }
 
+TEST_CASE("a write may tell its value only on completion") {
+  Recorder recorder;
+  auto client = recorder.client();
+  client.invoke("write").ok(3);
+  client.invoke("read").ok(3);
+  CHECK(check("register", recorder.history()));
+}
+
 TEST_CASE("values come back as they were recorded") {
   constexpr std::int64_t half = INT64_MAX / 2;
   const std::vector<Value> values{

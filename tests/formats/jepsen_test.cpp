@@ -10,6 +10,7 @@
 
 #include "formats/reading.hpp"
 #include "formats/source.hpp"
+#include "history/late_arguments.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::testing {
@@ -237,6 +238,22 @@ TEST_CASE("a file that is cut off inside its last event is refused") {
   }
 }
 
+TEST_CASE("an update that is invoked with nil takes the value of its completion") {
+  CHECK(
+      outcome("[0 :invoke :write nil] [0 :ok :write 3] [0 :invoke :write 1] [0 :ok :write :done]"
+              "[0 :invoke :write nil] [0 :ok :write nil] [0 :invoke :read nil] [0 :ok :read 3]") ==
+      "0 write 3 -> 3 0..1\n0 write 1 -> :done 2..3\n0 write nil -> nil 4..5\n"
+      "0 read nil -> 3 6..7\n");
+}
+
+TEST_CASE("looking ahead counts against the memory limit") {
+  const std::string text = std::string(8 << 20, ' ') + as_json_lines;
+  CHECK(parse_history(text).size() == 3);
+  Watch watch(Options{.memory_limit = 2 << 20});
+  CHECK_THROWS_AS(parse_history(text, {}, watch), Interrupted);
+  CHECK(watch.memory().used() == 0);
+}
+
 TEST_CASE("reading keeps to its limits") {
   const std::string start = R"({"process":0,"type":"invoke","f":"write","value":")";
   CHECK(parse_history(as_json_lines + start + std::string(5 << 20, 'x') + "\"}").size() == 4);
@@ -294,6 +311,7 @@ History random_calls(std::mt19937& random) {
     if (random() % 2 == 0) call.key = values[1 + random() % 4];
     history.add(call);
   }
+  take_late_arguments(history);
   return history;
 }
 

@@ -14,17 +14,23 @@ namespace {
 using Type = Value::Type;
 
 constexpr std::uint8_t shape_bit(Shape shape) {
-  return shape <= Shape::any ? 0 : static_cast<std::uint8_t>(1U << static_cast<unsigned>(shape));
+  if (shape < Shape::not_nil) return 0;
+  return static_cast<std::uint8_t>(
+      1U << (static_cast<unsigned>(shape) - static_cast<unsigned>(Shape::not_nil)));
 }
 
 /// The bits of all the shapes that a value has.
 std::uint8_t shapes_of(const ValuePool& pool, ValueId id) {
   const Type type = pool.type(id);
-  if (type == Type::null) return shape_bit(Shape::integer_or_nil) | shape_bit(Shape::collection);
-  std::uint8_t bits = shape_bit(Shape::not_nil);
+  const bool nil = type == Type::null;
+  std::uint8_t bits = shape_bit(nil ? Shape::integer_or_nil : Shape::not_nil);
+  if (id != false_id) bits |= shape_bit(Shape::success);
   if (type == Type::integer) bits |= shape_bit(Shape::integer) | shape_bit(Shape::integer_or_nil);
   if (type == Type::string) bits |= shape_bit(Shape::string);
-  if (type == Type::array || type == Type::set) bits |= shape_bit(Shape::collection);
+  if (nil || type == Type::array || type == Type::set) {
+    bits |= shape_bit(Shape::collection);
+    if (type != Type::set || pool.items(id).size() < 2) bits |= shape_bit(Shape::sequence);
+  }
   if (type == Type::array && pool.items(id).size() == 2) bits |= shape_bit(Shape::pair);
   return bits;
 }
@@ -41,6 +47,8 @@ std::string_view shape_words(Shape shape) {
       return "a string";
     case Shape::pair:
       return "a pair [expected new]";
+    case Shape::sequence:
+      return "a list of elements, in the order in which they left";
     default:
       return "a list of elements";
   }
@@ -64,7 +72,9 @@ void BuiltinModel::learn_operation(CallId call) {
   const std::string_view spelled = pool().text(id);
   for (const Operation& operation : definition_->operations) {
     if (operation.name != spelled) continue;
-    const auto mask = [](Shape shape) { return shape == Shape::ignored ? 0 : ~ValueId{0}; };
+    const auto mask = [](Shape shape) {
+      return shape == Shape::ignored || shape == Shape::success ? 0 : ~ValueId{0};
+    };
     if (id >= readings_.size()) readings_.resize(id + 16);
     readings_[id] = {.operation = &operation,
                      .verb = operation.verb,
@@ -90,9 +100,16 @@ void BuiltinModel::check_calls() {
   const History& calls = history();
   const auto integers = static_cast<ValueId>(pool().size());
   std::vector<std::uint8_t> shapes(integers + 1);
+  shapes[absent] = shape_bit(Shape::success);
   const auto require = [&](CallId call, ValueId id, Shape shape) {
     const std::uint8_t has = shapes[std::min(id, integers)] = shapes_of(pool(), id);
-    if ((shape_bit(shape) & ~has) != 0) refuse(call, id, shape_words(shape));
+    if ((shape_bit(shape) & ~has) == 0) return;
+    if (shape != Shape::success) refuse(call, id, shape_words(shape));
+    if (calls.input[call] == false_id) return;  // the completion only repeats it
+    throw Refusal("model.value",
+                  fmt::format("{}: {} is ok, which says that it took effect, but its result is "
+                              "false. Record a call that had no effect as failed",
+                              calls.place(call), pool().text(calls.operation[call])));
   };
   const std::size_t count = calls.size();
   for (CallId call = 0; call < count; ++call) {

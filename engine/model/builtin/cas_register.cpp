@@ -9,7 +9,7 @@ namespace {
 constexpr Operation cas_register_operations[] = {
     {"read", Verb::read, Shape::ignored, Shape::any},
     {"write", Verb::write, Shape::any, Shape::ignored},
-    {"cas", Verb::cas, Shape::pair, Shape::ignored},
+    {"cas", Verb::cas, Shape::pair, Shape::success},
 };
 
 }  // namespace

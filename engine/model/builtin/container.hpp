@@ -41,10 +41,12 @@ class ContainerModel : public BuiltinModel {
   std::vector<ValueId> pinned_;
 };
 
-inline constexpr Operation queue_operations[] = {
-    {"enqueue", Verb::add, Shape::not_nil, Shape::ignored},
+/// `drained` is the shape of what a drain returns.
+template <Shape drained>
+inline constexpr Operation queue_operations[3] = {
+    {"enqueue", Verb::add, Shape::not_nil, Shape::success},
     {"dequeue", Verb::remove, Shape::ignored, Shape::any},
-    {"drain", Verb::drain, Shape::ignored, Shape::collection},
+    {"drain", Verb::drain, Shape::ignored, drained},
 };
 
 /// Whether a value is a list of elements, none of them nil.

@@ -35,6 +35,8 @@ enum class Shape : std::uint8_t {
   string,
   pair,
   collection,  ///< a list or a set, or nil for an empty one
+  sequence,    ///< a collection whose order is known
+  success,     ///< ignored, unless it is `false`, which says that the call did not take effect
 };
 
 struct Operation {

@@ -241,7 +241,7 @@ constexpr Operation kv_operations[] = {
     {"put", Verb::write, Shape::any, Shape::ignored},
     {"append", Verb::append, Shape::string, Shape::ignored},
     {"delete", Verb::clear, Shape::ignored, Shape::ignored},
-    {"cas", Verb::cas, Shape::pair, Shape::ignored},
+    {"cas", Verb::cas, Shape::pair, Shape::success},
 };
 
 }  // namespace

@@ -55,8 +55,8 @@ class MutexModel final : public BuiltinModel {
 };
 
 constexpr Operation mutex_operations[] = {
-    {"acquire", Verb::acquire, Shape::ignored, Shape::ignored},
-    {"release", Verb::release, Shape::ignored, Shape::ignored},
+    {"acquire", Verb::acquire, Shape::ignored, Shape::success},
+    {"release", Verb::release, Shape::ignored, Shape::success},
 };
 
 }  // namespace

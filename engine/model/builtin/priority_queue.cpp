@@ -24,7 +24,7 @@ bool is_list_of_integers(const Value& state) {
 }
 
 constexpr Operation priority_queue_operations[] = {
-    {"enqueue", Verb::add, Shape::integer, Shape::ignored},
+    {"enqueue", Verb::add, Shape::integer, Shape::success},
     {"dequeue", Verb::remove, Shape::ignored, Shape::integer_or_nil},
 };
 

@@ -51,7 +51,7 @@ class StackMachine final : public ContainerMachine {
 };
 
 constexpr Operation stack_operations[] = {
-    {"push", Verb::add, Shape::not_nil, Shape::ignored},
+    {"push", Verb::add, Shape::not_nil, Shape::success},
     {"pop", Verb::remove, Shape::ignored, Shape::any},
 };
 

@@ -6,7 +6,7 @@ namespace plumbline::builtin {
 
 constinit const Definition unordered_queue_definition{
     .name = "unordered-queue",
-    .operations = queue_operations,
+    .operations = queue_operations<Shape::collection>,
     .usual_initial = [] { return Value::array(); },
     .is_state = is_contents,
     .state_form = "a list of elements other than null",

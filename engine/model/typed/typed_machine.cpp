@@ -15,6 +15,8 @@ namespace {
 
 /// With more observers, asking each about every new state costs more than merging saves.
 constexpr std::size_t most_observers_asked = 4096;
+/// Loading cannot be interrupted, so it asks no more than this about the states that calls leave.
+constexpr std::size_t most_questions_on_loading = std::size_t{1} << 25;
 
 std::uint64_t pair_of(std::uint32_t high, std::uint32_t low) {
   return (std::uint64_t{high} << 32) | low;
@@ -94,7 +96,7 @@ class TypedMachine final : public Machine {
     observers_.clear();
     merged_.clear();
     merging_ = Merging::off;
-    hidden_ = no_state;
+    hidden_ = last_left_ = no_state;
   }
 
   void number_actions(std::span<const Entry> entries, std::span<KindId> kinds) {
@@ -143,21 +145,25 @@ class TypedMachine final : public Machine {
     if (claims.overwrites) {
       facts.leaves = try_step(starts_.front().state, kind).front().state;
       if (tried_.size() != 1) refuse_fact("overwrites", starts_.front().state, kind);
-      if (try_step(facts.leaves, kind).size() != 1 || tried_.front().state != facts.leaves) {
-        refuse_fact("overwrites", facts.leaves, kind);
+      for (const StateId other : {facts.leaves, last_left_}) {
+        if (other == no_state) continue;
+        if (try_step(other, kind).size() != 1 || tried_.front().state != facts.leaves) {
+          refuse_fact("overwrites", other, kind);
+        }
       }
     } else if (claims.needs != no_state && !idle(kind)) {
       learn_need(kind, claims.needs);
     }
+    if (facts.leaves != no_state && !facts.read_only) last_left_ = facts.leaves;
   }
 
   /// An unanswered call may do nothing anyway, so it loses nothing by being illegal wherever it
   /// would have no effect.
   void learn_need(KindId kind, StateId needed) {
-    const StateId start = starts_.front().state;
-    if (start != needed) {
-      for (const Successor next : try_step(start, kind)) {
-        if (next.state != start || answered(kind)) refuse_fact("needs", start, kind);
+    for (const StateId other : {starts_.front().state, last_left_}) {
+      if (other == needed || other == no_state) continue;
+      for (const Successor next : try_step(other, kind)) {
+        if (next.state != other || answered(kind)) refuse_fact("needs", other, kind);
       }
     }
     if (try_step(needed, kind).empty()) return;
@@ -193,6 +199,9 @@ class TypedMachine final : public Machine {
       if (by_lookahead) observers_.push_back(actions_[kind]);
       if (facts.needs != no_state) merged_slot(facts.needs) = facts.needs;
     }
+    const auto leaves_known = [](const Kind& facts) { return facts.leaves != no_state; };
+    const std::size_t left = std::count_if(kinds_.begin(), kinds_.end(), leaves_known);
+    by_lookahead = by_lookahead && left * observers_.size() <= most_questions_on_loading;
     if (!by_needs && !by_lookahead) return;
     merging_ = by_needs ? Merging::by_needs : Merging::by_lookahead;
     for (Kind& facts : kinds_) {
@@ -255,6 +264,9 @@ class TypedMachine final : public Machine {
   std::vector<Kind> kinds_;
   Successors starts_;
   Successors tried_;
+  /// What the latest update so far leaves. The search never steps a call that its facts describe
+  /// in full, so they are tested here as well as at the start.
+  StateId last_left_ = no_state;
 
   Merging merging_ = Merging::off;
   std::vector<Action> observers_;
