@@ -76,7 +76,8 @@ class Compiler {
     guard.muted = context.muted || !context.negated;
     return add(
         {.op = context.negated ? Operator::conjunction : Operator::disjunction,
-         .operands = {rule_for(*term.operands[0], guard), rule_for(*term.operands[1], context)}});
+         .operands = {rule_for(*term.operands[0], guard), rule_for(*term.operands[1], context)},
+         .guarded = true});
   }
 
   RuleId atom_rule(const Atom& atom, Context context) {
@@ -122,12 +123,14 @@ class Compiler {
 
   RuleId add(Rule rule) {
     rule.instant = rule.op < Operator::weak_next || rule.op > Operator::throughout;
-    rule.tagged = rule.op == Operator::tag;
+    rule.may_demand = rule.count > 0 || rule.op == Operator::required_next;
+    rule.insistent = rule.instant || rule.op == Operator::required_next || is_deadline(rule);
     rule.refutable = refutable(rule);
     for (const RuleId id : rule.operands) {
       const Rule& operand = program_.rules[id];
       rule.instant = rule.instant && operand.instant;
-      rule.tagged = rule.tagged || operand.tagged;
+      rule.may_demand = rule.may_demand || operand.may_demand;
+      rule.insistent = rule.insistent && operand.insistent;
       rule.free.insert(rule.free.end(), operand.free.begin(), operand.free.end());
     }
     std::sort(rule.free.begin(), rule.free.end());

@@ -21,12 +21,18 @@ struct Rule {
   std::uint64_t count = 0;
   std::uint32_t subject = 0;  ///< the number of its atom, tag or variable
   bool negated = false;       ///< for an atom
+  bool guarded = false;       ///< for a conjunction: if its first operand fails, no other is read
 
   bool instant = true;           ///< one state decides it
-  bool tagged = false;           ///< it holds a tag
+  bool may_demand = false;       ///< it holds a count or a required next
+  bool insistent = true;         ///< it demands states for as long as it is undecided
   bool refutable = false;        ///< false only if no trace makes it definitely false
   std::vector<VariableId> free;  ///< the variables that it reads and does not bind, ascending
 };
+
+inline bool is_deadline(const Rule& rule) {
+  return rule.op == Operator::within || rule.op == Operator::throughout;
+}
 
 /// A formula in negation normal form, with its atoms, variables and tags numbered. A comparison is
 /// a next operator over an atom that also sees the previous state.

@@ -108,15 +108,13 @@ ResidualId Progress::step_rule(RuleId id, RegisterId clock) {
     default:
       return step_counted(id, clock);
   }
-  // Once a conjunction has failed, only an operand with a tag can add anything to the report.
+  // A conjunction reads on after a failure, so that every failing tag and every error is reported.
   const bool all = rule.op == Operator::conjunction;
-  bool has_failed = false;
   IdList stepped;
   for (const RuleId operand : rule.operands) {
-    if (has_failed && !program_.rules[operand].tagged) continue;
     stepped.push_back(step_rule(operand));
     if (!all && stepped.back() == Residuals::satisfied) break;
-    has_failed = has_failed || (all && residuals_[stepped.back()].kind == Residual::Kind::failed);
+    if (all && rule.guarded && residuals_[stepped.back()].kind == Residual::Kind::failed) break;
   }
   return residuals_.join(all ? Residual::Kind::all : Residual::Kind::any, span_of(stepped));
 }

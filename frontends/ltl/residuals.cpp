@@ -11,7 +11,8 @@ namespace plumbline::ltl {
 namespace {
 
 constexpr std::uint32_t largest_residual = 1'000'000;
-constexpr std::uint32_t deepest_residual = 4000;
+/// Beyond what the formula's own depth explains. Every level costs time at every state.
+constexpr std::uint32_t most_repeated_levels = 512;
 constexpr ResidualId dropped_operand = ~ResidualId{0};
 
 bool same_but_for_clocks(const Residual& a, const Residual& b) {
@@ -44,11 +45,11 @@ ResidualId Residuals::intern(Residual node) {
     }
   }
   derive(node);
-  if (node.size > largest_residual || node.depth > deepest_residual) {
-    throw Refusal(
-        "ltl.limit",
-        "what remains of the formula has grown past 1000000 parts or 4000 levels; shorten "
-        "its nested deadlines, or put its binds directly under `always`");
+  if (node.size > largest_residual ||
+      node.depth > 4 * program_->source->depth + most_repeated_levels) {
+    throw Refusal("ltl.limit",
+                  "what remains of the formula has grown past 1000000 parts or 512 levels; shorten "
+                  "its nested deadlines, or put its binds directly under `always`");
   }
   bytes_ += sizeof(Residual) + 32 + node.items.size() * sizeof(ResidualId);
   nodes_.push_back(std::move(node));
@@ -65,8 +66,13 @@ void Residuals::derive(Residual& node) const {
       const Residual& operand = nodes_[id];
       node.validity = any ? node.validity | operand.validity : node.validity & operand.validity;
       node.demands = node.demands || operand.demands;
+      node.may_demand = node.may_demand || operand.may_demand;
+      node.insistent = node.insistent && operand.insistent;
+      const bool rival_clocks =
+          node.has_clocks && operand.has_clocks && (node.has_deadlines || operand.has_deadlines);
+      node.extremes_suffice = node.extremes_suffice && operand.extremes_suffice && !rival_clocks;
       node.has_clocks = node.has_clocks || operand.has_clocks;
-      node.only_deadlines = node.only_deadlines && operand.only_deadlines;
+      node.has_deadlines = node.has_deadlines || operand.has_deadlines;
       node.captures = std::max(node.captures, operand.captures);
       node.size = std::min(node.size + operand.size, largest_residual + 1);
       node.depth = std::max(node.depth, operand.depth + 1);
@@ -84,8 +90,10 @@ void Residuals::derive(Residual& node) const {
   node.demands = node.strength == Operator::required_next;
   node.has_clocks = node.clock < expired;
   const Rule& rule = program_->rules[node.subject];
-  node.only_deadlines =
-      !node.has_clocks || (rule.operands.size() == 1 && program_->rules[rule.operands[0]].instant);
+  node.may_demand = node.demands || rule.may_demand;
+  node.insistent = node.demands && rule.insistent;
+  node.has_deadlines = node.has_clocks && is_deadline(rule);
+  node.extremes_suffice = !node.has_deadlines || !program_->rules[rule.operands[0]].may_demand;
   for (const RegisterId held : node.items) node.captures = std::max(node.captures, held + 1);
 }
 
@@ -151,9 +159,9 @@ ResidualId Residuals::join(Residual::Kind kind, std::span<const ResidualId> oper
 }
 
 // Copies of one obligation that differ only in their clocks are decided together, and the
-// strictest in an `all` (the laxest in an `any`) fixes the validity. For a deadline on a single
-// state it also fixes the demand, so it alone stays. Otherwise the copy at the other extreme may
-// demand states for longer, and only those between the two go. Copies arrive in order of age.
+// strictest in an `all` (the laxest in an `any`) fixes the validity. If it is insistent it also
+// fixes the demand, so it alone stays. Otherwise another copy may demand states for longer, and at
+// most those between the two extremes go. Copies arrive in order of age.
 void Residuals::drop_outrun_copies(Residual::Kind kind, IdList& operands) const {
   const auto covers = [&](ResidualId a, ResidualId b) {
     return kind == Residual::Kind::all ? entails(a, b) : entails(b, a);
@@ -167,13 +175,13 @@ void Residuals::drop_outrun_copies(Residual::Kind kind, IdList& operands) const 
     if (!nodes_[copy].has_clocks) continue;
     auto& [last, before] = by_shape[nodes_[copy].shape];
     bool last_goes = false;
-    if (last != nullptr && nodes_[copy].only_deadlines) {
+    if (last != nullptr && nodes_[copy].insistent) {
       if (covers(*last, copy)) {
         copy = dropped_operand;
         continue;
       }
       last_goes = covers(copy, *last);
-    } else if (before != nullptr) {
+    } else if (before != nullptr && nodes_[copy].extremes_suffice) {
       last_goes = (covers(*before, *last) && covers(*last, copy)) ||
                   (covers(copy, *last) && covers(*last, *before));
     }

@@ -60,9 +60,13 @@ struct Residual {
 
   // The rest follows from the above.
   Validity validity = Validity::definitely_true;
-  bool demands = false;  ///< a required next remains
+  bool demands = false;     ///< a required next remains
+  bool may_demand = false;  ///< now or after more states
+  bool insistent = true;    ///< it demands states for as long as it is undecided
   bool has_clocks = false;
-  bool only_deadlines = true;  ///< every clock is a deadline on something that one state decides
+  bool has_deadlines = false;  ///< some of its clocks run for `within` or `throughout`
+  /// Of three copies that differ in age, the middle one demands a state only if another does.
+  bool extremes_suffice = true;
   std::uint32_t captures = 0;  ///< one more than its newest register that holds a capture
   std::uint32_t size = 1;
   std::uint32_t depth = 1;
@@ -109,7 +113,8 @@ class Residuals {
   std::size_t bytes_ = 0;
 };
 
-/// An equally valid residual in which no part repeats what an enclosing level already settles.
+/// A residual with the same validity and demand on every continuation, less parts that repeat what
+/// an enclosing level already settles.
 ResidualId simplify_in_context(Residuals& residuals, ResidualId id);
 
 /// Appends, without repeats, the tags over the parts whose validity is false.

@@ -120,6 +120,19 @@ TEST_CASE("check with a formula agrees with trying every order") {
   CHECK(broken > 100);
 }
 
+TEST_CASE("a formula ties together registers that no transaction connects") {
+  History history;
+  int now = 0;
+  for (const char* steps : {R"([["w","x",1]])", R"([["w","y",1]])"}) {
+    history.add(
+        {.operation = "txn", .input = parse_json(steps), .invoked = now, .returned = now + 1});
+    now += 2;
+  }
+  const auto checker = ltl::keeping(
+      builtin_checker("multi-register", parse_json(R"({"x":0,"y":0})")), "G x + y < 2");
+  CHECK(check(*checker, history).formula->broken);
+}
+
 TEST_CASE("a formula that nothing refutes is refused, and an unknown stays one") {
   for (const char* formula : {"F this == 1", "G (this == 1 -> F this == 2)", "true"}) {
     CHECK_THROWS_AS(ltl::keeping(builtin_checker("register"), formula), Refusal);

@@ -1,4 +1,8 @@
+#include <array>
+
 #include <doctest/doctest.h>
+
+#include <plumbline/refusal.hpp>
 
 #include "notation.hpp"
 #include "support/paths.hpp"
@@ -8,10 +12,8 @@ namespace {
 
 using ltl::Validity;
 
-/// Returns whether a demand was dropped, as that of a part which cannot affect the validity may be.
-bool compare_with_definition(const Prefix& formula, std::mt19937_64& random, bool as_text) {
+void compare_with_definition(const Prefix& formula, std::mt19937_64& random, bool as_text) {
   ltl::Monitor<Value> monitor(as_text ? ltl::parse_formula(infix(formula)) : build(formula));
-  bool dropped = false;
   for (int repeat = 0; repeat < 4; ++repeat) {
     monitor.reset();
     std::vector<std::int64_t> trace;
@@ -23,24 +25,54 @@ bool compare_with_definition(const Prefix& formula, std::mt19937_64& random, boo
       const Meaning expected = meaning(formula, trace);
       INFO(formula.text(), " on ", to_json(Value::array({trace.begin(), trace.end()})));
       REQUIRE(validity == expected.validity);
-      if (monitor.requires_next()) REQUIRE(expected.demands);
-      dropped = dropped || monitor.requires_next() != expected.demands;
+      REQUIRE(monitor.requires_next() == expected.demands);
       if (settled) REQUIRE(expected.validity == *settled);
       if (is_definite(validity)) settled = validity;
     }
   }
-  return dropped;
 }
 
 TEST_CASE("the monitor agrees with the definition, and a definite verdict is never overturned") {
-  unsigned dropped = 0;
   for (unsigned seed = 0; seed < scaled(2500); ++seed) {
     std::mt19937_64 random(seed);
     Prefix formula = random_prefix(random, 3, seed % 2 == 0);
     if (seed % 3 == 0) formula = {seed % 9 == 0 ? "eventually" : "always", {formula}};
-    dropped += compare_with_definition(formula, random, seed % 5 == 0) ? 1 : 0;
+    compare_with_definition(formula, random, seed % 5 == 0);
   }
-  CHECK(dropped <= scaled(2));
+}
+
+TEST_CASE("simplifying a formula that repeats itself keeps its demands") {
+  const std::array parts = {"(eventually =1)",
+                            "(always (not =2))",
+                            "(eventually =3 3)",
+                            "(within =3 4)",
+                            "(within =1 2)",
+                            "(throughout >0 3)",
+                            "(or (within =3 2) (always (not =2)))",
+                            "(or (within =1 2) (or (within =3 5) (always true)))",
+                            "(within (or (within =3 2) (always >0)) 3)",
+                            "(tag t (and (eventually =1) (required-next (required-next >0))))"};
+  std::mt19937_64 random(1);
+  for (const char* op : {"until", "release"}) {
+    for (const char* first : parts) {
+      for (const char* second : parts) {
+        const Prefix formula{op, {read_prefix(first), read_prefix(second)}};
+        for (unsigned i = 0; i < scaled(2); ++i) compare_with_definition(formula, random, false);
+      }
+    }
+  }
+  ltl::Monitor<Value> monitor(ltl::parse_formula("G (this == 1 -> within[2] false | G true)"));
+  for (const int state : {1, 1, 0}) monitor.step(state);
+  CHECK(monitor.requires_next());
+}
+
+TEST_CASE("windows that pile up in an until are refused early") {
+  ltl::Monitor<Value> monitor(
+      ltl::parse_formula("throughout[100000] this == 0 U within[100000] this == 1"));
+  const auto feed = [&] {
+    for (int i = 0; i < 300; ++i) monitor.step(0);
+  };
+  CHECK_THROWS_AS(feed(), Refusal);
 }
 
 TEST_CASE("bindings that are found by key or by deadline agree with the definition") {
@@ -55,7 +87,7 @@ TEST_CASE("bindings that are found by key or by deadline agree with the definiti
        }) {
     std::mt19937_64 random(1);
     for (unsigned i = 0; i < scaled(20); ++i) {
-      CHECK_FALSE(compare_with_definition(read_prefix(text), random, i % 2 == 0));
+      compare_with_definition(read_prefix(text), random, i % 2 == 0);
     }
   }
 }
@@ -79,6 +111,10 @@ TEST_CASE("memory does not grow with the trace or the deadline") {
         always(implies(request, within(reply, far) || within(!never_both, 1000))),
         always(eventually(always(never_both))),
         until(hold(eventually(reply)), goal(eventually(!never_both))),
+        until(hold(eventually(reply)), goal(within(!never_both, far))),
+        until(hold(throughout(never_both, far)), goal(eventually(!never_both))),
+        until(hold(eventually(reply, steps(far))), goal(eventually(!never_both))),
+        always(implies(request, within(within(reply, far), far))),
         until(hold(within(reply, far)), goal(within(!never_both, far)))}) {
     Monitor<Event> monitor(formula);
     std::size_t settled = 0;
@@ -125,7 +161,7 @@ TEST_CASE("a keyed reply looks only at its own request") {
   CHECK(monitor.open_bindings() == 0);
   CHECK(monitor.validity() == Validity::probably_true);
   CHECK_FALSE(monitor.requires_next());
-  CHECK(looks <= 4 * requests);
+  CHECK(looks <= 5 * requests);
 }
 
 TEST_CASE("a guard keeps its consequent from being evaluated, and an exception is no verdict") {

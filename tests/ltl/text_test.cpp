@@ -60,6 +60,18 @@ TEST_CASE("atoms mean the same over a file and over Values") {
   }
 }
 
+TEST_CASE("a conjunction reads every operand that no guard protects") {
+  const std::string trace = R"({"t":true,"f":false})";
+  for (const char* formula : {"f & typo", "f & tag(a, typo)", "exists(t) & f & typo"}) {
+    INFO(formula);
+    CHECK(judged(formula, trace).find("no field `typo`") != std::string::npos);
+  }
+  for (const char* formula :
+       {"exists(q) & tag(a, q)", "t & exists(q) & t & q > 1", "!(f -> tag(a, typo))"}) {
+    check_begins(formula, trace, "definitely false");
+  }
+}
+
 TEST_CASE("a syntax error points at its column") {
   for (const auto& [formula, start] : std::vector<std::pair<std::string, std::string>>{
            {"", "column 1: expected a field"},

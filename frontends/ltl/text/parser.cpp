@@ -86,11 +86,21 @@ class Parser {
   }
 
   Phrase chain(Operator op, Words words, Level level) {
-    Phrase first = (this->*level)();
-    if (!tokens_.at(words)) return first;
-    std::vector<Term> operands{formula(first)};
-    while (tokens_.accept(words)) operands.push_back(formula((this->*level)()));
+    std::vector<Term> operands;
+    do {
+      Phrase phrase = (this->*level)();
+      if (operands.empty() && !tokens_.at(words)) return phrase;
+      operands.push_back(formula(phrase));
+      if (op == Operator::conjunction && is_presence(phrase) && tokens_.accept(words)) {
+        // `exists(x) & f` is `!(exists(x) -> !f)`, whose guard keeps f from being read.
+        const Term rest = negated(formula(nested(&Parser::conjunction)));
+        operands.back() = negated(make_term(Operator::implication, {operands.back(), rest}));
+      }
+    } while (tokens_.accept(words));
     return {make_term(op, std::move(operands))};
+  }
+  static bool is_presence(const Phrase& phrase) {
+    return !phrase.term && phrase.first->text == "exists" && phrase.spelling.ends_with(')');
   }
   Phrase disjunction() {
     return chain(Operator::disjunction, {"|", "||", "or"}, &Parser::conjunction);
