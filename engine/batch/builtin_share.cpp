@@ -26,21 +26,57 @@ bool every_shard_reads(const History& history, ValueId key) {
          (history.values.type(key) == Value::Type::string && history.values.text(key).empty());
 }
 
-std::vector<bool> own_calls(const History& history, const std::string& model, const Shard& shard) {
+/// Of the calls that were read for every shard, leaves in `kept` only this shard's groups.
+void share_out_groups(const History& history, const std::string& model, const Shard& shard,
+                      std::vector<bool>& kept) {
+  const auto is_common = [&](ValueId key) { return every_shard_reads(history, key); };
+  if (std::none_of(history.key.begin(), history.key.end(), is_common)) return;
   // Failed calls are in no partition, and must be counted once.
-  std::vector<bool> kept(history.size());
   for (CallId call = 0; call < history.size(); ++call) {
-    kept[call] = !every_shard_reads(history, history.key[call]) || shard.index == 1;
+    if (is_common(history.key[call])) kept[call] = shard.index == 1;
   }
   const Partitions partitions = shard.whole_subjects ? partition_by(history, history.key)
                                                      : bind_builtin(model, history)->partitions();
   for (std::size_t p = 0; p < partitions.size(); ++p) {
     const CallId first = partitions[p].front();
-    if (!every_shard_reads(history, history.key[first])) continue;
+    if (!is_common(history.key[first])) continue;
     const bool owned = owns(shard, std::to_string(history.invoked[first]));
     for (const CallId call : partitions[p]) kept[call] = owned;
   }
-  return kept;
+}
+
+/// Whether a string in `state` may stand for a keyword of the history.
+bool may_name_keyword(const Value& state, const History& history) {
+  if (state.is(Value::Type::string)) {
+    return history.values.find(Value::keyword(state.text())).has_value();
+  }
+  return std::any_of(state.items().begin(), state.items().end(),
+                     [&](const Value& item) { return may_name_keyword(item, history); }) ||
+         std::any_of(state.members().begin(), state.members().end(), [&](const Member& member) {
+           return may_name_keyword(member.name, history) || may_name_keyword(member.value, history);
+         });
+}
+
+bool is_read_by(const Shard& shard, const CallOutline& call) {
+  return call.operation.empty() && (call.key.empty() || owns(shard, call.key));
+}
+
+/// The whole history, in which other shards' calls only lend their values, as failed calls do.
+Share read_with_bystanders(const std::string& path, const FileCheck& check, const Shard& shard,
+                           Watch& watch) {
+  std::vector<bool> kept;
+  ReadOptions reading = check.reading;
+  reading.keep = [&](const CallOutline& call) {
+    kept.push_back(is_read_by(shard, call));
+    return true;
+  };
+  History history = read_history(path, reading, watch);
+  share_out_groups(history, check.model, shard, kept);
+  for (CallId call = 0; call < history.size(); ++call) {
+    if (!kept[call]) history.status[call] = Status::failed;
+  }
+  kept.flip();
+  return {std::move(history), std::move(kept)};
 }
 
 }  // namespace
@@ -48,17 +84,20 @@ std::vector<bool> own_calls(const History& history, const std::string& model, co
 Share read_builtin_share(const std::string& path, const FileCheck& check, const Shard& shard,
                          Watch& watch) {
   ReadOptions reading = check.reading;
-  reading.keep = [&](const CallOutline& call) {
-    return call.operation.empty() && (call.key.empty() || owns(shard, call.key));
-  };
+  reading.keep = [&](const CallOutline& call) { return is_read_by(shard, call); };
   History history = read_history(path, reading, watch);
   if (history.ess) {
     throw Refusal("shard.needs-specification",
                   "an ess-history is split by its specification; give --path, not --model");
   }
-  if (std::any_of(history.key.begin(), history.key.end(),
-                  [&](ValueId key) { return every_shard_reads(history, key); })) {
-    const std::vector<bool> kept = own_calls(history, check.model, shard);
+  // The string stands for the keyword only if no call of the whole history holds the string.
+  if (may_name_keyword(shard.initial, history)) {
+    history = {};
+    return read_with_bystanders(path, check, shard, watch);
+  }
+  std::vector<bool> kept(history.size(), true);
+  share_out_groups(history, check.model, shard, kept);
+  if (std::find(kept.begin(), kept.end(), false) != kept.end()) {
     [&](auto&... columns) { (retain_rows(columns, kept), ...); }(
         history.client, history.operation, history.key, history.input, history.output,
         history.invoked, history.returned, history.status, history.invoked_line,

@@ -8,6 +8,7 @@
 
 #include "batch/check_file.hpp"
 #include "batch/share.hpp"
+#include "ess/model/undetermined.hpp"
 
 namespace plumbline {
 namespace {
@@ -50,8 +51,11 @@ void discount(const std::vector<bool>& borrowed, CheckedFile& file) {
   if (std::find(borrowed.begin(), borrowed.end(), true) == borrowed.end() || !file.history) return;
   Result& result = file.result;
   for (CallId call = 0; call < borrowed.size(); ++call) {
-    const bool answered = file.history->status[call] == Status::ok;
-    if (borrowed[call]) --(answered ? result.counts.ok : result.counts.unanswered);
+    if (!borrowed[call]) continue;
+    const Status status = file.history->status[call];
+    --(status == Status::ok       ? result.counts.ok
+       : status == Status::failed ? result.counts.failed
+                                  : result.counts.unanswered);
   }
   if (!file.model) return;
   const Partitions partitions = file.model->partitions();
@@ -84,6 +88,9 @@ CheckedShare check_share(const std::string& path, const FileCheck& check, const 
       discount(share.borrowed, checked.file);
     });
     checked.report = json_report(checked.file.result, checked.file.model.get(), detail);
+  } catch (const ess::UndeterminedSubject& refusal) {
+    checked.report = refusal_report(refusal);
+    checked.report.put("subject_key", refusal.subject());
   } catch (const Refusal& refusal) {
     checked.report = refusal_report(refusal);
   }

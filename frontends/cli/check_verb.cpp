@@ -28,6 +28,7 @@ std::optional<Shard> read_shard(const Arguments& arguments, const FileCheck& che
   const auto text = arguments.text("--shard");
   if (!text) return std::nullopt;
   Shard shard = {.index = 0, .count = 0, .settings = verdict_settings(arguments, check)};
+  shard.initial = parse_json(arguments.text("--initial").value_or("null"));
   const char* const last = text->data() + text->size();
   const char* const slash = std::from_chars(text->data(), last, shard.index).ptr;
   if (*slash != '/' || std::from_chars(slash + 1, last, shard.count).ptr != last ||

@@ -1,5 +1,6 @@
 #include <map>
 #include <random>
+#include <tuple>
 
 #include <doctest/doctest.h>
 #include <fmt/core.h>
@@ -185,6 +186,50 @@ TEST_CASE_FIXTURE(Terminal, "the shards of a Jepsen history merge into the whole
   CHECK(violations >= 3);
   CHECK(require_same_as_whole(*this, "--model mutex good.edn", 2) == 2);
   CHECK(require_same_as_whole(*this, "--model mutex missing", 2) == 2);
+}
+
+TEST_CASE_FIXTURE(Terminal, "shards read a string in --initial as the whole run does") {
+  const auto call = [](const char* f, int key, const char* value) {
+    return fmt::format(
+        "{{:process 0 :type :invoke :f :{0} :key {1} :value {2}}}\n"
+        "{{:process 0 :type :ok :f :{0} :key {1} :value {2}}}\n",
+        f, key, value);
+  };
+  const std::string arguments = R"(--model register --initial '"a"' h)";
+  for (int key = 1; key <= 4; ++key) {
+    write("h", call("read", 0, ":a") + call("write", key, "\"a\""));
+    CHECK(require_same_as_whole(*this, arguments, 3) == 1);
+    write("h", call("read", 0, ":a") + call("write", key, ":a"));
+    CHECK(require_same_as_whole(*this, arguments, 3) == 0);
+  }
+}
+
+TEST_CASE_FIXTURE(Terminal, "the first undetermined subject decides between refusal and Unknown") {
+  const std::string spec = "--path " + source_path("tests/ess/specs/lockers.yaml");
+  const std::string digest = lines_of(run("plumbline digest " + spec).out).front();
+  // The locker lacks a decision_time, and the key's replay a retry_of.
+  for (const std::string locker : {"0", "00", "100", "8", "a", "b"}) {
+    std::string calls;
+    int n = 0;
+    for (const auto& [command, subject, outcome] : {std::tuple("Rent", locker.c_str(), "rented"),
+                                                    {"Visit", locker.c_str(), "expired"},
+                                                    {"Cut", "77", "cut"},
+                                                    {"Cut", "77", "again"}}) {
+      ++n;
+      calls += fmt::format(
+          R"({0}{{"operation_id":"00000000-0000-4000-8000-{1:012}","client":0,"command":"gym.{2}",)"
+          R"("subject_key":"{3}","invoked_at":{1}0,"completion":"Returned","returned_at":{1}5,)"
+          R"("outcome":"{4}"}})",
+          n > 1 ? "," : "", n, command, subject, outcome);
+    }
+    write("h", fmt::format(R"({{"format":"ess-history/1","spec_digest":"{}","seed":0,"clients":1,)"
+                           R"("history_id":"00000000-0000-4000-8000-000000000000",)"
+                           R"("operations":[{}]}})",
+                           digest, calls));
+    const int status = locker < "77" ? 2 : 3;
+    CHECK(run("plumbline check " + spec + " h").status == status);
+    CHECK(run(run_shards(spec + " h", 3) + "plumbline merge *.shard").status == status);
+  }
 }
 
 TEST_CASE_FIXTURE(Terminal, "keys and groups of transactions are spread over the shards") {

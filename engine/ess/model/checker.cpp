@@ -6,6 +6,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "ess/model/donors.hpp"
+#include "ess/model/undetermined.hpp"
 #include "ess/model/view_rules.hpp"
 #include "explain/explain.hpp"
 #include "search/decide.hpp"
@@ -100,7 +101,7 @@ class Check {
     const bool refused = (doubts & ~(bit_of(Doubt::clock) | bit_of(Doubt::undecided_guard))) == 0;
     for (std::size_t doubt = 0; doubt < causes.size(); ++doubt) {
       if ((doubts >> doubt & 1) == 0) continue;
-      if (refused) throw Refusal("check.model-undetermined", "only " + cause(doubt));
+      if (refused) throw UndeterminedSubject(result_.subject.value_or(""), "only " + cause(doubt));
       result_.notes.push_back("Only " + cause(doubt) + ".");
     }
   }

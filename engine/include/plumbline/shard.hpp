@@ -18,6 +18,8 @@ struct Shard {
   std::string settings;
   /// Keeps together the calls of a subject that the model could split, as a formula needs.
   bool whole_subjects = false;
+  /// The initial state that a built-in model was given.
+  Value initial;
 };
 
 struct CheckedShare {
