@@ -36,10 +36,12 @@ class Shrinker {
 
   Excerpt shrink() {
     const Failure& failure = evidence_.failure;
-    try {
-      const bool container = has_elements(model_, evidence_.prefix);
-      const bool may_restart = replay_ != nullptr && lacks_plain_states();
-      const bool restart_first = may_restart && !container && accumulates();
+    const Trials unspent = trials_;
+    const bool container = has_elements(model_, evidence_.prefix);
+    const bool may_restart = replay_ != nullptr && lacks_plain_states();
+    bool restart_first = false;
+    until_interrupted([&] {
+      restart_first = may_restart && !container && accumulates();
       if (restart_first) cut_from_state();
       if (best_.entries.empty() && !(container ? cut_by_elements() : cut_near_failure())) {
         const bool known = failure.complete && failure.refuted_at == failing_;
@@ -47,10 +49,12 @@ class Shrinker {
             {model_, failing_, evidence_.prefix, evidence_.calls, known ? &failure.order : nullptr},
             {});
       }
-      const bool good = best_.minimal && best_.confirmed && best_.entries.size() <= readable_calls;
-      if (may_restart && !restart_first && !good) cut_from_state();
-    } catch (const Interrupted&) {
-      offer(std::move(unfinished_));
+    });
+    const bool good = best_.minimal && best_.confirmed && best_.entries.size() <= readable_calls;
+    if (may_restart && !restart_first && !good) {
+      // It is most needed where the other ways have spent their budget.
+      trials_ = unspent;
+      until_interrupted([&] { cut_from_state(); });
     }
     if (best_.entries.empty()) {
       best_.entries = prefix_ending_in(history_, evidence_.calls, failure.refuted_at);
@@ -60,6 +64,14 @@ class Shrinker {
   }
 
  private:
+  void until_interrupted(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Interrupted&) {
+      offer(std::exchange(unfinished_, {}));
+    }
+  }
+
   void offer(Excerpt excerpt) {
     if (excerpt.entries.empty()) return;
     const auto rank = [](const Excerpt& one) {

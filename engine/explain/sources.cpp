@@ -12,14 +12,23 @@ namespace {
 std::vector<CallId> enabling_calls(const BoundModel& model, CallId observer,
                                    std::span<const CallId> calls) {
   Executor executor(model.machine());
-  const auto kinds = executor.load(entries_of(model.history(), calls), Fidelity::exact);
-  const KindId seen = kinds[std::lower_bound(calls.begin(), calls.end(), observer) - calls.begin()];
+  KindId seen = 0;
+  Successors starts;
+  const auto load = [&](std::span<const CallId> some) {
+    const auto kinds = executor.load(entries_of(model.history(), some), Fidelity::exact);
+    seen = kinds[std::lower_bound(some.begin(), some.end(), observer) - some.begin()];
+    starts.clear();
+    executor.machine().start(starts);
+    return kinds;
+  };
   const auto allows = [&](const Successors& states) {
     return std::any_of(states.begin(), states.end(),
                        [&](Successor one) { return !executor.step(one.state, seen).empty(); });
   };
-  Successors starts;
-  executor.machine().start(starts);
+  // An answer that the initial state gives, such as an empty queue's, spares loading every call.
+  load({&observer, 1});
+  if (allows(starts)) return {};
+  const auto kinds = load(calls);
   std::vector<CallId> enabling;
   if (starts.empty() || allows(starts)) return enabling;
   Successors after;

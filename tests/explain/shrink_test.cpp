@@ -68,6 +68,20 @@ TEST_CASE("longer violations of every model shrink as promised") {
   }
 }
 
+TEST_CASE("a stated state shortens a violation that spends the budget of shrinking") {
+  const RandomHistory random = random_history({.model = "priority-queue",
+                                               .seed = 7,
+                                               .calls = 2000,
+                                               .clients = 4,
+                                               .values = 6,
+                                               .unanswered = 0.002,
+                                               .corruptions = 1});
+  const auto model = bind_builtin("priority-queue", random.history, random.initial);
+  const Result result = checked(*model);
+  CHECK(result.explanation.value().shrunk.value().calls.size() <= 12);
+  check_written("priority-queue", *model, result, random.initial);
+}
+
 TEST_CASE("every published violation shrinks as promised" * doctest::skip(no_published_files())) {
   Sizes sizes;
   std::istringstream rows(file_text(published_path("jepsen/expected.tsv")));
