@@ -66,6 +66,7 @@ class GuessedModel final : public BoundModel {
   /// A certain successor on the real model, one that differs from `state` if there is any.
   StateId probe(StateId state, std::size_t i) {
     if (++probes_ % 512 == 0) watch_->require_time();
+    if (state == no_state) return no_state;
     successors_.clear();
     real_->step(state, real_kinds_[i], successors_);
     StateId found = no_state;
@@ -98,14 +99,14 @@ class GuessedModel final : public BoundModel {
     for (std::size_t i = 0; i < entries_.size() && pass >= first_pass_over_open_calls; ++i) {
       if (entries_[i].role == Role::open) lasting.push_back(made_by(i));
     }
-    const std::uint64_t most_probes = conjectured_steps_a_call * entries_.size();
+    const std::uint64_t most_probes = 4 * conjectured_steps_a_call * entries_.size();
     for (std::size_t i = 0; i < entries_.size() && probes_ < most_probes; ++i) {
       const bool open = entries_[i].role == Role::open;
       if (guess_for(i).leaves != no_state) continue;
       if (open && (pass > last_pass_for_open_calls || real_->kinds()[real_kinds_[i]].read_only))
         continue;
       const auto fits = [&](StateId state) {
-        const StateId next = state == no_state ? no_state : probe(state, i);
+        const StateId next = probe(state, i);
         if (next == no_state || (open && next == state)) return false;
         guess_for(i) = Kind::changing(state, next);
         return true;

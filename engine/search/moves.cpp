@@ -100,21 +100,19 @@ void Search::gather_timed_candidates() {
   }
 }
 
-// Open calls of a class are alike but for the gap, which takes only those invoked by then. A move
-// at the end of the order therefore takes a late one if there is any, and leaves the early ones.
+// The members of an open class are used in the order of their invocations; see drop_later_twins().
 void Search::gather_open_candidates() {
   const Timeline& calls = timeline();
   const Deadline deadline = frontier_.deadline();
-  const bool has_gap = at_.gap != no_deadline;
   const bool may_overwrite = at_.mode == Mode::free && calls[deadline].effect != Effect::overwrite;
-  const bool due_fits_gap = has_gap && calls[deadline].from <= at_.gap;
+  const bool due_fits_gap = at_.gap != no_deadline && calls[deadline].from <= at_.gap;
   const std::span<const OpenClass> classes = calls.open_classes();
   std::uint32_t index = 0;
   for (; index < classes.size() && classes[index].from <= deadline; ++index) {
     const OpenClass& open = classes[index];
     const bool overwrites = open.effect == Effect::overwrite;
     if (overwrites && !may_overwrite) continue;
-    const StateId needs = plan_.kinds[open.kind].needs;
+
     const auto has_member = [&](std::uint32_t used, Deadline by) {
       const bool has = calls.has_member(open, used, by);
       ran_out_ |= !has && used > 0;
@@ -122,16 +120,14 @@ void Search::gather_open_candidates() {
     };
     if (!has_member(used_[index], deadline)) continue;
 
-    Candidate candidate{.index = index, .kind = open.kind, .effect = open.effect, .open = true};
-    candidate.now = !in_gap();
-    if (has_gap && (overwrites || needs == no_state || needs == at_.state)) {
-      const std::uint32_t used_late = overwrites ? 0 : uses_.count(at_.used.late, index);
-      if (in_gap() || (overwrites && due_fits_gap)) {
-        candidate.in_gap = has_member(used_[index] - used_late, at_.gap);
-      } else if (!overwrites) {
-        candidate.late = calls.arrived(open, deadline) - calls.arrived(open, at_.gap) > used_late;
-      }
-    }
+    const bool wants_gap = in_gap() || (overwrites && due_fits_gap);
+    Candidate candidate{.index = index,
+                        .kind = open.kind,
+                        .effect = open.effect,
+                        .open = true,
+                        .now = !in_gap(),
+                        .in_gap = wants_gap && has_member(used_[index], at_.gap),
+                        .late = false};
     drop_later_twins(candidate, false);
     candidates_.push_back(candidate);
   }
@@ -141,7 +137,11 @@ void Search::gather_open_candidates() {
 // Twins: of two candidates of one kind, only the one that returns first is tried, an open call
 // returning last. A witness that takes the other can have the two swapped, provided that the one
 // put off can do all that the first could. So a call that need not happen never stands in for a
-// mandatory one, and one that fits the gap is not spent to save one that does not.
+// mandatory one.
+//
+// A twin that fits the gap need not be saved for a block there: the rest of that block can follow
+// it here, and the start of the block then leads to the other twin. Only one that might have to be
+// buried is saved.
 void Search::drop_later_twins(Candidate& candidate, bool mandatory) {
   if (!plan_.techniques->twins) return;
   Twins& twins = twins_[candidate.kind];
@@ -150,10 +150,9 @@ void Search::drop_later_twins(Candidate& candidate, bool mandatory) {
   const unsigned mark = candidate.late ? late_twin : early_twin;
   twins.seen |= mandatory ? mark | mark << 2 : mark;
 
-  const bool gap_survives = at_.gap != no_deadline && candidate.effect != Effect::overwrite;
-  if (gap_survives && candidate.late ? (rivals & late_twin) != 0 : rivals != 0) {
-    candidate.now = false;
-  }
+  const bool saves_twin = candidate.late && mandatory && candidate.effect == Effect::conditional &&
+                          plan_.kinds[candidate.kind].total;
+  if (saves_twin ? (rivals & late_twin) != 0 : rivals != 0) candidate.now = false;
   if ((rivals & early_twin) != 0) candidate.in_gap = false;
 }
 
@@ -264,7 +263,7 @@ void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
                        .to = to,
                        .action = candidate.open ? Action::place_open : Action::place,
                        .in_gap = into_gap,
-                       .late = candidate.late && !overwrites,
+
                        .thrifty = !with_open_calls && open_calls_arrived()}});
 }
 

@@ -15,42 +15,22 @@ OpenUses::Set OpenUses::with(Set set, std::uint32_t open_class) {
   return static_cast<Set>(nodes_.size() - 1);
 }
 
-std::uint32_t OpenUses::count(Set set, std::uint32_t open_class) const {
-  std::uint32_t uses = 0;
-  for (; set != none; set = nodes_[set].parent)
-    uses += nodes_[set].open_class == open_class ? 1 : 0;
-  return uses;
-}
-
-bool OpenUses::leaves_as_much(Used a, Used b, std::uint64_t& effort) {
-  if (a == b) return true;
-  if (nodes_[a.all].size > nodes_[b.all].size) return false;
-  tally_difference(a.all, b.all);
-  bool surplus = has_surplus();
-  if (!surplus && b.late != none) {
-    tally_difference(b.late, a.late);
-    surplus = has_surplus();
-  }
-  for (const std::uint32_t open_class : tallied_) tally_[open_class] = 0;
-  effort += tallied_.size() / 2;
-  tallied_.clear();
-  return !surplus;
-}
-
 // A parent is older than its child, so stepping up from the younger node meets the common part.
-void OpenUses::tally_difference(Set plus, Set minus) {
-  while (plus != minus) {
-    Set& younger = plus > minus ? plus : minus;
+bool OpenUses::within(Set a, Set b, std::uint64_t& effort) {
+  if (nodes_[a].size > nodes_[b].size) return false;
+  while (a != b) {
+    Set& younger = a > b ? a : b;
     const Node& node = nodes_[younger];
-    tally_[node.open_class] += plus > minus ? 1 : -1;
+    tally_[node.open_class] += a > b ? 1 : -1;
     tallied_.push_back(node.open_class);
     younger = node.parent;
   }
-}
-
-bool OpenUses::has_surplus() const {
-  return std::any_of(tallied_.begin(), tallied_.end(),
-                     [&](std::uint32_t open_class) { return tally_[open_class] > 0; });
+  bool surplus = false;
+  for (const std::uint32_t open_class : tallied_)
+    surplus |= std::exchange(tally_[open_class], 0) > 0;
+  effort += tallied_.size() / 2;
+  tallied_.clear();
+  return !surplus;
 }
 
 void OpenUses::keep_only(std::span<Set* const> kept) {

@@ -17,21 +17,11 @@ class OpenUses {
   using Set = std::uint32_t;
   static constexpr Set none = 0;
 
-  /// The open calls that a configuration has used, and those of them that were invoked too late
-  /// for its gap (see search.hpp).
-  struct Used {
-    Set all = none;
-    Set late = none;
-    bool operator==(const Used&) const = default;
-  };
-
   void reset(std::size_t classes);
   [[nodiscard]] Set with(Set set, std::uint32_t open_class);
-  [[nodiscard]] std::uint32_t count(Set set, std::uint32_t open_class) const;
 
-  /// Dominance: whether `a` leaves at least as many calls of each class as `b`, both in all and for
-  /// the gap. Adds the nodes that it visits to `effort`.
-  bool leaves_as_much(Used a, Used b, std::uint64_t& effort);
+  /// Whether `a` has no class more often than `b`. Adds the nodes that it visits to `effort`.
+  bool within(Set a, Set b, std::uint64_t& effort);
 
   /// Frees every set but those given, which it renumbers.
   void keep_only(std::span<Set* const> kept);
@@ -45,9 +35,6 @@ class OpenUses {
     std::uint32_t size;
     std::uint32_t open_class;
   };
-
-  void tally_difference(Set plus, Set minus);
-  [[nodiscard]] bool has_surplus() const;
 
   Column<Node> nodes_;
   std::vector<std::int32_t> tally_;

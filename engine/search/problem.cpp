@@ -18,6 +18,7 @@ void Problem::load(std::span<const Entry> entries) {
   starts_.clear();
   executor_.machine().start(starts_);
   tabulation_.reset(techniques_->tabulation);
+  loaded_bytes_ = executor_.bytes();
   build_timeline();
 }
 
@@ -43,7 +44,11 @@ Plan Problem::plan() {
 }
 
 std::size_t Problem::bytes() const {
-  return executor_.bytes() + timeline_.bytes() + intervals_.capacity() * sizeof(Interval);
+  // A machine's tables double as states are added, and for a moment it holds the old and the new.
+  const std::size_t executing = executor_.bytes();
+  const std::size_t growth = executing - std::min(executing, loaded_bytes_);
+  return executing + growth + growth / 2 + timeline_.bytes() +
+         intervals_.capacity() * sizeof(Interval);
 }
 
 }  // namespace plumbline

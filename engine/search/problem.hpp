@@ -49,6 +49,7 @@ class Problem {
   Column<Interval> intervals_;
   Timeline timeline_;
   Tabulation tabulation_;
+  std::size_t loaded_bytes_ = 0;
 };
 
 }  // namespace plumbline

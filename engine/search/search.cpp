@@ -27,8 +27,8 @@ void Search::start(const Plan& plan) {
   used_.assign(classes, 0);
   uses_.reset(classes);
   const std::size_t words = frontier_.words().size();
-  memo_.reset(words + 2, words + 2);
-  encoded_.resize(2 * (words + 2));
+  memo_.reset(words + 2, words + 1);
+  encoded_.resize(2 * words + 3);
   lookahead_.reset();
   supply_.reset();
   looks_harder_ = false;
@@ -166,7 +166,6 @@ inline void Search::apply(const Move& move) {
     } else if (effect == Effect::overwrite) {
       at_.mode = Mode::block;
       at_.gap = deadline;
-      at_.used.late = OpenUses::none;
     }
     at_.thrifty |= move.thrifty;
   }
@@ -177,8 +176,7 @@ inline void Search::apply(const Move& move) {
 void Search::use_open_call(const Move& move) {
   if (counting(move.index) != Counting::unlimited) {
     ++used_[move.index];
-    at_.used.all = uses_.with(at_.used.all, move.index);
-    if (move.late) at_.used.late = uses_.with(at_.used.late, move.index);
+    at_.used = uses_.with(at_.used, move.index);
   } else if (trail_.size() > longest_run_of_open_calls &&
              std::all_of(trail_.end() - longest_run_of_open_calls, trail_.end(),
                          [](const Placement& made) { return made.action == Action::place_open; })) {
@@ -229,7 +227,6 @@ inline void Search::settle(bool state_changed) {
   }
   if (at_.gap != no_deadline && !in_gap() && frontier_.deadline() > calls[at_.gap].reach) {
     at_.gap = no_deadline;
-    at_.used.late = OpenUses::none;
   }
 }
 
@@ -276,11 +273,8 @@ bool Search::forget() {
 void Search::forget_down_to(std::size_t bytes) {
   memo_.forget_down_to(bytes, frontier_.deadline());
   if (memo_.bytes() > 0 || used_.empty()) return;
-  std::vector<OpenUses::Set*> kept = {&at_.used.all, &at_.used.late};
-  for (Frame& frame : frames_) {
-    kept.push_back(&frame.position.used.all);
-    kept.push_back(&frame.position.used.late);
-  }
+  std::vector<OpenUses::Set*> kept = {&at_.used};
+  for (Frame& frame : frames_) kept.push_back(&frame.position.used);
   uses_.keep_only(kept);
 }
 

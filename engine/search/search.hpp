@@ -106,7 +106,7 @@ class Search {
     StateId state = no_state;
     StateId resumed = no_state;  ///< in the gap, the state to go back to
     Deadline gap = no_deadline;  ///< when the latest overwrite was placed, if that can still matter
-    OpenUses::Used used;
+    OpenUses::Set used = OpenUses::none;
     Mode mode = Mode::free;
     bool thrifty = false;  ///< open calls are not to be used before the deadline is passed
   };
@@ -115,8 +115,8 @@ class Search {
     StateId to;
     Action action;
     bool in_gap;
-    bool late;  ///< it takes an open call that was invoked after the gap
-                /// It is listed again with the open calls, and is not to cost one until then.
+
+    /// It is listed again with the open calls, and is not to cost one until then.
     bool thrifty;
   };
   struct Choice {
@@ -142,7 +142,7 @@ class Search {
     bool open;
     bool now;     ///< it may be placed at the end of the order
     bool in_gap;  ///< it may be placed in the gap
-    bool late;
+    bool late;    ///< it is a timed call, invoked after the gap
   };
   struct Twins {
     std::uint32_t listing = 0;
@@ -189,7 +189,7 @@ class Search {
   void encode();
   bool dominated();
   bool dominates(const Memo::Word* a, const Memo::Word* b);
-  [[nodiscard]] Deadline effective_gap() const;
+
   void remember();
 
   // order.cpp

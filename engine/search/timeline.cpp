@@ -147,7 +147,7 @@ void Timeline::classify(std::span<const Interval> open, std::span<const Interval
                         std::span<const Kind> kinds, const Techniques& techniques) {
   classes_.clear();
   open_.clear();
-  open_arrivals_.clear();
+
   while (!open.empty() && (timed.empty() || open.back().invoked > timed.back().returned)) {
     open = open.first(open.size() - 1);
   }
@@ -178,7 +178,6 @@ void Timeline::classify(std::span<const Interval> open, std::span<const Interval
     OpenClass& each = classes_[techniques.twins ? class_of_kind_[open[i].kind] : i];
     if (each.size == 0) each.from = from;
     open_[each.begin + each.size++] = {open[i].call, from};
-    open_arrivals_.push_back(from);
   }
   for (const OpenClass& each : classes_) {
     class_of_kind_[each.kind] = no_class;
@@ -191,11 +190,6 @@ std::uint32_t Timeline::arrived(const OpenClass& open, Deadline deadline) const 
   const auto end = std::partition_point(
       calls.begin(), calls.end(), [&](const OpenCall& call) { return call.from <= deadline; });
   return static_cast<std::uint32_t>(end - calls.begin());
-}
-
-Deadline Timeline::last_open_arrival(Deadline deadline) const {
-  const auto later = std::upper_bound(open_arrivals_.begin(), open_arrivals_.end(), deadline);
-  return later == open_arrivals_.begin() ? no_deadline : later[-1];
 }
 
 Reach Timeline::reach_at(Deadline deadline) const {

@@ -93,9 +93,6 @@ class Timeline {
   /// How many members were invoked by a deadline.
   [[nodiscard]] std::uint32_t arrived(const OpenClass& open, Deadline deadline) const;
 
-  /// The latest deadline, up to the one given, at which an open call arrived; or `no_deadline`.
-  [[nodiscard]] Deadline last_open_arrival(Deadline deadline) const;
-
   /// What it means to have come as far as a deadline.
   [[nodiscard]] Reach reach_at(Deadline deadline) const;
 
@@ -115,7 +112,7 @@ class Timeline {
   std::vector<Deadline> first_in_slot_;
   std::vector<OpenClass> classes_;
   std::vector<OpenCall> open_;
-  std::vector<Deadline> open_arrivals_;
+
   bool conditional_ = false;
   bool selective_ = false;
 

@@ -39,15 +39,6 @@ Table toggles(unsigned count) {
   return table;
 }
 
-void add_step(History& history, const Value& key, unsigned row, Instant from, Instant to) {
-  history.add({.operation = "step",
-               .key = key,
-               .input = row,
-               .output = row,
-               .invoked = from,
-               .returned = to});
-}
-
 /// Its violation takes every subset of `width` calls to prove.
 void add_hard_subject(History& history, const Value& key, unsigned width) {
   for (unsigned i = 0; i < width; ++i) add_step(history, key, 2 + i, 0, 10 + i);

@@ -162,6 +162,49 @@ TableCase random_table_case(std::mt19937_64& random, const TableShape& shape) {
   return made;
 }
 
+Table register_table(StateId states) {
+  Table table{.starts = {{0}}};
+  for (StateId from = 0; from <= states; ++from) {
+    for (StateId to = 0; to < states; ++to) {
+      table.facts.push_back(from == states ? Kind::writing(to) : Kind::changing(from, to));
+      table.rows.emplace_back(states, from == states ? Successors{{to}} : Successors{});
+      if (from < states) table.rows.back()[from] = {{to}};
+    }
+  }
+  return table;
+}
+
+Entry add_step(History& history, const Value& key, unsigned row, Instant invoked,
+               Instant returned) {
+  const Status status = returned == never ? Status::unanswered : Status::ok;
+  return entry_of(history, history.add({.operation = "step",
+                                        .key = key,
+                                        .input = row,
+                                        .output = row,
+                                        .invoked = invoked,
+                                        .returned = returned,
+                                        .status = status}));
+}
+
+TableCase tight_register_run(std::mt19937_64& random) {
+  const StateId states = 3 + below(random, 3);
+  TableCase made{.table = register_table(states)};
+  const unsigned calls = 6 + below(random, 14);
+  const unsigned write_in_ten = 2 + below(random, 3);
+  const unsigned open_in_ten = below(random, 6);
+  const unsigned slow_in_ten = 2 + below(random, 4);
+  const auto lag = [&] { return below(random, 10) < slow_in_ten ? below(random, 2 * calls) : 0; };
+  StateId state = 0;
+  for (Instant point = 0; point < 2 * Instant{calls}; point += 2) {
+    const StateId from = below(random, 10) < write_in_ten ? states : state;
+    if (from == states || below(random, 4) > 0) state = below(random, states);
+    const Instant invoked = point - lag();
+    const Instant returned = below(random, 10) < open_in_ten ? never : point + lag();
+    made.entries.push_back(add_step(made.history, 0, from * states + state, invoked, returned));
+  }
+  return made;
+}
+
 Techniques random_techniques(std::mt19937_64& random) {
   Techniques techniques;
   const unsigned off_one_in = 2 + below(random, 20);

@@ -18,7 +18,13 @@ struct Table {
   Successors starts;
 };
 
+/// Row `from * states + to` is a swap, or with `from` equal to `states` a write.
+Table register_table(StateId states);
+
 std::unique_ptr<BoundModel> bind_table(const Table& table, const History& history);
+
+/// Adds a call of a row, which is unanswered if it returns `never`.
+Entry add_step(History& history, const Value& key, unsigned row, Instant invoked, Instant returned);
 
 /// Calls with every role on a random table, made by running it and then spoiling some of them.
 struct TableCase {
@@ -42,6 +48,10 @@ struct TableShape {
 };
 
 TableCase random_table_case(std::mt19937_64& random, const TableShape& shape);
+
+/// A run of a register with every write, read and swap of a few states, so it has a witness. Long
+/// intervals and scarce writes leave it few others.
+TableCase tight_register_run(std::mt19937_64& random);
 
 /// Each technique is on more often than not, and the quotas are small enough for every strategy to
 /// get a turn on a few calls.
