@@ -12,6 +12,7 @@ Verb check_verb();
 Verb check_history_verb();
 Verb import_verb();
 Verb digest_verb();
+Verb explore_verb();
 Verb ltl_verb();
 Verb web_verb();
 Verb merge_verb();
@@ -20,8 +21,8 @@ namespace {
 
 int run(std::vector<std::string> words) {
   const std::vector<Verb> verbs = {
-      check_verb(),  check_history_verb(), web_verb(),   import_verb(),
-      digest_verb(), ltl_verb(),           merge_verb(),
+      check_verb(),  check_history_verb(), web_verb(), import_verb(),
+      digest_verb(), explore_verb(),       ltl_verb(), merge_verb(),
   };
   const Invocation invocation = parse_command_line(verbs, std::move(words));
   if (invocation.verb != nullptr) return invocation.verb->run(invocation.arguments);

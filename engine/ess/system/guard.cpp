@@ -87,11 +87,13 @@ class GuardCompiler {
     const Type* type = resolve(written.left.path, node.left);
     node.instants = is_instant(type);
     for (const Value& value : written.values) node.values.push_back(literal_of(*type, value));
-    if (written.kind != Predicate::Kind::text) {
+    const bool tests_text = written.kind == Predicate::Kind::text;
+    const bool searches = tests_text && written.test <= TextTest::contains;
+    if (!tests_text || searches) {
       guard_.literals.insert(guard_.literals.end(), written.values.begin(), written.values.end());
-      return;
     }
-    guard_.searches_text |= written.test <= TextTest::contains;
+    if (!tests_text) return;
+    guard_.searches_text |= searches;
     if (!written.right.path.empty()) resolve(written.right.path, node.right);
   }
 

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include <sys/types.h>
+
+#include <plumbline/explore/target.hpp>
+
+namespace plumbline::exploring {
+
+/// A process in a group of its own, which answers a line with a line. Its standard error is ours.
+class Child {
+ public:
+  /// Throws Refusal (`target.not-started`).
+  explicit Child(ProcessOptions options);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  /// Closes its input, gives it five seconds to leave and then kills the group.
+  ~Child();
+
+  /// Sends a line and waits for one. `what` names the request in a fault.
+  std::string exchange(std::string_view line, const std::string& what);
+  /// Kills the group and throws the Refusal `target.<fault>`.
+  [[noreturn]] void fail(const std::string& fault, const std::string& detail);
+  [[nodiscard]] bool running() const { return pid_ > 0; }
+
+ private:
+  struct Pipe {
+    Pipe();
+    Pipe(const Pipe&) = delete;
+    Pipe& operator=(const Pipe&) = delete;
+    ~Pipe();
+    static void close_end(int& end);
+
+    int reading = -1;
+    int writing = -1;
+  };
+
+  [[nodiscard]] bool cancelled() const;
+  /// How it ended, if it does so within the time; otherwise empty.
+  [[nodiscard]] std::string ending(std::chrono::milliseconds patience) const;
+  void receive(const std::string& what);
+  void kill_group();
+
+  ProcessOptions options_;
+  /// Our copy of its reading end stays open, so that a write to a dead child raises no SIGPIPE.
+  Pipe input_;
+  Pipe output_;
+  pid_t pid_ = 0;
+  std::string received_;
+};
+
+}  // namespace plumbline::exploring

@@ -1,0 +1,135 @@
+#include "findings.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace plumbline::exploring {
+namespace {
+
+/// A command that the target refused is excluded if it never ran, and otherwise refused in places.
+void sort_out_refusals(const Plan& plan, Findings& findings, Exploration& result) {
+  for (const CommandPlan& planned : plan.commands) {
+    const std::string& name = planned.command->name;
+    const auto first = findings.reached.begin() + planned.first_outcome;
+    const bool ran = std::count(first, first + std::ssize(planned.command->outcomes), 1) > 0;
+    for (const auto& [key, refusal] : findings.refusals) {
+      if (refusal.command != name || findings.excluded.contains(name)) continue;
+      if (ran) {
+        result.refused.push_back(refusal);
+      } else {
+        findings.excluded[name] = "the target does not expose it: " + refusal.reason;
+      }
+    }
+  }
+}
+
+void sort_out_outcomes(const CommandPlan& planned, const Findings& findings, Exploration& result) {
+  const bool command_excluded = findings.excluded.contains(planned.command->name);
+  for (Index i = 0; i < planned.command->outcomes.size(); ++i) {
+    const Index number = planned.first_outcome + i;
+    const std::string id = planned.outcome_id(i);
+    const bool reached = findings.reached[number] != 0;
+    const bool excluded =
+        command_excluded || (!reached && findings.refused_outcomes.contains(number));
+    const bool unarrangeable = !excluded && !reached && findings.unarrangeable.contains(number);
+    if (reached) result.reached.push_back(id);
+    if (excluded) result.excluded_outcomes.push_back(id);
+    if (!reached && !excluded && !unarrangeable) result.unreached.push_back(id);
+
+    const ess::Condition& condition = planned.command->outcomes[i].condition;
+    if (condition.kind != ess::Condition::Kind::external) continue;
+    const char* reach = excluded        ? "excluded"
+                        : reached       ? "reached"
+                        : unarrangeable ? "unarrangeable"
+                                        : "unreached";
+    result.external.push_back(
+        {id, condition.cause, reach, unarrangeable ? findings.unarrangeable.at(number) : ""});
+  }
+}
+
+std::vector<std::string> problems_of(const Exploration& result, bool allow_excluded) {
+  std::vector<std::string> problems;
+  const auto count = [&](std::size_t many, std::string_view what) {
+    if (many > 0) problems.push_back(fmt::format("{} {}", many, what));
+  };
+  if (result.failure) {
+    problems.push_back(fmt::format("seed {}: {}", result.failure->seed, result.failure->message));
+  }
+  count(result.unreached.size(), "outcome(s) were never reached");
+  if (!allow_excluded) {
+    count(result.excluded_outcomes.size(), "outcome(s) were excluded");
+    count(result.refused.size(), "time(s) the target refused a command in some state");
+    count(std::count_if(result.external.begin(), result.external.end(),
+                        [](const External& one) { return one.reach == "unarrangeable"; }),
+          "external outcome(s) could not be arranged");
+  }
+  if (result.restarts && result.restarts->unsupported) {
+    problems.push_back("restarts were asked for, but " + *result.restarts->unsupported);
+  } else if (result.restarts && result.restarts->performed == 0) {
+    problems.emplace_back("restarts were asked for, but none was performed");
+  }
+  if (result.executed == 0) problems.emplace_back("no command was sent");
+  return problems;
+}
+
+}  // namespace
+
+void Findings::add(Findings later) {
+  sequences += later.sequences;
+  short_sequences += later.short_sequences;
+  executed += later.executed;
+  restarts += later.restarts;
+  if (!restart_unsupported) restart_unsupported = std::move(later.restart_unsupported);
+  for (std::size_t i = 0; i < reached.size(); ++i) reached[i] |= later.reached[i];
+  refused_outcomes.merge(later.refused_outcomes);
+  unarrangeable.merge(later.unarrangeable);
+  refusals.merge(later.refusals);
+  for (const auto& [key, repeated] : later.refusals) refusals[key].count += repeated.count;
+  excluded.merge(later.excluded);
+  undetermined.merge(later.undetermined);
+  ambiguous.merge(later.ambiguous);
+  exhausted.merge(later.exhausted);
+}
+
+Exploration summarize(const Plan& plan, Findings findings, std::optional<Failure> failure) {
+  Exploration result{.sequences = findings.sequences,
+                     .steps = plan.options.steps,
+                     .executed = findings.executed,
+                     .failure = std::move(failure)};
+  for (const auto* exclusions : {&plan.excluded_commands, &plan.excluded_views}) {
+    for (const auto& [subject, reason] : *exclusions) findings.excluded[subject] = reason;
+  }
+  sort_out_refusals(plan, findings, result);
+  for (const CommandPlan& planned : plan.commands) sort_out_outcomes(planned, findings, result);
+  for (auto* ids : {&result.reached, &result.unreached, &result.excluded_outcomes}) {
+    std::sort(ids->begin(), ids->end());
+  }
+  std::sort(result.external.begin(), result.external.end(),
+            [](const External& a, const External& b) { return a.outcome < b.outcome; });
+  for (const auto& [subject, reason] : findings.excluded) {
+    result.excluded.push_back({subject, reason});
+  }
+
+  for (const ess::Entity& entity : plan.system.entities) {
+    for (const ess::Guard& invariant : entity.invariants) {
+      if (invariant.unusable.empty()) continue;
+      findings.undetermined.insert(fmt::format("{}: the invariant `{}` is not checked: {}",
+                                               entity.name, invariant.text, invariant.unusable));
+    }
+  }
+  if (findings.short_sequences > 0) {
+    findings.exhausted.insert(fmt::format("{} sequence(s) ran out of attempts before their end",
+                                          findings.short_sequences));
+  }
+  result.undetermined.assign(findings.undetermined.begin(), findings.undetermined.end());
+  result.ambiguous.assign(findings.ambiguous.begin(), findings.ambiguous.end());
+  result.exhausted.assign(findings.exhausted.begin(), findings.exhausted.end());
+  if (plan.options.restart_every > 0) {
+    result.restarts = {plan.options.restart_every, findings.restarts, findings.restart_unsupported};
+  }
+  result.problems = problems_of(result, plan.options.allow_excluded);
+  return result;
+}
+
+}  // namespace plumbline::exploring

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <plumbline/ess/interpreter.hpp>
+#include <plumbline/explore.hpp>
+
+namespace plumbline::exploring {
+
+using ess::Index;
+using ess::none;
+
+enum class Mode : std::uint8_t { sequential, concurrent };
+
+/// How to draw a value of one type at one place in an input.
+struct Shape {
+  ess::Type::Kind kind = ess::Type::Kind::json;
+  Index type = none;
+  Index entity = none;       ///< whose identity the type is
+  bool constrained = false;  ///< a draw must be tested against the type
+  bool endless = false;      ///< the type contains itself here, and is drawn no deeper
+  /// Values; for a collection, sizes; for a timestamp, offsets from `now`.
+  std::vector<Value> pool;
+  std::vector<Shape> parts;
+};
+
+struct CommandPlan {
+  const ess::Command* command = nullptr;
+  std::string actor;
+  Index first_outcome = 0;  ///< the number of its first outcome among all of the plan's
+  std::vector<Shape> input;
+  std::vector<Shape> caller;  ///< empty unless a guard reads the caller
+  /// The inputs that name the subject and, with `existing_instance`, the row to create; or `none`.
+  Index subject_input = none;
+  Index creation_input = none;
+  bool has_optional_input = false;
+  bool reads_clock = false;
+  bool reads_other_rows = false;
+  bool replays = false;
+
+  [[nodiscard]] std::string outcome_id(Index outcome) const {
+    return command->name + "/" + command->outcomes[outcome].name;
+  }
+};
+
+struct ViewPlan {
+  const ess::View* view = nullptr;
+  Index identity_column = none;
+};
+
+/// What a run may send and read. Sequences share it and never change it.
+struct Plan {
+  /// Throws Refusal for options or a specification that cannot be explored.
+  Plan(const Options& given, Mode mode);
+
+  [[nodiscard]] Scenario scenario(std::string name) const {
+    return {std::move(name), correlation, specification};
+  }
+  [[nodiscard]] std::uint64_t seeds() const { return options.seed ? 1 : options.seeds; }
+  [[nodiscard]] std::uint64_t seed(std::uint64_t nth) const {
+    return options.seed.value_or(nth + 1);
+  }
+
+  const Options& options;
+  ess::Specification specification;
+  const ess::System& system;
+  std::string correlation;
+  Value now;
+
+  std::vector<CommandPlan> commands;  ///< all of them, sorted by name
+  std::vector<Index> included;        ///< among `commands`
+  Index outcomes = 0;                 ///< how many all commands have
+  std::vector<ViewPlan> views;        ///< those that are read, sorted by name
+  std::vector<Exclusion> excluded_commands;
+  std::vector<Exclusion> excluded_views;
+};
+
+/// Fills in the shapes of a command's input. Returns why it cannot be drawn, or nothing.
+std::string plan_input(const Plan& plan, Mode mode, CommandPlan& command);
+
+/// Throws Refusal (`explore.cancelled`) if the flag is set.
+void require_not_cancelled(const std::atomic<bool>* cancel);
+
+/// A new target on which the scenario has begun. Throws Refusal if that fails.
+std::unique_ptr<Target> begin_scenario(const MakeTarget& make_target, const Scenario& scenario);
+/// An error of the target is ignored.
+void end_scenario(Target& target, const Scenario& scenario);
+
+}  // namespace plumbline::exploring

@@ -1,0 +1,240 @@
+// Draws what the clients of one history do, and interleaves them.
+
+#include <algorithm>
+#include <deque>
+#include <future>
+
+#include <plumbline/refusal.hpp>
+
+#include "clients.hpp"
+#include "compare.hpp"
+
+namespace plumbline::exploring {
+namespace {
+
+using Workload = std::vector<std::vector<Task>>;  ///< by client
+
+constexpr int prefix_calls = 2;
+constexpr int tries_a_call = 20;
+constexpr std::uint64_t fault_stream = 0x1F83D9ABFB41BD6B;
+
+/// Interleaves invocations and completions on one thread, as ESS's concurrent explorer does.
+class SeededSchedule {
+ public:
+  SeededSchedule(const Plan& plan, bool inject, std::uint64_t seed, Clients& clients,
+                 Injected& injected)
+      : plan_(plan),
+        inject_(inject),
+        clients_(clients),
+        injected_(injected),
+        turns_(seed),
+        faults_(seed ^ fault_stream) {}
+
+  /// Completes a call, and queues the events that may be delivered again.
+  std::optional<Answer> complete(Flight flight) {
+    std::optional<Answer> answer = clients_.complete(std::move(flight));
+    if (!answer || !inject_) return answer;
+    for (const Event& event : answer->events) {
+      if (is_redeliverable(event.name)) redeliveries_.push_back(event.name);
+    }
+    return answer;
+  }
+
+  void run(const Workload& workload) {
+    std::vector<Lane> lanes(workload.size());
+    for (std::vector<std::size_t> ready, retrying;; ready.clear(), retrying.clear()) {
+      for (std::size_t client = 0; client < lanes.size(); ++client) {
+        const Lane& lane = lanes[client];
+        if (lane.call || (!lane.retried && lane.next < workload[client].size())) {
+          ready.push_back(client);
+        }
+        if (lane.retried) retrying.push_back(client);
+      }
+      const std::size_t of_clients = ready.size() + retrying.size();
+      if (of_clients + redeliveries_.size() == 0) return;
+      const std::size_t turn = turns_.below(of_clients + redeliveries_.size());
+      if (turn < ready.size()) {
+        advance(ready[turn], lanes[ready[turn]], workload[ready[turn]]);
+      } else if (turn < of_clients) {
+        advance_retry(retrying[turn - ready.size()], lanes[retrying[turn - ready.size()]]);
+      } else {
+        clients_.redeliver(redeliveries_[turn - of_clients]);
+        redeliveries_.erase(redeliveries_.begin() + (turn - of_clients));
+      }
+    }
+  }
+
+ private:
+  struct Lane {
+    std::size_t next = 0;
+    std::optional<Flight> call;
+    std::optional<Attempt> retried;
+    std::optional<Flight> retry;
+  };
+
+  void advance(std::size_t client, Lane& lane, const std::vector<Task>& tasks) {
+    if (lane.call) {
+      complete(*std::exchange(lane.call, std::nullopt));
+      return;
+    }
+    const Task& task = tasks[lane.next++];
+    Flight& flight = lane.call.emplace(clients_.invoke(client, task));
+    if (!inject_ || task.view != nullptr) return;
+    const CommandPlan& planned = plan_.commands[task.move.command];
+    if (planned.replays) lane.retried = {&task, flight.correlation, flight.pending.invoked()};
+    const std::vector<ess::Outcome>& outcomes = planned.command->outcomes;
+    if (std::any_of(outcomes.begin(), outcomes.end(), [](const ess::Outcome& outcome) {
+          return outcome.condition.kind == ess::Condition::Kind::external &&
+                 outcome.replays == none;
+        })) {
+      flight.fate = static_cast<Fate>(faults_.below(3));
+    }
+    if (flight.fate == Fate::delayed) ++injected_.delayed[planned.command->name];
+    if (flight.fate == Fate::unanswered) ++injected_.unanswered[planned.command->name];
+  }
+
+  void advance_retry(std::size_t client, Lane& lane) {
+    if (lane.retry) {
+      complete(*std::exchange(lane.retry, std::nullopt));
+      lane.retried.reset();
+      return;
+    }
+    const Task& task = *lane.retried->task;
+    lane.retry.emplace(clients_.invoke(client, task, &*lane.retried));
+    ++injected_.retries[plan_.commands[task.move.command].command->name];
+  }
+
+  [[nodiscard]] bool is_redeliverable(const std::string& event) const {
+    bool bound = false;
+    for (const ess::Binding& binding : plan_.system.bindings) {
+      if (binding.event == none || plan_.system.events[binding.event].name != event) continue;
+      if (binding.delivery != "at_least_once") return false;
+      bound = true;
+    }
+    return bound;
+  }
+
+  const Plan& plan_;
+  bool inject_;
+  Clients& clients_;
+  Injected& injected_;
+  SplitMix64 turns_;
+  SplitMix64 faults_;
+  std::deque<std::string> redeliveries_;
+};
+
+void run_on_threads(Clients& clients, const Workload& workload) {
+  std::vector<std::future<void>> threads;
+  // Destroyed before the threads are joined, so that none waits for ever if another cannot start.
+  std::promise<void> starter;
+  const std::shared_future<void> start = starter.get_future().share();
+  for (std::size_t client = 0; client < workload.size(); ++client) {
+    threads.push_back(std::async(std::launch::async, [&, start, client] {
+      start.get();
+      for (const Task& task : workload[client]) clients.complete(clients.invoke(client, task));
+    }));
+  }
+  starter.set_value();
+  for (std::future<void>& thread : threads) thread.get();
+}
+
+/// Draws tasks over the rows that the prefix created.
+class TaskSource {
+ public:
+  TaskSource(const Plan& plan, Mulberry32& random, std::set<std::string>& exhausted)
+      : plan_(plan), random_(random), exhausted_(exhausted), population_(plan.system) {}
+
+  void run_prefix(Clients& clients, SeededSchedule& schedule) {
+    std::vector<Index> creating;
+    for (const Index command : plan_.included) {
+      const std::vector<ess::Outcome>& outcomes = plan_.commands[command].command->outcomes;
+      if (std::any_of(outcomes.begin(), outcomes.end(), [](const ess::Outcome& outcome) {
+            return outcome.subject.effect == ess::Effect::creates;
+          })) {
+        creating.push_back(command);
+      }
+    }
+    for (int i = 0; i < prefix_calls && !creating.empty(); ++i) {
+      const std::optional<Task> task = command_task(random_.pick(creating));
+      if (!task) continue;
+      const std::optional<Answer> answer = schedule.complete(clients.invoke(0, *task));
+      const ess::Command& command = *plan_.commands[task->move.command].command;
+      const ess::Outcome* creation = answer ? creation_in(command, *answer) : nullptr;
+      if (creation == nullptr) continue;
+      const Value identity = published_identity(plan_.system, *creation, *answer);
+      if (!identity.is_null()) population_.store.add(creation->subject.entity, {identity});
+    }
+  }
+
+  std::vector<Task> tasks(unsigned calls) {
+    std::vector<Task> drawn;
+    const std::size_t commands = plan_.included.size();
+    for (unsigned call = 0; call < calls; ++call) {
+      std::optional<Task> task;
+      for (int i = 0; i < tries_a_call && !task; ++i) {
+        const std::size_t choice = random_.below(commands + plan_.views.size());
+        task = choice < commands ? command_task(plan_.included[choice])
+                                 : Task{.view = &plan_.views[choice - commands]};
+      }
+      if (task) {
+        drawn.push_back(std::move(*task));
+      } else {
+        exhausted_.insert("a client made fewer calls, as 20 draws gave none that could be sent");
+      }
+    }
+    return drawn;
+  }
+
+ private:
+  std::optional<Task> command_task(Index command) {
+    std::optional<Move> move = draw_move(plan_, command, population_, random_, exhausted_);
+    if (!move || (!plan_.options.ess_subset && !claims_its_identity(*move))) return std::nullopt;
+    return Task{std::move(*move)};
+  }
+
+  /// A command that declares no answer for an identity that is taken must never be sent one.
+  bool claims_its_identity(const Move& move) {
+    const ess::Command& command = *plan_.commands[move.command].command;
+    if (!command.creation || command.existing_instance != none || command.subject ||
+        move.input_absent) {
+      return true;
+    }
+    const Value* identity = &move.input[command.creation.input.field];
+    for (const std::string& name : command.creation.input.members) identity = &(*identity)[name];
+    return identity->is_null() ||
+           (population_.store.find(command.creation.entity, *identity) == none &&
+            claimed_.emplace(command.creation.entity, to_json(*identity)).second);
+  }
+
+  const Plan& plan_;
+  Mulberry32& random_;
+  std::set<std::string>& exhausted_;
+  Population population_;
+  std::set<std::pair<Index, std::string>> claimed_;
+};
+
+}  // namespace
+
+History record_history(const Plan& plan, const Concurrency& concurrency,
+                       const MakeTarget& make_target, std::uint64_t seed,
+                       ConcurrentExploration& result, std::set<std::string>& exhausted) {
+  const Scenario scenario = plan.scenario("explore/concurrent/seed-" + std::to_string(seed));
+  const std::unique_ptr<Target> target = begin_scenario(make_target, scenario);
+  Mulberry32 random(seed);
+  Clients clients(plan, *target,
+                  concurrency.clients > 0 ? concurrency.clients : random.between(2, 4), result);
+  try {
+    SeededSchedule schedule(plan, concurrency.inject, seed, clients, result.injected);
+    TaskSource source(plan, random, exhausted);
+    source.run_prefix(clients, schedule);
+    Workload workload;
+    while (workload.size() < clients.size()) workload.push_back(source.tasks(concurrency.calls));
+    concurrency.real_threads ? run_on_threads(clients, workload) : schedule.run(workload);
+    end_scenario(*target, scenario);
+  } catch (const Refusal& refusal) {
+    throw Refusal(refusal.code(), refusal.what() + (" (" + scenario.name + ")"));
+  }
+  return clients.history(seed);
+}
+
+}  // namespace plumbline::exploring
