@@ -17,7 +17,7 @@ constexpr std::uint64_t slice = 512;
 constexpr std::size_t notable_bytes = std::size_t{1} << 16;
 /// About what ranking a call and searching past it take.
 constexpr std::size_t bytes_a_call = 96;
-constexpr std::size_t most_prefetched = 2048;
+
 constexpr unsigned most_blank_slates = 8;
 
 }  // namespace
@@ -43,18 +43,6 @@ void Solver::begin(std::span<const CallId> calls) {
   own_entries_.resize(calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i) {
     own_entries_[i] = entry_of(history, calls[i]);
-  }
-  // The calls of one subject among many lie far apart. Asking for all their columns at once makes
-  // the cache misses overlap.
-  if (calls.size() > 1 && calls.size() <= most_prefetched &&
-      calls.back() - calls.front() > 8 * calls.size()) {
-    for (const CallId call : calls) {
-      __builtin_prefetch(&history.operation[call], 0, 2);
-      __builtin_prefetch(&history.input[call], 0, 2);
-      __builtin_prefetch(&history.output[call], 0, 2);
-      __builtin_prefetch(&history.invoked[call], 0, 2);
-      __builtin_prefetch(&history.returned[call], 0, 2);
-    }
   }
   begin(own_entries_);
 }

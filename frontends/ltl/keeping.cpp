@@ -21,10 +21,10 @@ class ProductModel final : public BoundModel {
   // A built-in model may cut a subject further, as a set into its elements. The formula reads the
   // subject's whole state, which ties those parts together again.
   [[nodiscard]] Partitions partitions() const override {
-    return is_builtin() ? BoundModel::partitions() : model_->partitions();
+    return is_builtin(*model_) ? BoundModel::partitions() : model_->partitions();
   }
   [[nodiscard]] std::string subject(ValueId key) const override {
-    return is_builtin() ? BoundModel::subject(key) : model_->subject(key);
+    return is_builtin(*model_) ? BoundModel::subject(key) : model_->subject(key);
   }
   [[nodiscard]] std::unique_ptr<Machine> machine() const override {
     return product_machine(model_->machine(), *program_);
@@ -37,11 +37,6 @@ class ProductModel final : public BoundModel {
   }
 
  private:
-  [[nodiscard]] bool is_builtin() const {
-    const auto names = builtin_names();
-    return std::find(names.begin(), names.end(), model_->name()) != names.end();
-  }
-
   std::unique_ptr<BoundModel> model_;
   std::shared_ptr<const Program> program_;
 };

@@ -26,4 +26,8 @@ std::unique_ptr<Checker> builtin_checker(std::string_view name,
 std::unique_ptr<BoundModel> bind_builtin(std::string_view name, const History& history,
                                          const std::optional<Value>& initial = std::nullopt);
 
+/// Whether bind_builtin() made the model. Its subjects are then the history's keys, although it may
+/// partition them more finely.
+bool is_builtin(const BoundModel& model);
+
 }  // namespace plumbline

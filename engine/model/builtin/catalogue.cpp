@@ -6,6 +6,7 @@
 #include <plumbline/builtin.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "model/builtin/builtin_model.hpp"
 #include "model/builtin/definition.hpp"
 
 namespace plumbline {
@@ -80,6 +81,10 @@ std::unique_ptr<BoundModel> bind_builtin(std::string_view name, const History& h
                                          const std::optional<Value>& initial) {
   const builtin::Definition& definition = builtin::definition_named(name);
   return definition.bind(definition, history, builtin::initial_for(definition, initial));
+}
+
+bool is_builtin(const BoundModel& model) {
+  return dynamic_cast<const builtin::BuiltinModel*>(&model) != nullptr;
 }
 
 }  // namespace plumbline
