@@ -76,7 +76,9 @@ History door_history(const DoorLoad& load) {
     const int width = 1 + static_cast<int>(random() % 200);
     const auto made = std::ssize(widths_and_ajar);
     const bool hangs = made * load.calls <= i * load.subjects;
-    const std::int64_t door = hangs ? made : made - 1 - static_cast<std::int64_t>(random() % std::min<std::int64_t>(made, 8));
+    const std::int64_t door =
+        hangs ? made
+              : made - 1 - static_cast<std::int64_t>(random() % std::min<std::int64_t>(made, 8));
     call.key = std::to_string(door);
     if (hangs) widths_and_ajar.emplace_back(width, false);
     auto& [own_width, ajar] = widths_and_ajar[static_cast<std::size_t>(door)];
@@ -108,21 +110,31 @@ void ess_check(benchmark::State& state, DoorLoad load) {
   state.SetItemsProcessed(state.iterations() * load.calls);
 }
 
-BENCHMARK_CAPTURE(ess_check, many_subjects, DoorLoad{1'000'000, 100'000})->Unit(benchmark::kMillisecond)->UseRealTime();
-BENCHMARK_CAPTURE(ess_check, one_subject, DoorLoad{100'000, 1})->Unit(benchmark::kMillisecond)->UseRealTime();
-BENCHMARK_CAPTURE(ess_check, recorded_inputs, DoorLoad{100'000, 10'000, true})->Unit(benchmark::kMillisecond)->UseRealTime();
-BENCHMARK_CAPTURE(ess_check, lost_creations, DoorLoad{100'000, 10'000, false, 0.05})->Unit(benchmark::kMillisecond)->UseRealTime();
+BENCHMARK_CAPTURE(ess_check, many_subjects, DoorLoad{1'000'000, 100'000})
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime();
+BENCHMARK_CAPTURE(ess_check, one_subject, DoorLoad{100'000, 1})
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime();
+BENCHMARK_CAPTURE(ess_check, recorded_inputs, DoorLoad{100'000, 10'000, true})
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime();
+BENCHMARK_CAPTURE(ess_check, lost_creations, DoorLoad{100'000, 10'000, false, 0.05})
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime();
 
 /// One command decided, performed and committed, in a store of 32 rows.
 void ess_interpret(benchmark::State& state) {
   const ess::System& system = doors().system();
   ess::Store store(system);
   for (int door = 0; door < 32; ++door) store.add(0, {std::to_string(door), "Shut", 80});
-  const std::array commands = {ess::index_of(system.commands, "b.Push"), ess::index_of(system.commands, "b.Pull")};
+  const std::array commands = {ess::index_of(system.commands, "b.Push"),
+                               ess::index_of(system.commands, "b.Pull")};
   std::size_t turn = 0;
   for ([[maybe_unused]] auto iteration : state) {
     const Value door = store.rows(0)[turn / 2 % 32][ess::identity_field];
-    const ess::Request request{.command = &system.commands[commands[turn++ % 2]], .input = {&door, 1}};
+    const ess::Request request{.command = &system.commands[commands[turn++ % 2]],
+                               .input = {&door, 1}};
     const ess::Index outcome = ess::decide(system, store, request).possible.back().outcome;
     store.commit(ess::perform(system, store, request, outcome).changes);
   }

@@ -161,6 +161,7 @@ std::vector<std::string> possible_states(Replay& replay, CallId failing) {
     for (const Successor next : replay.step(replay.state(replay.size()), kind)) note(next.state);
   }
   std::vector<std::string> names;
+  names.reserve(states.size());
   for (const StateId state : states) {
     names.push_back(abridged(replay.machine().describe(state), longest_state));
   }

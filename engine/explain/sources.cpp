@@ -61,6 +61,7 @@ std::vector<CallId> producers_of(const BoundModel& model, CallId observer,
   }
   if (latest.empty() && !all.empty()) return {all.front()};
   std::vector<CallId> producers;
+  producers.reserve(latest.size());
   for (const auto& [request, call] : latest) producers.push_back(call);
   std::sort(producers.begin(), producers.end());
   return producers;

@@ -265,7 +265,7 @@ class Performer {
   Value related(const Assignment& source) {
     std::span<const Value> row = source.hops[0].stored ? at_hand() : std::span<const Value>();
     for (const Reference& hop : source.hops) {
-      const Value identity = context_.target(hop, row);
+      Value identity = context_.target(hop, row);
       if (identity.is_null()) return {};
       if (identity == undetermined()) return identity;
       row = context_.row(hop.entity, context_.find(hop.entity, identity));

@@ -43,6 +43,7 @@ std::optional<Value> conform_struct(const System& system, const Type& type, cons
   std::optional<std::vector<Value>> values = conform(system, type.fields, json);
   if (!values) return std::nullopt;
   std::vector<Member> members;
+  members.reserve(values->size());
   for (std::size_t i = 0; i < values->size(); ++i) {
     members.push_back({type.fields[i].name, std::move((*values)[i])});
   }

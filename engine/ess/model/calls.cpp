@@ -35,7 +35,9 @@ class NameTable {
     if (*id + 1 >= numbers_.size()) numbers_.resize(*id + 2);
     numbers_[*id] = number;
   }
-  [[nodiscard]] Lookup lookup() const { return {numbers_.data(), static_cast<ValueId>(numbers_.size() - 1)}; }
+  [[nodiscard]] Lookup lookup() const {
+    return {numbers_.data(), static_cast<ValueId>(numbers_.size() - 1)};
+  }
 
  private:
   std::vector<Index> numbers_{0};
@@ -126,7 +128,7 @@ void Calls::code_calls() {
   // A table with a row for each operation and a column for each answer that the history has.
   NameTable rows;
   NameTable columns;
- columns.set(absent, 1);
+  columns.set(absent, 1);
   std::map<std::string_view, Index> answers;
   for (const Command& command : system_.commands) {
     for (const Outcome& outcome : command.outcomes) {
@@ -139,7 +141,8 @@ void Calls::code_calls() {
   constexpr Code refused = view_read - 1;
   std::vector<Code> table(width, refused);
   table.resize(2 * width, view_read);
-  for (const View& view : system_.views) rows.set(history_.values.find(view.name), static_cast<Index>(width));
+  for (const View& view : system_.views)
+    rows.set(history_.values.find(view.name), static_cast<Index>(width));
   for (Index i = 0; i < system_.commands.size(); ++i) {
     const Command& command = system_.commands[i];
     if (!command.unsupported.empty() || !history_.values.find(command.name)) continue;

@@ -11,19 +11,23 @@ std::vector<bool> running_unnamed(const Calls& calls, const Relevance& relevance
   std::vector<bool> unnamed(system.commands.size());
   for (Index i = 0; i < calls.shapes().size(); ++i) {
     const Shape& shape = calls.shapes()[i];
-    const bool acts = shape.outcome == none || !relevance.is_inert(system.commands[shape.command].outcomes[shape.outcome]);
-    if (calls.occurs(i) && acts && (shape.anonymous || calls.naming(shape.command).manifold)) unnamed[shape.command] = true;
+    const bool acts = shape.outcome == none ||
+                      !relevance.is_inert(system.commands[shape.command].outcomes[shape.outcome]);
+    if (calls.occurs(i) && acts && (shape.anonymous || calls.naming(shape.command).manifold))
+      unnamed[shape.command] = true;
   }
   for (Index i = 0; i < system.bindings.size(); ++i) {
     if (relevance.fires[i]) unnamed[system.bindings[i].command] = true;
   }
-  for (const Precondition& precondition : system.preconditions) unnamed[precondition.command] = true;
+  for (const Precondition& precondition : system.preconditions)
+    unnamed[precondition.command] = true;
   return unnamed;
 }
 
 void add_disturbances(const Entity& entity, const RowEffect& effect, const SetEffect* rows,
                       bool unnamed, std::vector<Disturbance>& out) {
   std::vector<Index> fields;
+  fields.reserve(effect.sets.size());
   for (const Assignment& set : effect.sets) fields.push_back(set.field);
   const bool rekeys = std::erase(fields, identity_field) > 0;
   if (effect.effect == Effect::creates) {
@@ -35,7 +39,8 @@ void add_disturbances(const Entity& entity, const RowEffect& effect, const SetEf
     if (rekeys) out.push_back({effect.entity, {}, state});
     if (!effect.starts_from(state) || (rows == nullptr && !unnamed)) continue;
     if (rekeys || effect.effect == Effect::deletes) out.push_back({effect.entity, state, {}});
-    out.push_back({effect.entity, state, effect.effect == Effect::moves ? effect.to : state, fields});
+    out.push_back(
+        {effect.entity, state, effect.effect == Effect::moves ? effect.to : state, fields});
   }
 }
 
@@ -50,7 +55,8 @@ std::vector<Disturbance> find_disturbances(const Calls& calls, const Relevance& 
     for (const Outcome& outcome : system.commands[command].outcomes) {
       for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* rows) {
         if (rows != nullptr && !relevance.matters[rows->number]) return;
-        add_disturbances(system.entities[effect.entity], effect, rows, unnamed[command], disturbances);
+        add_disturbances(system.entities[effect.entity], effect, rows, unnamed[command],
+                         disturbances);
       });
     }
   }

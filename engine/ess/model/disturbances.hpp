@@ -15,8 +15,8 @@ struct Disturbance {
   std::vector<Index> fields;  ///< those that it may give any value
 };
 
-/// Covers all that set effects, new keys, bindings, preconditions and calls without a subject can do
-/// to a row, whatever their guards and filters say.
+/// Covers all that set effects, new keys, bindings, preconditions and calls without a subject can
+/// do to a row, whatever their guards and filters say.
 std::vector<Disturbance> find_disturbances(const Calls& calls, const Relevance& relevance);
 
 }  // namespace plumbline::ess

@@ -16,8 +16,8 @@ namespace plumbline::ess {
 class Grouping {
  public:
   Grouping(Calls& calls, const Relevance& relevance, bool open_start);
- /// Joins nothing, and leaves out the calls that name no subject.
- explicit Grouping(Calls& calls);
+  /// Joins nothing, and leaves out the calls that name no subject.
+  explicit Grouping(Calls& calls);
 
   /// Each call's partition.
   [[nodiscard]] std::span<const ValueId> keys() const {

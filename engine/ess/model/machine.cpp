@@ -181,7 +181,8 @@ void StoreMachine::branch(StateId state, const Action& action, bool stays, bool 
   Choices choices;
   for (std::size_t runs = 0; runs < most_runs_a_step && effort_ > 0; ++runs) {
     effort_ -= cost;
-    if ((unwatched_ += cost) > effort_between_polls) {
+    unwatched_ += cost;
+    if (unwatched_ > effort_between_polls) {
       unwatched_ = 0;
       if (model_.must_stop()) effort_ = 0;
     }

@@ -39,15 +39,18 @@ bool holds_no_unknown(const Calls& calls, const Relevance& relevance, bool open_
 
 }  // namespace
 
-Model::Model(Specification specification, const History& history, bool open_start, Extent extent) : BoundModel(history),
+Model::Model(Specification specification, const History& history, bool open_start, Extent extent)
+    : BoundModel(history),
       specification_(std::move(specification)),
-      open_start_(open_start), extent_(extent),
+      open_start_(open_start),
+      extent_(extent),
       calls_(system(), history),
       read_(find_relevance(system(), calls_.called())),
       shown_(with_shown_fields(system(), read_)),
       kind_reader_(calls_),
-      grouping_(is_isolated() ? Grouping(calls_) : Grouping(calls_, read_, open_start)), concrete_(!is_isolated() && holds_no_unknown(calls_, read_, open_start)) {
- if (is_isolated()) disturbances_ = find_disturbances(calls_, read_);
+      grouping_(is_isolated() ? Grouping(calls_) : Grouping(calls_, read_, open_start)),
+      concrete_(!is_isolated() && holds_no_unknown(calls_, read_, open_start)) {
+  if (is_isolated()) disturbances_ = find_disturbances(calls_, read_);
 
   for (const Shape& shape : calls_.shapes()) {
     merged_facts_.push_back(facts_of({shape}, Fidelity::merged, false));
@@ -74,7 +77,8 @@ Kind Model::facts_of(const CallKind& kind, Fidelity fidelity, bool joint) const 
   const bool changes = may_answer(system(), kind.shape, [&](const Outcome& outcome) {
     return !relevant.is_inert(outcome) || (kind.request != none && outcome.replays == none);
   });
-  return {.read_only = !relevant.any_fires && !is_isolated() && !changes && (!learns || kind.shape.outcome == none)};
+  return {.read_only = !relevant.any_fires && !is_isolated() && !changes &&
+                       (!learns || kind.shape.outcome == none)};
 }
 
 std::string Model::describe(CallId call, bool with_output) const {
@@ -109,8 +113,8 @@ std::string Model::missing_creation(CallId call, std::span<const CallId> partiti
   const Command& command = calls_.command(call);
   const Shape& shape = calls_.shape(call);
   const Address& address = command.subject ? command.subject : command.creation;
-  if (open_start_ || is_isolated() || !address || shape.anonymous || grouping_.is_prepared(grouping_.keys()[call]) ||
-      shape.outcome == command.missing_row ||
+  if (open_start_ || is_isolated() || !address || shape.anonymous ||
+      grouping_.is_prepared(grouping_.keys()[call]) || shape.outcome == command.missing_row ||
       (!command.subject && shape.outcome != command.existing_instance) ||
       (command.outcomes[shape.outcome].subject.entity == none && !command.reads_subject &&
        shape.outcome != command.wrong_state && shape.outcome != command.existing_instance)) {

@@ -41,9 +41,9 @@ class Model final : public BoundModel {
   [[nodiscard]] const System& system() const { return specification_.system(); }
   [[nodiscard]] bool open_start() const { return open_start_; }
   [[nodiscard]] bool is_isolated() const { return extent_ == Extent::isolated; }
- 
- [[nodiscard]] const std::vector<Disturbance>& disturbances() const { return disturbances_; }
- [[nodiscard]] const Calls& calls() const { return calls_; }
+
+  [[nodiscard]] const std::vector<Disturbance>& disturbances() const { return disturbances_; }
+  [[nodiscard]] const Calls& calls() const { return calls_; }
   [[nodiscard]] const KindReader& kind_reader() const { return kind_reader_; }
   [[nodiscard]] const Grouping& grouping() const { return grouping_; }
   [[nodiscard]] Grouping& grouping() { return grouping_; }
@@ -67,7 +67,7 @@ class Model final : public BoundModel {
   void note(Doubts doubts) const { doubts_.fetch_or(doubts, std::memory_order_relaxed); }
   Doubts take_doubts() const { return doubts_.exchange(0); }
 
- /// While a watch is set, a step that takes long ends early once it reports a limit.
+  /// While a watch is set, a step that takes long ends early once it reports a limit.
   void set_watch(Watch* watch) { watch_ = watch; }
   [[nodiscard]] bool must_stop() const { return watch_ != nullptr && watch_->poll(); }
 
@@ -77,18 +77,18 @@ class Model final : public BoundModel {
 
   Specification specification_;
   bool open_start_;
- Extent extent_;
- Calls calls_;
+  Extent extent_;
+  Calls calls_;
   Relevance read_;
   Relevance shown_;
   KindReader kind_reader_;
   Grouping grouping_;
   bool concrete_;  ///< no state that merges holds an unknown
   std::vector<Disturbance> disturbances_;
- std::vector<Kind> merged_facts_;
+  std::vector<Kind> merged_facts_;
   std::vector<Kind> exact_facts_;
   Watch* watch_ = nullptr;
- mutable std::atomic<Doubts> doubts_ = 0;
+  mutable std::atomic<Doubts> doubts_ = 0;
 };
 
 }  // namespace plumbline::ess

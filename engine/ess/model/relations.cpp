@@ -73,7 +73,7 @@ void Solver::revisit_relations() {
   while (!dead_) {
     const auto stale = std::find_if(world_.relations.begin(), world_.relations.end(), is_stale);
     if (stale == world_.relations.end()) return;
-    const Relation old = *stale;
+    const Relation old = std::move(*stale);
     world_.relations.erase(stale);
     const Resolved a = resolved(unknown(old.a));
     const Resolved b = resolved(unknown(old.b));

@@ -200,6 +200,7 @@ void Transition::disturb(const Disturbance& disturbance) {
 void Transition::execute(const CallKind& kind, std::span<const Value> input, const Named& named) {
   const Command& command = system_.commands[kind.shape.command];
   std::vector<Value> caller;
+  caller.reserve(system_.caller.size());
   for (const Field& attribute : system_.caller) caller.push_back(fresh(attribute.type));
   Request request{.command = &command,
                   .input = input,

@@ -72,6 +72,7 @@ bool donors_cover_rows(const Model& model, const std::vector<CallId>& donors, In
   }
   std::vector<Instant> needed;
   std::vector<Instant> offered;
+  needed.reserve(first_listed.size());
   for (const auto& [row, first] : first_listed) needed.push_back(first);
   for (const CallId donor : donors) {
     if (entity_of_donor(model, donor) == entity) offered.push_back(history.invoked[donor]);
