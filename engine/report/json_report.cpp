@@ -107,7 +107,9 @@ class JsonReport {
                 }));
     if (const auto& read = result_.read) {
       report_.put("read", Value::object({{"operation_id", id(read->call)},
-                                         {"client", client(read->call)},
+                                         {"client", history_ == nullptr && result_.explanation
+                                                        ? Value(result_.explanation->failing.client)
+                                                        : client(read->call)},
                                          {"view", read->view},
                                          {"consistency", read->consistency},
                                          {"subject_key", read->subject},

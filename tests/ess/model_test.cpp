@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include <doctest/doctest.h>
 
 #include <plumbline/refusal.hpp>
@@ -46,6 +48,14 @@ Operation rent(const std::string& name, int deposit) {
 ess::Specification lockers_with(const std::string& old, const std::string& replacement) {
   std::string text = file_text(source_path("tests/ess/specs/lockers.yaml"));
   return ess::Specification::parse(text.replace(text.find(old), old.size(), replacement));
+}
+
+Verdict verdict_of(const ess::Specification& specification, const Run& run) {
+  return checked(specification, recorded(specification, run)).verdict;
+}
+
+Operation listing(const std::string& view, const std::string& rows) {
+  return {view, "", "read", keys(R"("rows":[)" + rows + "]")};
 }
 
 const Operation rented_a{"Rent", "a", "rented"};
@@ -202,7 +212,7 @@ TEST_CASE("a log may begin in mid-life") {
         Limit::model);
 }
 
-TEST_CASE("a binding may have fired, once") {
+TEST_CASE("a binding may have fired") {
   const Operation locked{"Lock", "a", "locked"};
   const Operation released{"Release", "a", "released"};
   CHECK(gym({rented_a, locked, released}) == pass);
@@ -212,6 +222,81 @@ TEST_CASE("a binding may have fired, once") {
   CHECK(gym({rented_a, {"Rent", "b", "rented"}, locked, {"Release", "b", "released"}}) ==
         violation);
   CHECK(gym({rented_a, locked, released, released}) == violation);
+}
+
+TEST_CASE("a binding that is delivered at least once may fire again") {
+  const Operation released{"Release", "a", "released"};
+  const Run twice = {rented_a, {"Lock", "a", "locked"}, released, released};
+  const std::string from_locked = "{name: inspect, from: [Locked]";
+  std::string text = file_text(source_path("tests/ess/specs/lockers.yaml"));
+  text.replace(text.find(from_locked), from_locked.size(), "{name: inspect, from: [Open, Locked]");
+  const ess::Specification repeating = ess::Specification::parse(text);
+  CHECK(verdict_of(repeating, twice) == pass);
+  CHECK(verdict_of(repeating, {rented_a, released}) == violation);
+  text.replace(text.find("at_least_once"), 8, "at_most");
+  CHECK(verdict_of(ess::Specification::parse(text), twice) == violation);
+}
+
+TEST_CASE("a listed row that no call names needs something that made it") {
+  const Operation renamed{"Rename", "a", "renamed"};
+  const Operation to_b{"Rename", "a", "renamed", keys(R"("input":{"name":"a","to":"b"})")};
+  CHECK(gym({rented_a, to_b, listing("Lockers", R"("b")")}) == pass);
+  CHECK(gym({rented_a, to_b, listing("Lockers", R"("b","ghost")")}) == violation);
+  CHECK(gym({rented_a, listing("Lockers", R"("a","b")"), to_b}) == violation);
+  CHECK(gym({rented_a, renamed, listing("Lockers", R"("b")")}) == pass);
+  CHECK(gym({rented_a, listing("Lockers", R"("a","b")"), renamed}) == violation);
+  CHECK(gym({rented_a, renamed, listing("Lockers", R"("b","c")")}) != pass);
+  CHECK(gym({rented_a, renamed, listing("Lockers", R"("b")"), {"Grade", "c", "small"}}) != pass);
+  CHECK(gym({rented_a, renamed, listing("Lockers", ""), {"Grade", "c", "small"}}) != pass);
+
+  const ess::Specification prepared = lockers_with("bindings:", R"(preconditions:
+  - {command: gym.Rent, input: {name: staff, deposit: 1000, until: "2030-01-01T00:00:00Z"}}
+bindings:)");
+  CHECK(verdict_of(prepared, {rented_a, listing("Lockers", R"("a","staff")")}) == pass);
+  CHECK(verdict_of(prepared, {rented_a, listing("Lockers", R"("a","ghost")")}) == violation);
+  CHECK(verdict_of(prepared, {listing("Lockers", R"("ghost")")}) == Verdict::unknown);
+}
+
+TEST_CASE("one lost creation explains one row of a joint search") {
+  const Operation joined{"Join", "m", "joined"};
+  const Operation lost{"Lend", "", ""};
+  const Operation both = listing("Out", R"("k","l")");
+  CHECK(library({joined, lost, listing("Out", R"("k")")}) == pass);
+  CHECK(library({joined, lost, lost, both}) == pass);
+  CHECK(library({joined, lost, both}) == violation);
+  CHECK(library({joined, lost, {"Renew", "k", "renewed"}, both}) != pass);
+  CHECK(library({joined, lost, {"HandIn", "k", "damaged"}, {"HandIn", "l", "damaged"}, both}) !=
+        pass);
+  CHECK(library({joined, lost, {"Renew", "k", ""}, {"Renew", "l", ""}, both}) != pass);
+  CHECK(library({lost, listing("Out", R"("k")"), joined}) == violation);
+}
+
+TEST_CASE("answers that only a broken invariant explains are refused") {
+  const ess::Specification capped =
+      lockers_with("    lifecycle:", "    invariants: [deposit <= 500]\n    lifecycle:");
+  CHECK(verdict_of(capped, {rent("a", 500)}) == pass);
+  CHECK(verdict_of(capped, {rented_a, {"Grade", "a", "small"}}) == pass);
+  for (const Run& run : {Run{rent("a", 501)}, Run{rented_a, {"Grade", "a", "large"}}}) {
+    const std::string refused = refusal(capped, run);
+    CHECK(refused.starts_with("check.model-undetermined"));
+    CHECK(refused.find("breaks an invariant") != std::string::npos);
+  }
+  CHECK(verdict_of(capped, {rent("a", 501), rent("a", 1)}) == violation);
+}
+
+TEST_CASE("a subject must be a value of its identity's type") {
+  const ess::Specification prefixed = lockers_with("of: String}", "of: String, prefix: a}");
+  CHECK(verdict_of(prefixed, {rented_a}) == pass);
+  CHECK(verdict_of(prefixed, {{"Rent", "b", ""}}) == pass);
+  CHECK(verdict_of(prefixed, {{"Rent", "b", "rented"}}) == violation);
+  CHECK(mistakes(result_of("lockers", {{"Cut", "seven", "cut"}}))
+            .find("subject_key that is no valid") != std::string::npos);
+}
+
+TEST_CASE("a printed read violation names the client") {
+  std::ostringstream printed;
+  printed << result_of("lockers", {rented_a, listing("Lockers", "")});
+  CHECK(printed.str().find("read violation: client 0,") != std::string::npos);
 }
 
 TEST_CASE("a new key joins the old subject to the new") {

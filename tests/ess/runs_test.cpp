@@ -95,6 +95,55 @@ void repeated_answers_are_caught(const Specification& specification, int calls) 
   CHECK(planted > 0);
 }
 
+/// Plants rows that nothing made in each read, and moves each read of a row and each success on a
+/// row to before all other calls.
+void rows_from_nowhere_are_caught(const Specification& specification) {
+  const System& system = specification.system();
+  const auto check_fails = [&](const std::vector<Operation>& run, bool surely) {
+    const History history = recorded(specification, run);
+    const Result result = checked(specification, history, {}, {.budget = 10'000, .shrink = false});
+    CAPTURE(history_text(history));
+    CAPTURE(result);
+    CHECK(result.verdict != Verdict::linearizable);
+    if (surely) CHECK(result.verdict == Verdict::violation);
+  };
+  for (unsigned seed = 0; seed < scaled(6); ++seed) {
+    const RunShape shape{
+        .calls = 12, .lost = seed % 3 == 2 ? 0.2 : 0, .inputs = seed % 2 == 1, .reads = true};
+    const std::vector<Operation> run = random_run(specification, shape, seed);
+    const auto unanswered = std::count_if(run.begin(), run.end(),
+                                          [](const Operation& one) { return one.outcome.empty(); });
+    const Result correct = checked(specification, recorded(specification, run));
+    for (CallId i = 0; i < run.size(); ++i) {
+      std::vector<Operation> faulty = run;
+      if (const Value* rows = run[i].more.find("rows")) {
+        const auto is_it = [&](const UnjudgedRead& read) {
+          return read.call == i && !read.reason.starts_with("before-");
+        };
+        if (std::any_of(correct.not_judged.begin(), correct.not_judged.end(), is_it)) continue;
+        Value more = *rows;
+        for (std::size_t ghost = 0; ghost <= run.size(); ++ghost)
+          more.push("ghost " + std::to_string(ghost));
+        faulty[i].more.put("rows", more);
+        check_fails(faulty, unanswered == 0);
+        if (rows->items().empty() || !system.preconditions.empty()) continue;
+        faulty[i] = run[i];
+        faulty[i].invoked = faulty[i].returned = 0;
+        check_fails(faulty, true);
+      } else if (const Index number = index_of(system.commands, run[i].command);
+                 number != none && !run[i].outcome.empty()) {
+        const Command& command = system.commands[number];
+        const Effect effect =
+            command.outcomes[index_of(command.outcomes, run[i].outcome)].subject.effect;
+        if (effect == Effect::nothing || effect == Effect::creates || !system.preconditions.empty())
+          continue;
+        faulty[i].invoked = faulty[i].returned = 0;
+        check_fails(faulty, true);
+      }
+    }
+  }
+}
+
 TEST_CASE("the published histories have their verdicts" * doctest::skip(no_published_files())) {
   std::istringstream rows(file_text(published_path("ess/histories/expected.tsv")));
   int verdicts = 0;
@@ -130,6 +179,7 @@ TEST_CASE("random runs of the published specifications" * doctest::skip(no_publi
     for (const Binding& binding : specification.system().bindings) CHECK(binding.unsupported == "");
     correct_runs_pass(specification, 20, 12);
     repeated_answers_are_caught(specification, 14);
+    rows_from_nowhere_are_caught(specification);
     runs_in_mid_life_are_no_violation(specification);
   }
 }

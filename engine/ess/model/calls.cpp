@@ -58,6 +58,14 @@ bool empty_is_unrecorded(const System& system, const Command& command, const Nam
   return !naming.may_be_empty || !creates(command.outcomes[shape.outcome]);
 }
 
+bool admits_every_text(const System& system, Index number) {
+  const Type& type = system.types[number];
+  if (type.kind != Type::Kind::newtype)
+    return type.kind == Type::Kind::string || type.kind == Type::Kind::uuid;
+  return type.prefix.empty() && type.alphabet.empty() && type.invariants.empty() &&
+         admits_every_text(system, type.of);
+}
+
 Naming naming_of(const System& system, const Command& command) {
   Naming naming;
   if (!command.unsupported.empty()) return naming;
@@ -65,6 +73,7 @@ Naming naming_of(const System& system, const Command& command) {
   naming.manifold = is_manifold(naming.addresses);
   for (const Address& address : naming.addresses) {
     const Index type = system.entities[address.entity].fields[identity_field].type;
+    naming.constrained |= !admits_every_text(system, type);
     naming.may_be_empty |= address.input.field != none &&
                            system.underlying(type).kind == Type::Kind::string &&
                            conform(system, type, "");
@@ -100,6 +109,37 @@ Calls::Calls(const System& system, const History& history)
   read_details();
   for (Index shape = 0; shape < shapes_.size(); ++shape) {
     if (occurs(shape)) called_[shapes_[shape].command] = true;
+  }
+  mark_ill_typed_subjects();
+}
+
+bool Calls::has_ill_typed_subject(CallId call) const {
+  const Naming& names = naming(shape(call).command);
+  if (!names.constrained) return false;
+  const Value name = name_of(subjects()[call]);
+  const auto fits = [&](const Address& address) {
+    const Index type = system_.entities[address.entity].fields[identity_field].type;
+    return conform(system_, type, identity_of(system_, address.entity, name)).has_value();
+  };
+  return !name.text().empty() && std::none_of(names.addresses.begin(), names.addresses.end(), fits);
+}
+
+void Calls::mark_ill_typed_subjects() {
+  const auto is_constrained = [](const Naming& naming) { return naming.constrained; };
+  if (std::none_of(namings_.begin(), namings_.end(), is_constrained)) return;
+  // By subject: the entity of which it was last found to be an identity.
+  std::vector<Index> fitting(history_.values.size(), none);
+  for (CallId call = 0; call < codes_.size(); ++call) {
+    if (!is_command(call) || !naming(shape(call).command).constrained) continue;
+    const std::vector<Address>& addresses = naming(shape(call).command).addresses;
+    const ValueId subject = subjects()[call];
+    const bool noted = subject < fitting.size() && addresses.size() == 1;
+    if (noted && fitting[subject] == addresses[0].entity) continue;
+    if (has_ill_typed_subject(call)) {
+      codes_[call] |= detailed;
+    } else if (noted) {
+      fitting[subject] = addresses[0].entity;
+    }
   }
 }
 

@@ -19,7 +19,8 @@ struct Naming {
   bool manifold = false;           ///< see is_manifold()
   /// The caller may pass the empty text as the identity.
   bool may_be_empty = false;
-  bool replays = false;  ///< an outcome does
+  bool constrained = false;  ///< not every text is an identity
+  bool replays = false;      ///< an outcome does
 };
 
 /// A command with an answer. The calls of one shape differ only in subject and recorded details.
@@ -73,6 +74,8 @@ class Calls {
   /// Each call's subject_key, or the identity in its input where that is empty; `left_out` for a
   /// read.
   [[nodiscard]] std::span<const ValueId> subjects() const;
+  /// Whether a call's subject is no value of the type of any identity that it may stand for.
+  [[nodiscard]] bool has_ill_typed_subject(CallId call) const;
   /// The subject whose name is empty.
   [[nodiscard]] ValueId nobody() const { return nobody_; }
   [[nodiscard]] Value name_of(ValueId subject) const;
@@ -92,6 +95,7 @@ class Calls {
   [[noreturn]] void refuse(CallId call) const;
   void read_details();
   void name_from_input(CallId call);
+  void mark_ill_typed_subjects();
   Column<ValueId>& own_subjects();
 
   const System& system_;

@@ -15,7 +15,7 @@ namespace plumbline::ess {
 namespace {
 
 /// By Doubt.
-constexpr std::array<std::string_view, 6> causes = {
+constexpr std::array<std::string_view, 7> causes = {
     "a guard reads `now`, and a call has no decision_time; record it, in ess-history/2",
     "a guard reads a value that is absent, or a value comes from a row that does not exist, and "
     "the "
@@ -27,7 +27,9 @@ constexpr std::array<std::string_view, 6> causes = {
     "give the import adapter a `retry_of` pointer",
     "a guard reads a set of rows, of which an open start may hold any number",
     "the rows and values that a step may touch allow more cases than are followed; recording the "
-    "inputs, in ess-history/3, leaves fewer"};
+    "inputs, in ess-history/3, leaves fewer",
+    "a step leaves a row that breaks an invariant of its entity, which is a defect of the "
+    "specification"};
 
 /// One check of one history.
 class Check {
@@ -44,16 +46,12 @@ class Check {
 
   Checked run() && {
     const double started = watch_.elapsed_seconds();
-    model_ = bind(Extent::whole);
-    donors_ = find_donors(*model_);
-    place_donors(*model_, donors_, options_, watch_);
-    decide_calls_and_reads();
-    for (std::vector<Index> joined;;) {
-      const Index entity = entity_open_to_donors(*model_, donors_, result_);
-      if (entity == none || std::count(joined.begin(), joined.end(), entity) > 0) break;
-      joined.push_back(entity);
-      join_donors(*model_, donors_, entity, watch_);
-      decide_calls_and_reads();
+    decide_history();
+    // Repeated deliveries multiply the states, and a pass without them is a pass.
+    if (result_.verdict == Verdict::violation && !model_->is_isolated() &&
+        has_repeating_binding()) {
+      redelivers_ = true;
+      decide_history();
     }
     const std::string& unsupported = model_->relevance(Fidelity::merged).unsupported;
     if (result_.verdict == Verdict::violation && !unsupported.empty()) {
@@ -74,7 +72,31 @@ class Check {
   [[nodiscard]] std::unique_ptr<Model> bind(Extent extent) const {
     auto model = std::make_unique<Model>(specification_, history_, own_.open_start, extent);
     model->set_watch(&watch_);
+    if (redelivers_) model->allow_redelivery();
     return model;
+  }
+
+  [[nodiscard]] bool has_repeating_binding() const {
+    const std::vector<Binding>& bindings = specification_.system().bindings;
+    const std::vector<bool>& fires = model_->relevance(Fidelity::merged).fires;
+    for (std::size_t i = 0; i < bindings.size(); ++i) {
+      if (fires[i] && may_repeat(bindings[i])) return true;
+    }
+    return false;
+  }
+
+  void decide_history() {
+    model_ = bind(Extent::whole);
+    donors_ = find_donors(*model_);
+    place_donors(*model_, donors_, options_, watch_);
+    decide_calls_and_reads();
+    for (std::vector<Index> joined;;) {
+      const Index entity = entity_open_to_donors(*model_, donors_, result_);
+      if (entity == none || std::count(joined.begin(), joined.end(), entity) > 0) return;
+      joined.push_back(entity);
+      join_donors(*model_, donors_, entity, watch_);
+      decide_calls_and_reads();
+    }
   }
 
   /// A joint partition that is too hard must not hide a plain violation of one of its subjects.
@@ -97,8 +119,9 @@ class Check {
       return "steps that may not be possible explain the subject `" + result_.subject.value_or("") +
              "`: " + std::string(causes[doubt]);
     };
-    // ESS refuses a history for these two, and no more can be said of it here.
-    const bool refused = (doubts & ~(bit_of(Doubt::clock) | bit_of(Doubt::undecided_guard))) == 0;
+    // ESS refuses a history for these three, and no more can be said of it here.
+    const bool refused = (doubts & ~(bit_of(Doubt::clock) | bit_of(Doubt::undecided_guard) |
+                                     bit_of(Doubt::broken_invariant))) == 0;
     for (std::size_t doubt = 0; doubt < causes.size(); ++doubt) {
       if ((doubts >> doubt & 1) == 0) continue;
       if (refused) throw UndeterminedSubject(result_.subject.value_or(""), "only " + cause(doubt));
@@ -109,7 +132,7 @@ class Check {
   void decide_calls_and_reads() {
     const Partitions partitions = model_->partitions();
     result_ = decide_all(*model_, partitions, options_, watch_);
-    if (result_.limit && model_->grouping().has_joints()) refute_in_isolation();
+    if (result_.limit && (redelivers_ || model_->grouping().has_joints())) refute_in_isolation();
     note_interruption();
     if (result_.limit == Limit::model) name_causes();
     if (!model_->calls().has_reads()) return;
@@ -128,6 +151,7 @@ class Check {
   const CheckOptions& own_;
   Options options_;
   Watch& watch_;
+  bool redelivers_ = false;
   std::unique_ptr<Model> model_;
   std::vector<CallId> donors_;
   Result result_;

@@ -207,7 +207,7 @@ class DonorMatcher {
         loose.push_back(donor);
       }
     }
-    if (!keys.empty()) grouping_.merge(keys, loose);
+    if (!keys.empty() || !loose.empty()) grouping_.merge(keys, loose);
   }
 
   Model& model_;

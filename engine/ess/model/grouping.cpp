@@ -72,7 +72,9 @@ class Grouping::Joiner {
     for (Index entity = 0; entity < system_.entities.size() && !open_start; ++entity) {
       if (!grouping.is_whole(entity)) join_taken_identities(entity);
     }
-    if (!components_.empty()) name_components();
+    if (components_.empty()) return;
+    if (calls_.has_reads()) note_reaches();
+    name_components();
   }
 
  private:
@@ -117,7 +119,8 @@ class Grouping::Joiner {
                             : follow((*input)[tie.input.field], tie.input.members, nullptr);
     if (value.is_null()) return;
     if (tie.field == identity_field) {
-      components_.join(node, Components::node(Of::subject, calls_.subject_of(value)));
+      const ValueId subject = tied_subjects_.emplace_back(calls_.subject_of(value));
+      components_.join(node, Components::node(Of::subject, subject));
     } else {
       const std::string key = to_json(Value::array({tie.entity, tie.field, value}));
       components_.join(
@@ -255,6 +258,33 @@ class Grouping::Joiner {
     });
   }
 
+  /// A read may list a row that a precondition makes and no call touches, so some partition is
+  /// made to hold those rows.
+  void note_reaches() {
+    boost::unordered_flat_map<Node, CallId> members;
+    CallId named = no_call;
+    for_each_call([&](CallId call, const Shape& shape) {
+      if (const std::optional<Node> root = components_.find(node_of(call)))
+        members.try_emplace(*root, call);
+      if (named == no_call && !shape.anonymous) named = call;
+    });
+    const std::optional<Node> prepared = components_.find(Components::node(Of::preconditions));
+    if (prepared && !members.contains(*prepared) && named != no_call) {
+      components_.join(*prepared, node_of(named));
+      members.try_emplace(*components_.find(*prepared), named);
+    }
+    const auto member = [&](Of of, std::uint32_t number) {
+      const std::optional<Node> root = components_.find(Components::node(of, number));
+      return root && members.contains(*root) ? members[*root] : no_call;
+    };
+    for (Index entity = 0; entity < system_.entities.size(); ++entity) {
+      if (grouping_.is_whole(entity))
+        grouping_.reaching_entity_[entity] = member(Of::entity, entity);
+    }
+    for (const ValueId subject : tied_subjects_)
+      grouping_.reaching_subject_[subject] = member(Of::subject, subject);
+  }
+
   /// A joint partition takes the least of its subjects as its key.
   void name_components() {
     boost::unordered_flat_map<Node, ValueId> names;
@@ -285,6 +315,7 @@ class Grouping::Joiner {
   std::vector<Links> links_;
   Components components_;
   boost::unordered_flat_map<std::string, std::uint32_t> values_;
+  std::vector<ValueId> tied_subjects_;
   std::vector<std::vector<Node>> tied_;  ///< by entity: what is tied to some of its rows
 };
 
@@ -304,15 +335,23 @@ Column<ValueId>& Grouping::own_keys() {
   return keys_;
 }
 
+CallId Grouping::call_reaching(Index entity, ValueId row) const {
+  if (const auto all = reaching_entity_.find(entity); all != reaching_entity_.end())
+    return all->second;
+  const auto one = reaching_subject_.find(row);
+  return one != reaching_subject_.end() ? one->second : no_call;
+}
+
 void Grouping::move(CallId call, ValueId key) { own_keys()[call] = key; }
 
 void Grouping::merge(const std::vector<ValueId>& keys, const std::vector<CallId>& calls) {
   const boost::unordered_flat_set<ValueId> merged(keys.begin(), keys.end());
-  const ValueId name = *std::min_element(keys.begin(), keys.end(), [&](ValueId a, ValueId b) {
+  const auto least = std::min_element(keys.begin(), keys.end(), [&](ValueId a, ValueId b) {
     const bool a_named = !calls_.name_of(a).text().empty();
     const bool b_named = !calls_.name_of(b).text().empty();
     return a_named != b_named ? a_named : key_before(calls_.history().values, a, b);
   });
+  const ValueId name = keys.empty() ? calls_.nameless_subject() : *least;
   for (ValueId& key : own_keys()) {
     if (merged.contains(key)) key = name;
   }

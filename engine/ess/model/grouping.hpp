@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -31,6 +32,10 @@ class Grouping {
   [[nodiscard]] bool is_whole(Index entity) const { return whole_[entity]; }
   /// Whether a partition holds the rows that the preconditions make.
   [[nodiscard]] bool is_prepared(ValueId key) const { return prepared_ == key; }
+  [[nodiscard]] bool has_prepared() const { return prepared_.has_value(); }
+  /// If the history has reads: a call of the partition that can reach a row which no call names, or
+  /// `no_call`.
+  [[nodiscard]] CallId call_reaching(Index entity, ValueId row) const;
   /// Whether an anonymous call says that its identity was taken, and some row surely existed.
   [[nodiscard]] bool is_vouched_for(CallId call) const { return vouched_.contains(call); }
 
@@ -52,6 +57,8 @@ class Grouping {
   bool crosses_rows_ = false;
   std::optional<ValueId> prepared_;
   std::unordered_set<CallId> vouched_;
+  std::unordered_map<Index, CallId> reaching_entity_;
+  std::unordered_map<ValueId, CallId> reaching_subject_;
 };
 
 /// Whether a call of this shape may have an outcome of which `test` holds.

@@ -202,6 +202,13 @@ CallKind KindReader::kind_of(Entry entry, const Relevance& relevance) const {
   } else if (history.input[call] != absent && history.input[call] != null_id) {
     kind.flaw = input_flaw(calls_.system(), command, history.values.value(history.input[call]));
   }
+  const bool detailed = (calls_.codes()[call] & Calls::detailed) != 0;
+  if (detailed && kind.flaw.empty() && calls_.has_ill_typed_subject(call)) {
+    const System& system = calls_.system();
+    const Entity& entity = system.entities[calls_.naming(recorded.command).addresses[0].entity];
+    kind.flaw = "has a subject_key that is no valid " +
+                system.types[entity.fields[identity_field].type].name;
+  }
   return kind;
 }
 

@@ -64,8 +64,10 @@ std::size_t bytes_of(const System& system, const Canonical& state) {
 StoreMachine::StoreMachine(const Model& model)
     : model_(model),
       calls_(model.calls()),
-      setting_{
-          .calls = &calls_, .open_start = model.open_start(), .isolated = model.is_isolated()} {}
+      setting_{.calls = &calls_,
+               .open_start = model.open_start(),
+               .isolated = model.is_isolated(),
+               .redelivers = model.redelivers()} {}
 
 Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelity fidelity) {
   const Grouping& grouping = model_.grouping();
@@ -91,6 +93,7 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
   effort_ = joint ? (calls_.records_all_inputs() ? effort_with_inputs : effort_without_inputs) +
                         effort_a_call * std::ssize(entries)
                   : std::numeric_limits<std::int64_t>::max();
+  had_unnamed_.assign(model_.system().entities.size(), false);
   worlds_.clear();
   states_ = {};
   steps_ = {};
@@ -168,6 +171,11 @@ StateId StoreMachine::number(Canonical state) {
   const auto [entry, is_new] = states_.try_emplace(std::move(state.key), worlds_.size());
   if (is_new) {
     bytes_ += bytes;
+    for (Index entity = 0; setting_.joint && entity < had_unnamed_.size(); ++entity) {
+      // Such rows come last.
+      const std::span<const Row> rows = state.world.store.rows(entity);
+      if (!rows.empty() && !is_ground(rows.back()[identity_field])) had_unnamed_[entity] = true;
+    }
     worlds_.push_back(std::move(state.world));
   }
   return entry->second;

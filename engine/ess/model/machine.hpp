@@ -34,7 +34,10 @@ class StoreMachine final : public Machine {
   std::optional<Value> to_value(StateId state) override;
   std::string objection(StateId state, KindId kind) override;
   /// Whether a state puts a subject among the rows of a view whose filter reads only `state`.
-  Sight sight(StateId state, const View& view, ValueId subject);
+  /// `attested` says that an answered call made or needed the subject's row.
+  Sight sight(StateId state, const View& view, ValueId subject, bool attested);
+  /// Adds the states in which some sightings are true: this one, with identities settled.
+  void observe(StateId state, std::span<const Sighting> sightings, Successors& out);
 
  private:
   using Action = std::function<void(Transition&)>;
@@ -43,6 +46,8 @@ class StoreMachine final : public Machine {
   KindId detailed_kind(Entry entry);
   void list_named(std::span<const Entry> entries);
   [[nodiscard]] CallKind kind_at(KindId kind) const;
+
+  [[nodiscard]] Value identity_for(Index entity, ValueId subject) const;
 
   StateId number(Canonical canonical);
   /// Adds the states that `action` leads to. With `stays`, or with `may_idle` if it has no effect,
@@ -68,6 +73,8 @@ class StoreMachine final : public Machine {
   };
   std::vector<Admission> admissions_;
 
+  /// By entity: some state of a joint partition has had a row whose identity is unknown.
+  std::vector<bool> had_unnamed_;
   std::deque<World> worlds_;
   std::unordered_map<std::string, StateId> states_;
   std::vector<Kind> facts_;

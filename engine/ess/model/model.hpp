@@ -43,6 +43,10 @@ class Model final : public BoundModel {
   [[nodiscard]] bool is_isolated() const { return extent_ == Extent::isolated; }
 
   [[nodiscard]] const std::vector<Disturbance>& disturbances() const { return disturbances_; }
+  /// Whether a binding that is delivered at least once may fire again. Set before any machine is
+  /// made.
+  [[nodiscard]] bool redelivers() const { return redelivers_; }
+  void allow_redelivery() { redelivers_ = true; }
   [[nodiscard]] const Calls& calls() const { return calls_; }
   [[nodiscard]] const KindReader& kind_reader() const { return kind_reader_; }
   [[nodiscard]] const Grouping& grouping() const { return grouping_; }
@@ -87,6 +91,7 @@ class Model final : public BoundModel {
   std::vector<Disturbance> disturbances_;
   std::vector<Kind> merged_facts_;
   std::vector<Kind> exact_facts_;
+  bool redelivers_ = false;
   Watch* watch_ = nullptr;
   mutable std::atomic<Doubts> doubts_ = 0;
 };

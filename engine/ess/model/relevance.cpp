@@ -92,7 +92,36 @@ class Marker {
     });
   }
 
+  /// An invariant is checked when a field that it reads changes. A value that the step itself gives
+  /// is at hand then, and need not be kept.
+  void mark_invariant(const Guard& invariant, const RowEffect& effect, const SetEffect* rows) {
+    const bool creating = effect.effect == Effect::creates || (rows != nullptr && rows->each);
+    const auto set_of = [&](Index field) {
+      return std::find_if(effect.sets.begin(), effect.sets.end(),
+                          [&](const Assignment& one) { return one.field == field; });
+    };
+    const auto is_changed = [&](const Guard::Read& read) {
+      return creating || set_of(read.field) != effect.sets.end() ||
+             (read.field == state_field && effect.effect == Effect::moves);
+    };
+    if (std::none_of(invariant.reads.begin(), invariant.reads.end(), is_changed)) return;
+    for (const Guard::Read& read : invariant.reads) {
+      const auto written = set_of(read.field);
+      bool stored = rows != nullptr || read.field == identity_field ||
+                    (written == effect.sets.end() && !creating);
+      if (written != effect.sets.end()) {
+        for_each_part(*written, [&](const Assignment& part) {
+          stored |= part.kind == Assignment::Kind::increment;
+        });
+        mark_value(*written, true);
+      }
+      if (stored) mark_field(effect.entity, read.field);
+    }
+  }
+
   void mark_effect(const RowEffect& effect, const SetEffect* rows) {
+    for (const Guard& invariant : system_.entities[effect.entity].invariants)
+      mark_invariant(invariant, effect, rows);
     const std::vector<bool>& kept = relevance_.kept[effect.entity];
     const auto writes = [&](Index field) {
       return std::any_of(effect.sets.begin(), effect.sets.end(),

@@ -35,6 +35,8 @@ Relevance find_relevance(const System& system, const std::vector<bool>& called);
 /// The same, but also keeping the fields that can be shown at no cost to any other subject.
 Relevance with_shown_fields(const System& system, const Relevance& relevance);
 
+inline bool may_repeat(const Binding& binding) { return binding.delivery == "at_least_once"; }
+
 /// The ways in which a command's outcomes name their subjects; a generated identity has no input.
 std::vector<Address> namings_of(const Command& command);
 /// Whether they have different inputs, so that a subject_key may be any of them.

@@ -124,7 +124,11 @@ std::string StoreMachine::objection(StateId state, KindId kind) {
   return call.input ? "needs another input or other stored values" : "needs other stored values";
 }
 
-Sight StoreMachine::sight(StateId state, const View& view, ValueId subject) {
+Value StoreMachine::identity_for(Index entity, ValueId subject) const {
+  return setting_.identity(entity, setting_.joint ? calls_.name_of(subject) : setting_.subject);
+}
+
+Sight StoreMachine::sight(StateId state, const View& view, ValueId subject, bool attested) {
   const World& world = worlds_[state];
   if (world.anything) return Sight::unsure;
   if (!setting_.joint && subject_ && *subject_ != subject) return Sight::hidden;
@@ -135,18 +139,38 @@ Sight StoreMachine::sight(StateId state, const View& view, ValueId subject) {
     const bool admitted = evaluate(view.filter, {.row = row}) == Truth::yes;
     return admissions_.emplace_back(Admission{&view, row[state_field], admitted}).admitted;
   };
-  const Value identity =
-      setting_.identity(view.entity, setting_.joint ? calls_.name_of(subject) : setting_.subject);
+  const Value identity = identity_for(view.entity, subject);
   const std::span<const Row> rows = world.store.rows(view.entity);
   if (const Index row = world.store.find(view.entity, identity); row != none) {
-    return is_shown(rows[row]) ? Sight::shown : Sight::hidden;
+    if (!is_shown(rows[row])) return Sight::hidden;
+    // Another order may give the same unnamed row to another subject.
+    return !attested && had_unnamed_[view.entity] && !setting_.open_start ? Sight::unsure
+                                                                          : Sight::shown;
   }
   const bool unseen = setting_.open_start && std::count(world.seen.begin(), world.seen.end(),
                                                         std::pair(view.entity, identity)) == 0;
   const bool unnamed = std::any_of(rows.begin(), rows.end(), [&](const Row& row) {
     return may_have_identity(world, row, identity) && is_shown(row);
   });
-  return unseen || unnamed ? Sight::either : Sight::hidden;
+  return unseen ? Sight::either : unnamed ? Sight::unsure : Sight::hidden;
+}
+
+void StoreMachine::observe(StateId state, std::span<const Sighting> sightings, Successors& out) {
+  if (worlds_[state].anything) return out.push_back({state, false});
+  const auto look = [&](Transition& run) {
+    for (const Sighting& sighting : sightings) {
+      const View& view = model_.system().views[sighting.view];
+      const Index row = run.find(view.entity, identity_for(view.entity, sighting.subject));
+      const bool shown =
+          row != none &&
+          evaluate(view.filter, {.row = run.world().store.rows(view.entity)[row]}) == Truth::yes;
+      run.require(shown == sighting.shown);
+      if (run.is_dead()) return;
+    }
+  };
+  Successors next;
+  branch(state, look, false, false, next);
+  out.insert(out.end(), next.begin(), next.end());
 }
 
 }  // namespace plumbline::ess

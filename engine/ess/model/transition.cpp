@@ -170,9 +170,14 @@ void Transition::call(const CallKind& kind) {
     forget_other_subjects();
 }
 
+bool Transition::repeats(Index binding) const {
+  return setting_.redelivers && may_repeat(system_.bindings[binding]);
+}
+
 void Transition::fire(std::size_t trigger) {
-  Trigger fired = std::move(world_.triggers[trigger]);
-  world_.triggers.erase(world_.triggers.begin() + static_cast<std::ptrdiff_t>(trigger));
+  const Trigger fired = world_.triggers[trigger];
+  if (!repeats(fired.binding))
+    world_.triggers.erase(world_.triggers.begin() + static_cast<std::ptrdiff_t>(trigger));
   const Index command = system_.bindings[fired.binding].command;
   execute({.shape = {.command = command}, .input = std::vector<Value>()}, fired.input, {});
 }
@@ -249,6 +254,28 @@ void Transition::retain(const CallKind& kind, Index outcome) {
   had_effect_ = true;
 }
 
+/// The specification does not say what follows a step that breaks an invariant.
+void Transition::check_invariants(const Change& change) {
+  if (change.after.empty() || setting_.isolated) return;
+  const Entity& entity = system_.entities[change.entity];
+  const auto is_changed = [&](const Guard::Read& read) {
+    return change.row == none ||
+           world_.store.rows(change.entity)[change.row][read.field] != change.after[read.field];
+  };
+  for (const Guard& invariant : entity.invariants) {
+    if (!invariant || std::none_of(invariant.reads.begin(), invariant.reads.end(), is_changed))
+      continue;
+    Row row = change.after;
+    for (const Guard::Read& read : invariant.reads) {
+      Value& value = row[read.field];
+      if (value == unwritten() || value == undetermined())
+        value = fresh(entity.fields[read.field].type);
+    }
+    if (evaluate(invariant, {.row = row, .unknowns = this}) == Truth::no)
+      doubt(Doubt::broken_invariant);
+  }
+}
+
 /// Drops what nothing reads. A required field that no outcome has written is the implementation's.
 void Transition::complete(Index entity, Row& row) {
   for (Index field = state_field + 1; field < row.size(); ++field) {
@@ -262,7 +289,10 @@ void Transition::complete(Index entity, Row& row) {
 }
 
 void Transition::commit(Step step) {
-  for (Change& change : step.changes) complete(change.entity, change.after);
+  for (Change& change : step.changes) {
+    check_invariants(change);
+    complete(change.entity, change.after);
+  }
   world_.store.commit(std::move(step.changes));
   for (const Emitted& event : step.events) {
     for (Index i = 0; i < system_.bindings.size(); ++i) {
@@ -280,6 +310,11 @@ void Transition::commit(Step step) {
         if (input[field] != undetermined() && value != undetermined())
           input[field] = std::move(value);
       }
+      const auto is_alike = [&](const Trigger& one) {
+        return one.binding == i && one.input == input;
+      };
+      if (repeats(i) && std::any_of(world_.triggers.begin(), world_.triggers.end(), is_alike))
+        continue;
       world_.triggers.push_back({i, std::move(input)});
       had_effect_ = true;
     }

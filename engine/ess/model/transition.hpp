@@ -18,7 +18,8 @@ struct Setting {
   const Calls* calls = nullptr;
   const Relevance* relevance = nullptr;
   bool open_start = false;
-  bool isolated = false;  ///< see Extent::isolated
+  bool isolated = false;    ///< see Extent::isolated
+  bool redelivers = false;  ///< see Model::redelivers()
   bool joint = false;
   /// Unless the partition is joint: the name of its subject. It has no other rows.
   Value subject;
@@ -68,7 +69,9 @@ class Transition final : public Solver {
   void execute(const CallKind& kind, std::span<const Value> input, const Named& named);
   void retain(const CallKind& kind, Index outcome);
   void commit(Step step);
+  void check_invariants(const Change& change);
   void complete(Index entity, Row& row);
+  [[nodiscard]] bool repeats(Index binding) const;
   void forget_other_subjects();
   Index first_sight(Index entity, const Value& identity);
   bool is_other(Index entity, const Value& identity);

@@ -6,6 +6,7 @@
 
 #include "ess/model/donors.hpp"
 #include "ess/model/machine.hpp"
+#include "ess/model/sightings.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -41,7 +42,7 @@ bool has_unrecorded_rows(const Model& model, Index entity) {
     }
     return found;
   };
-  bool found = model.open_start();
+  bool found = false;
   for (const Precondition& precondition : system.preconditions)
     found |= makes_rows(precondition.command, true);
   for (Index i = 0; i < system.bindings.size(); ++i)
@@ -83,28 +84,82 @@ bool donors_cover_rows(const Model& model, const std::vector<CallId>& donors, In
          std::equal(needed.begin(), needed.end(), offered.begin(), std::greater_equal());
 }
 
+/// One of an entity's donors, if they all lie in one joint partition; otherwise `no_call`.
+CallId joined_donor(const Model& model, const std::vector<CallId>& donors, Index entity) {
+  const std::span<const ValueId> keys = model.grouping().keys();
+  CallId first = no_call;
+  for (const CallId donor : donors) {
+    if (entity_of_donor(model, donor) != entity) continue;
+    if (first == no_call) first = donor;
+    if (keys[donor] != keys[first] || !model.grouping().is_joint(keys[donor])) return no_call;
+  }
+  return first;
+}
+
+/// Adds the views, and where the rows that no call names may come from.
+void add_views(const Model& model, const std::vector<CallId>& donors, ViewRules& rules) {
+  struct Source {
+    bool any = false;
+    CallId donor = no_call;
+  };
+  const System& system = model.system();
+  std::vector<Source> sources;
+  for (const View& view : system.views) {
+    ReadableView& readable = rules.views.emplace_back(
+        ReadableView{view.name, view.read_your_writes, why_unjudgeable(system, view)});
+    Source& source = sources.emplace_back();
+    if (!readable.unjudgeable.empty()) continue;
+    if (model.open_start()) {
+      readable.strangers = Sight::either;
+      continue;
+    }
+    const bool unrecorded = has_unrecorded_rows(model, view.entity);
+    source = {unrecorded || (has_unshared_donors(model, donors, view.entity) &&
+                             donors_cover_rows(model, donors, view.entity)),
+              joined_donor(model, donors, view.entity)};
+    if (unrecorded && !system.preconditions.empty() && !model.grouping().has_prepared())
+      readable.strangers = Sight::unsure;
+  }
+  rules.maker = [&model, sources](std::size_t view, ValueId row) -> std::optional<ValueId> {
+    CallId call = model.grouping().call_reaching(model.system().views[view].entity, row);
+    if (call == no_call) call = sources[view].donor;
+    if (!sources[view].any || call == no_call) return std::nullopt;
+    return model.grouping().keys()[call];
+  };
+}
+
+/// By ValueId: whether an answered call made or needed the subject's row.
+std::vector<bool> attested_subjects(const Calls& calls) {
+  std::vector<bool> attested(calls.history().values.size());
+  for (CallId call = 0; call < calls.codes().size(); ++call) {
+    if (!calls.is_command(call)) continue;
+    const Shape& shape = calls.shape(call);
+    const ValueId subject = calls.subjects()[call];
+    if (shape.anonymous || shape.outcome == none || subject >= attested.size()) continue;
+    if (calls.command(call).outcomes[shape.outcome].subject.entity != none)
+      attested[subject] = true;
+  }
+  return attested;
+}
+
 }  // namespace
 
 ViewRules view_rules(const Model& model, const std::vector<CallId>& donors, std::uint64_t settle) {
   const System& system = model.system();
   ViewRules rules{.crosses_rows = model.grouping().crosses_rows(), .settle = settle};
-  for (const View& view : system.views) {
-    ReadableView& readable = rules.views.emplace_back(
-        ReadableView{view.name, view.read_your_writes, why_unjudgeable(system, view)});
-    readable.unrecorded_rows =
-        readable.unjudgeable.empty() && (has_unrecorded_rows(model, view.entity) ||
-                                         (has_unshared_donors(model, donors, view.entity) &&
-                                          donors_cover_rows(model, donors, view.entity)));
-  }
+  add_views(model, donors, rules);
   const Calls& calls = model.calls();
   rules.subjects.assign(calls.subjects().begin(), calls.subjects().end());
   for (CallId call = 0; call < rules.subjects.size(); ++call) {
     if (!calls.is_command(call) || !calls.shape(call).anonymous) continue;
     rules.subjects[call] = calls.request_of(call) != no_call ? absent : left_out;
   }
-  rules.sight = [&system](Machine& machine, StateId state, std::size_t view, ValueId subject) {
-    return static_cast<StoreMachine&>(machine).sight(state, system.views[view], subject);
+  rules.sight = [&system, attested = attested_subjects(calls)](Machine& machine, StateId state,
+                                                               std::size_t view, ValueId subject) {
+    return static_cast<StoreMachine&>(machine).sight(state, system.views[view], subject,
+                                                     attested[subject]);
   };
+  rules.confirm = std::bind_front(decide_with_sightings, std::cref(model));
   std::copy_if(donors.begin(), donors.end(), std::back_inserter(rules.lost_creations),
                [&](CallId donor) { return is_lost_creation(model, donor); });
   return rules;

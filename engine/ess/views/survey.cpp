@@ -71,7 +71,7 @@ void Survey::chain_own_writes(ValueId subject) {
 void Survey::summarise(ValueId subject, std::size_t view) {
   own_writes_.clear();
   if (entries_.empty()) {
-    any_ = complete_ = {always, rules_.views[view].unrecorded_rows ? always : never};
+    any_ = complete_ = {always, rules_.views[view].strangers == Sight::either ? always : never};
     return;
   }
   ++round_;
@@ -193,6 +193,20 @@ std::optional<Misread> Survey::first_misread(ValueId subject) {
     judge_view(reads_.listing(subject), view, first);
   }
   return first;
+}
+
+void Survey::add_unexplained(ValueId subject, std::vector<Sighting>& sightings) {
+  const std::span<const ReadId> listing = reads_.listing(subject);
+  for (std::size_t view = 0; view < reads_.views.size(); ++view) {
+    const std::vector<ReadId>& reads = reads_.views[view].by_invocation.reads;
+    if (reads.empty()) continue;
+    work_since_poll_ += reads.size();
+    summarise(subject, view);
+    for (const ReadId id : reads) {
+      const bool shown = std::binary_search(listing.begin(), listing.end(), id);
+      if (judge(id, shown)) sightings.push_back({reads_.all[id].call, view, subject, shown});
+    }
+  }
 }
 
 std::optional<Misread> Survey::misread(ValueId subject, ReadId read) {

@@ -34,6 +34,8 @@ class Survey {
   std::optional<Misread> first_misread(ValueId subject);
   /// The same question about one read.
   std::optional<Misread> misread(ValueId subject, ReadId read);
+  /// Adds what the reads say of the subject that no configuration found explains.
+  void add_unexplained(ValueId subject, std::vector<Sighting>& sightings);
   /// Whether the last of those answers ignored a state of which the model is unsure.
   [[nodiscard]] bool met_unsure() const { return met_unsure_; }
 

@@ -1,8 +1,10 @@
 #include "ess/views/views.hpp"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <tuple>
+#include <unordered_map>
 
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
@@ -19,6 +21,7 @@ constexpr std::uint32_t no_partition = ~std::uint32_t{0};
 struct Suspect {
   ValueId subject;
   Misread misread;
+  bool unsure = false;  ///< the model could not tell whether some state shows it
 };
 
 /// One thread's part of the first exploration.
@@ -57,6 +60,7 @@ class ReadJudge {
     // The empty key says that a call names no subject, unless a read shows that it is one.
     const std::optional<ValueId> empty = history_.values.find("");
     if (empty && reads.listing(*empty).empty()) partition_of_[*empty] = no_partition;
+    if (rules.maker) lodge_strangers();
   }
 
   /// Screens all subjects on the pool, and then decides the suspects in a fixed order.
@@ -67,7 +71,10 @@ class ReadJudge {
         std::min(left, screen(std::min(first_steps_a_call, left / (partitions_.calls.size() + 1))));
     result.steps += steps;
     Survey survey(model_, rules_, reads_, watch_);
-    Inquiry inquiry(survey, left - steps);
+    const std::uint64_t confirming =
+        rules_.confirm ? confirm_unsure(survey, (left - steps) / 2) : 0;
+    result.steps += confirming;
+    Inquiry inquiry(survey, left - steps - confirming);
     decide_suspects(inquiry);
     result.steps += inquiry.steps();
     if (worst_) {
@@ -78,6 +85,22 @@ class ReadJudge {
   }
 
  private:
+  /// A row that no call names is judged as a subject of the partition that may have made it.
+  void lodge_strangers() {
+    std::unordered_map<ValueId, std::vector<ValueId>> by_maker;
+    for (ValueId row = 0; row < partition_of_.size(); ++row) {
+      if (partition_of_[row] != no_partition || reads_.listing(row).empty()) continue;
+      const std::size_t view = reads_.all[reads_.listing(row).front()].view;
+      if (const std::optional<ValueId> key = rules_.maker(view, row)) by_maker[*key].push_back(row);
+    }
+    for (std::uint32_t p = 0; p < partitions_.size() && !by_maker.empty(); ++p) {
+      auto made = by_maker.extract(partitions_.keys[p]);
+      if (made.empty()) continue;
+      for (const ValueId row : made.mapped()) partition_of_[row] = p;
+      lodgers_[p] = std::move(made.mapped());
+    }
+  }
+
   std::uint64_t screen(std::uint64_t steps_a_call) {
     constexpr std::size_t calls_worth_threads = 4096;
     tbb::enumerable_thread_specific<std::unique_ptr<Screening>> screenings;
@@ -109,6 +132,8 @@ class ReadJudge {
       if (key >= partition_of_.size() || partition_of_[key] != p) return;
       if (own.subjects.empty() || own.subjects.back() != key) own.subjects.push_back(key);
     };
+    if (const auto lodged = lodgers_.find(p); lodged != lodgers_.end())
+      own.subjects = lodged->second;
     add_subject(partitions_.keys[p]);
     for (const CallId call : partitions_[p]) {
       own.entries.push_back(
@@ -124,18 +149,46 @@ class ReadJudge {
             .steps;
     for (const ValueId subject : own.subjects) {
       if (const auto misread = own.survey.first_misread(subject)) {
-        own.suspects.push_back({subject, *misread});
+        own.suspects.push_back({subject, *misread, own.survey.met_unsure()});
       }
     }
   }
 
-  /// Rows that are no call's subject.
+  /// A row whose identity was not recorded may be any subject, but only one. So the suspects that
+  /// such rows might clear are cleared together, by one order that gives each row one identity.
+  /// Returns the steps taken, which are within the budget.
+  std::uint64_t confirm_unsure(Survey& survey, std::uint64_t budget) {
+    std::map<std::uint32_t, std::vector<ValueId>> unsure;
+    for (const Suspect& suspect : suspects_) {
+      if (suspect.unsure) unsure[partition_of_[suspect.subject]].push_back(suspect.subject);
+    }
+    std::uint64_t left = budget;
+    std::vector<bool> confirmed(partitions_.size());
+    for (const auto& [p, subjects] : unsure) {
+      const std::vector<Entry> entries = entries_of(history_, partitions_[p]);
+      const std::uint64_t quota = std::min(left, first_steps_a_call * entries.size());
+      left -= std::min(left, survey.explore(entries, LiveSearch::Steps::certain, quota).steps);
+      std::vector<Sighting> sightings;
+      for (const ValueId subject : subjects) survey.add_unexplained(subject, sightings);
+      const Decision decision =
+          rules_.confirm(entries, sightings, {.budget = left, .witness = false}, watch_);
+      left -= std::min(left, decision.steps);
+      confirmed[p] = decision.verdict == Verdict::linearizable;
+    }
+    std::erase_if(suspects_, [&](const Suspect& suspect) {
+      return suspect.unsure && confirmed[partition_of_[suspect.subject]];
+    });
+    return budget - left;
+  }
+
+  /// Rows that are no call's subject, and that no partition makes.
   void add_strangers() {
     for (ValueId row = 0; row < partition_of_.size(); ++row) {
       if (partition_of_[row] != no_partition) continue;
       for (const ReadId read : reads_.listing(row)) {
-        if (rules_.views[reads_.all[read].view].unrecorded_rows) continue;
-        suspects_.push_back({row, {read, true, Anomaly::future_read}});
+        const Sight sight = rules_.views[reads_.all[read].view].strangers;
+        if (sight == Sight::either) continue;
+        suspects_.push_back({row, {read, true, Anomaly::future_read}, sight == Sight::unsure});
         break;
       }
     }
@@ -171,7 +224,9 @@ class ReadJudge {
       if (worst_ && !comes_before(suspect, *worst_)) return;
       watch_.require_time();
       Case one = case_of(suspect.subject);
-      Finding finding = one.entries.empty() ? Finding{suspect.misread} : inquiry.decide(one);
+      Finding finding = !one.entries.empty() ? inquiry.decide(one)
+                        : suspect.unsure     ? Finding{.limit = Limit::model}
+                                             : Finding{suspect.misread};
       if (finding.misread) finding = lost.supply(one, *finding.misread);
       if (finding.limit && !limit_) {
         limit_ = finding.limit;
@@ -196,7 +251,8 @@ class ReadJudge {
     });
     result.notes.push_back("the commands are linearizable, but " +
                            std::string(limit_ == Limit::model
-                                           ? "only steps that may not be possible explain"
+                                           ? "only steps that may not be possible, or a row whose "
+                                             "identity was not recorded, explain"
                                            : "no order was found that explains") +
                            " what the view reads say of `" + *result.subject + "`");
   }
@@ -207,7 +263,8 @@ class ReadJudge {
   const ViewRules& rules_;
   const Reads& reads_;
   Watch& watch_;
-  std::vector<std::uint32_t> partition_of_;  ///< by ValueId
+  std::vector<std::uint32_t> partition_of_;                          ///< by ValueId
+  std::unordered_map<std::uint32_t, std::vector<ValueId>> lodgers_;  ///< by partition
   std::vector<Suspect> suspects_;
   std::optional<Suspect> worst_;
   Case worst_case_;

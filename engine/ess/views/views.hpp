@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,6 +11,8 @@
 #include <plumbline/options.hpp>
 #include <plumbline/result.hpp>
 #include <plumbline/watch.hpp>
+
+#include "search/decide.hpp"
 
 namespace plumbline::ess {
 
@@ -26,9 +30,16 @@ struct ReadableView {
   bool read_your_writes = false;
   /// Why its reads cannot be judged, such as `the view has parameters`; empty if they can.
   std::string unjudgeable;
-  /// It may show rows that no call of the history names or makes: those of an open start, a
-  /// precondition or a binding. Such a row is no anomaly.
-  bool unrecorded_rows = false;
+  /// Whether it shows a row that no call names and no partition can have made.
+  Sight strangers = Sight::hidden;
+};
+
+/// What one read says of one subject.
+struct Sighting {
+  CallId read;
+  std::size_t view;
+  ValueId subject;
+  bool shown;
 };
 
 /// What judging reads needs to know beyond the bound model.
@@ -38,6 +49,12 @@ struct ViewRules {
   /// Fidelity::merged, which must keep apart the states that differ in this. The row
   /// that a lost creation made counts as `subject`. Called often, and from many threads.
   std::function<Sight(Machine&, StateId, std::size_t view, ValueId subject)> sight;
+  /// If set: the key of the partition that may make a row of a view although no call names it.
+  std::function<std::optional<ValueId>(std::size_t view, ValueId row)> maker;
+  /// If set: looks for one order of some calls in which all the sightings are true at some time
+  /// within their reads. That is more than a read must satisfy, so only a pass means anything.
+  std::function<Decision(std::span<const Entry>, std::span<const Sighting>, const Options&, Watch&)>
+      confirm;
   /// The unanswered creations that name no subject, ascending, whichever partition holds them. Each
   /// may be loaded with the calls of any one subject, or alone.
   std::vector<CallId> lost_creations;
