@@ -183,7 +183,8 @@ TEST_CASE("a later construct stops only what uses it") {
   std::string text = shop_with("error: s.No", 31);
   text.replace(text.find("kind: struct"), 0, "sealed: true, ");
   const Specification specification = Specification::parse(text);
-  CHECK(why_unsupported(specification, "s.Do") == "uses `sealed`, from format ess/31");
+  CHECK(why_unsupported(specification, "s.Do") ==
+        "uses `sealed`, from a format after ess/23; the specification declares ess/31");
   CHECK(why_unsupported(specification, "s.Ping").empty());
 }
 

@@ -13,6 +13,10 @@ namespace plumbline::ess {
 namespace {
 
 constexpr std::size_t unmatched = ~std::size_t{0};
+/// The steps of one trial of a joint partition. It often needs several donors, and proving that
+/// none alone will do costs far more than searching it with all of them.
+constexpr std::uint64_t joint_trial_steps = 4096;
+constexpr std::uint64_t joint_trial_steps_a_call = 2;
 
 class DonorMatcher {
  public:
@@ -42,16 +46,15 @@ class DonorMatcher {
     if (lost_.empty() && others_.empty()) return;
     find_needy();
     bool exact = true;
-    for (std::size_t i = 0; i < needy_.size() && !gave_out_; ++i) {
+    for (std::size_t i = 0; i < needy_.size() && !gave_out_ && !too_hard_; ++i) {
       std::vector<bool> visited(lost_.size());
       Needy& subject = needy_[i];
       if (take_free_donor(i, visited) || !subject.violates) continue;
-      subject.hopeless =
-          others_.empty() && verdict_with(subject.entries, lost_) == Verdict::violation;
+      subject.hopeless = others_.empty() && verdict_with(subject, lost_) == Verdict::violation;
       if (subject.hopeless || reassign(i, visited)) continue;
       exact &= others_.empty() && !subject.removable && each_needs_one(visited);
     }
-    if (!exact || gave_out_) return join_all();
+    if (!exact || gave_out_ || too_hard_) return join_all();
     move_matched();
   }
 
@@ -118,7 +121,7 @@ class DonorMatcher {
         subject.first_return = std::min(subject.first_return, history_.returned[call]);
         subject.last_return = std::max(subject.last_return, history_.returned[call]);
       }
-      const Verdict alone = verdict_with(subject.entries, {});
+      const Verdict alone = verdict_with(subject, {});
       subject.violates = alone == Verdict::violation;
       if (alone != Verdict::linearizable) needy_.push_back(std::move(subject));
     }
@@ -128,13 +131,22 @@ class DonorMatcher {
   }
 
   /// All trials share one budget.
-  Verdict verdict_with(std::vector<Entry> entries, std::span<const CallId> donors) {
-    if (gave_out_) return Verdict::unknown;
+  Verdict verdict_with(const Needy& subject, std::span<const CallId> donors) {
+    if (gave_out_ || (too_hard_ && !donors.empty())) return Verdict::unknown;
+    std::vector<Entry> entries = subject.entries;
     for (const CallId donor : donors) entries.push_back({donor, Role::open});
     std::sort(entries.begin(), entries.end(), [](Entry a, Entry b) { return a.call < b.call; });
-    const Decision decision = decide(model_, entries, options_, watch_);
+    Options trial = options_;
+    const std::uint64_t quota = joint_trial_steps + joint_trial_steps_a_call * entries.size();
+    const bool capped = grouping_.is_joint(subject.key) && (!trial.budget || quota < *trial.budget);
+    if (capped) trial.budget = quota;
+    const Decision decision = decide(model_, entries, trial, watch_);
     if (options_.budget) *options_.budget -= std::min(*options_.budget, decision.steps);
-    gave_out_ = decision.limit && decision.limit != Limit::model;
+    if (capped && decision.limit == Limit::budget) {
+      too_hard_ = true;
+    } else {
+      gave_out_ = decision.limit && decision.limit != Limit::model;
+    }
     return decision.verdict;
   }
 
@@ -143,7 +155,7 @@ class DonorMatcher {
     if (history_.invoked[lost_[donor]] > needy.last_return) return false;
     const auto [known, is_new] = fits_.try_emplace({subject, donor});
     if (is_new) {
-      const Verdict verdict = verdict_with(needy.entries, {&lost_[donor], 1});
+      const Verdict verdict = verdict_with(needy, {&lost_[donor], 1});
       known->second =
           needy.violates ? verdict != Verdict::violation : verdict == Verdict::linearizable;
     }
@@ -224,6 +236,7 @@ class DonorMatcher {
   std::vector<std::size_t> holders_;  ///< by position in `lost_`
   std::map<std::pair<std::size_t, std::size_t>, bool> fits_;
   bool gave_out_ = false;  ///< a trial reached a limit
+  bool too_hard_ = false;  ///< a trial of a joint partition used up its steps
 };
 
 }  // namespace

@@ -273,7 +273,8 @@ void read_types(System& system, const Value& written) {
 
 void require_known_keys(const Value& written, std::initializer_list<std::string_view> known) {
   for (const Value& later : written["unsupported"].items()) {
-    throw Unsupported("uses `" + later["construct"].text() + "`, from format ess/" +
+    throw Unsupported("uses `" + later["construct"].text() +
+                      "`, from a format after ess/23; the specification declares ess/" +
                       to_json(later["format"]));
   }
   for (const Member& member : written.members()) {
