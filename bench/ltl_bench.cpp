@@ -64,7 +64,7 @@ void ltl_deadline(benchmark::State& state) {
 }
 
 void ltl_keyed_response(benchmark::State& state) {
-  const auto answered = ltl::bind(&Tick::id, [&](auto id) {
+  const auto answered = ltl::bind(&Tick::id, [&](const auto& id) {
     return ltl::within(ltl::all(&Tick::reply, id.equals(&Tick::id)), 2 * state.range(0));
   });
   monitor_all(state, ltl::always(ltl::implies(&Tick::request, answered)),

@@ -105,7 +105,7 @@ void append_indented(std::string& out, const Value& value, int indent, int depth
   if (value.is(Type::map)) return append_indented(out, map_as_json(value.items()), indent, depth);
 
   const auto new_line = [&](int level) {
-    if (indent > 0) out.append(1, '\n').append(static_cast<std::size_t>(indent * level), ' ');
+    if (indent > 0) out.append(1, '\n').append(static_cast<std::size_t>(indent) * level, ' ');
   };
   const bool object = value.is(Type::object);
   const std::size_t count = object ? value.members().size() : value.items().size();

@@ -184,6 +184,7 @@ Value value_to_send(const ess::System& system, Index type_index, const Value& va
   if (value.type() < Value::Type::array || type.kind == ess::Type::Kind::json) return value;
   if (type.kind == ess::Type::Kind::structure) {
     std::vector<Value> values;
+    values.reserve(type.fields.size());
     for (const ess::Field& field : type.fields) values.push_back(value[field.name]);
     return object_to_send(system, type.fields, values);
   }

@@ -128,6 +128,7 @@ void run_on_threads(Clients& clients, const Workload& workload) {
   // Destroyed before the threads are joined, so that none waits for ever if another cannot start.
   std::promise<void> starter;
   const std::shared_future<void> start = starter.get_future().share();
+  threads.reserve(workload.size());
   for (std::size_t client = 0; client < workload.size(); ++client) {
     threads.push_back(std::async(std::launch::async, [&, start, client] {
       start.get();

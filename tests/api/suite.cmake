@@ -17,6 +17,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     ${PROJECT_SOURCE_DIR}/engine/history/journal.cpp
     ${PROJECT_SOURCE_DIR}/engine/history/recorder.cpp)
   set_target_properties(recorder_races PROPERTIES UNITY_BUILD ON)
+  target_include_directories(recorder_races PRIVATE ${PROJECT_SOURCE_DIR}/engine)
   target_compile_options(recorder_races PRIVATE -O0 -fsanitize=thread)
   target_link_options(recorder_races PRIVATE -fsanitize=thread)
   target_link_libraries(recorder_races PRIVATE plumbline fmt::fmt)

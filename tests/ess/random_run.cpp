@@ -170,7 +170,7 @@ class Simulation {
              (command.outcomes[step.outcome].replays != none) != replay;
     });
     if (steps.empty()) return std::nullopt;
-    const Step step = chance(0.7) ? steps.back() : steps[below(steps.size())];
+    Step step = chance(0.7) ? steps.back() : steps[below(steps.size())];
     store_.commit(step.changes);
     for (const Emitted& event : step.events) {
       for (const Binding& binding : system_.bindings) {

@@ -19,7 +19,7 @@ using doctest::Contains;
 using Words = std::vector<std::string>;
 
 /// A long valid register history, and then a read of a value that had been replaced.
-History late_stale_read(Recipe recipe) {
+History late_stale_read(const Recipe& recipe) {
   History history = random_history(recipe).history;
   append_call(history, "write", 1000, 1000);
   append_call(history, "write", 1001, 1001);

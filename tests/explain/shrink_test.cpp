@@ -42,7 +42,7 @@ TEST_CASE("small violations of every model shrink as promised") {
       check_random(small_recipe(std::string(name), seed, 10), sizes);
     }
     MESSAGE(name, ": ", sizes.summary());
-    CHECK(sizes.count() > 20);
+    CHECK(sizes.count() > scaled(20));
     CHECK(sizes.median() <= 5);
   }
 }

@@ -63,6 +63,7 @@ class WaywardWorkshop : public ModelTarget {
   }
 
   std::vector<Value> query(const exploring::Query& query) override {
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the default answer is what is tested.
     if (fault_ == "no-views") return Target::query(query);
     std::vector<Value> rows = ModelTarget::query(query);
     if (fault_ == "repeats-a-row" && rows.size() > 1) rows[0] = rows[1];

@@ -11,8 +11,8 @@ namespace plumbline::testing {
 exploring::MakeTarget planted_targets(const std::string& file, const std::string& fault);
 
 template <class T, class... Arguments>
-exploring::MakeTarget targets_of(Arguments... arguments) {
-  return [=] { return std::make_unique<T>(arguments...); };
+exploring::MakeTarget targets_of(Arguments... given) {
+  return [... arguments = std::move(given)] { return std::make_unique<T>(arguments...); };
 }
 
 inline bool mentions(const std::string& text, const std::string& part) {

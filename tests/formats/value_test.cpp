@@ -114,10 +114,12 @@ TEST_CASE("ids are equal exactly when values are, also after absorbing") {
   ValuePool pool;
   ValuePool other;
   std::vector<Value> values;
+  values.reserve(scaled(400));
   for (unsigned i = 0; i < scaled(400); ++i) values.push_back(random_value(random, 2));
   CHECK_FALSE(pool.find(Value::array({"unseen"})));
   for (auto value = values.rbegin(); value != values.rend(); ++value) other.intern(*value);
   std::vector<ValueId> ids;
+  ids.reserve(values.size());
   for (const Value& value : values) ids.push_back(pool.intern(value));
   const std::size_t size = pool.size();
   const std::vector<ValueId> absorbed = pool.absorb(other);

@@ -116,8 +116,8 @@ TEST_CASE("check with a formula agrees with trying every order") {
     kept += keeps ? 1 : 0;
     broken += result.formula->broken ? 1 : 0;
   }
-  CHECK(kept > 100);
-  CHECK(broken > 100);
+  CHECK(kept > scaled(100));
+  CHECK(broken > scaled(100));
 }
 
 TEST_CASE("a formula ties together registers that no transaction connects") {

@@ -151,7 +151,7 @@ TEST_CASE("a keyed reply looks only at its own request") {
   using namespace ltl;
   std::size_t looks = 0;
   const auto id = [&](const Event& event) { return ++looks, event.id; };
-  Monitor<Event> monitor(always(implies(&Event::request, ltl::bind(id, [&](auto sent) {
+  Monitor<Event> monitor(always(implies(&Event::request, ltl::bind(id, [&](const auto& sent) {
     return within(all(&Event::reply, sent.equals(id)), 1'000'000);
   }))));
   const std::int64_t requests = 5000;

@@ -98,6 +98,7 @@ Formula build_in(const Prefix& formula, const Names& names) {
     });
   }
   std::vector<std::string> paths;
+  paths.reserve(formula.operands.size());
   for (const Prefix& path : formula.operands) paths.push_back(path.head);
   if (op == "unchanged") return unchanged_paths(paths);
   if (op == "changed") return changed_paths(paths);

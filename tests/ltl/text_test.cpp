@@ -41,8 +41,8 @@ TEST_CASE("atoms mean the same over a file and over Values") {
            "n != 9007199254740992 & n > 9007199254740992.0 & next.n == n + 1",
            "u - 1 == 18446744073709551614 & u + 1 > u & -u < 0",
            "X huge % 10 == 1",
-           "x * 2 == 1 & 1 / 2 == x & 6 / 3 = 2 & 2 + 3 * 4 == 14 & (2 + 3) * 4 >= 20 & 7 - 2 - 1 "
-           "== 4",
+           "x * 2 == 1 & 1 / 2 == x & 6 / 3 = 2 & 2 + 3 * 4 == 14",
+           "(2 + 3) * 4 >= 20 & 7 - 2 - 1 == 4",
            R"(s == "é\"" and s == 'é"' && len(s) == 2 & s > "a" & s != 1 & changed(s, a))",
            "t & !f & not f & (f | t) & (f || t or f) & (f -> missing) & (t <-> !f) & z == null",
            "a[1].b == 2 & len(a) == 2 & len(o) == 2 & unchanged(a, o) & next.a == a",

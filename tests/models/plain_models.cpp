@@ -55,7 +55,7 @@ States step_transaction(Value state, const PlainCall& call) {
   return {state};
 }
 
-States step_set(Value state, const PlainCall& call) {
+States step_set(const Value& state, const PlainCall& call) {
   const auto items = state.items();
   if (call.operation == "read") {
     const auto shown = call.output.items();

@@ -13,6 +13,9 @@
 
 namespace plumbline::ltl {
 
+// Operands are taken by value so that functions decay, and a formula is built only once.
+// NOLINTBEGIN(performance-unnecessary-value-param)
+
 /// A formula over traces of `State`. Cheap to copy, and safe to share between threads.
 template <class State>
 class Formula {
@@ -293,5 +296,7 @@ template <class Select>
 Match<Select> match(Select select) {
   return Match<Select>(std::move(select));
 }
+
+// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace plumbline::ltl

@@ -93,7 +93,7 @@ class Monitor : private TermMonitor {
 /// The last result of a monitor that reads the whole trace.
 template <class F>
 Evaluation evaluate(F formula, std::span<const StateOf<F>> trace) {
-  TermMonitor monitor(detail::term_of(formula));
+  TermMonitor monitor(detail::term_of(std::move(formula)));
   monitor.read(trace.data(), sizeof(StateOf<F>), trace.size(), nullptr);
   return monitor.evaluation();
 }

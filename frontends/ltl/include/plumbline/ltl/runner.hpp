@@ -71,6 +71,7 @@ std::optional<Value> shown(const std::optional<Model>& model) {
 /// `name()`. One whose check is false is skipped and adds no state. A future from `setup` or `run`
 /// is waited for. `closing` runs last and is not for shrinking: it drains the system.
 template <class Setup, class Commands, class F>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a function must decay.
 RunResult<StateOf<F>> run_model(Setup setup, const Commands& commands, F formula,
                                 OnProbablyFalse policy = OnProbablyFalse::immediately,
                                 const Commands& closing = {}) {
