@@ -257,7 +257,7 @@ TEST_CASE("view reads are judged as brute force judges them") {
     REQUIRE((hurried->verdict == expected || hurried->verdict == Verdict::unknown));
   }
   CHECK(seen.size() == 6);
-  for (const auto& each : seen) CHECK(each.second > 10);
+  for (const auto& each : seen) CHECK(each.second > testing::scaled(10));
 }
 
 }  // namespace
