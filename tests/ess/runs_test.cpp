@@ -92,7 +92,7 @@ void repeated_answers_are_caught(const Specification& specification, int calls) 
     CHECK(result.explanation->failing.call >= correct);
     ++planted;
   }
-  CHECK(planted > 0);
+  if (!scaled_down()) CHECK(planted > 0);
 }
 
 /// Plants rows that nothing made in each read, and moves each read of a row and each success on a
@@ -312,6 +312,7 @@ TEST_CASE("unrecorded inputs give the verdict of trying every input") {
     ++verdicts[static_cast<int>(result.verdict)];
   }
   CAPTURE(verdicts[2]);
+  if (scaled_down()) return;
   CHECK(verdicts[0] > verdicts[2]);
   CHECK(verdicts[1] > verdicts[2]);
 }

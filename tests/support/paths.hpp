@@ -17,6 +17,8 @@ std::string file_text(const std::string& path);
 
 /// How many random cases a test should try: `usual`, times PLUMBLINE_TEST_SCALE if that is set.
 unsigned scaled(unsigned usual);
+/// Whether tests try fewer cases than usual, and so may miss a kind of case that they count.
+inline bool scaled_down() { return scaled(1000) < 1000; }
 
 /// A new directory that is removed with all it holds.
 class ScratchDirectory {
