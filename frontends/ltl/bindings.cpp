@@ -14,6 +14,7 @@ constexpr std::size_t most_open_bindings = 4'000'000;
 
 std::vector<StateId> Bindings::stages() const {
   std::vector<StateId> stages;
+  stages.reserve(groups_.size());
   for (const auto& [stage, group] : groups_) stages.push_back(stage);
   return stages;
 }

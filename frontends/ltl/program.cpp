@@ -82,6 +82,7 @@ class Compiler {
 
   RuleId atom_rule(const Atom& atom, Context context) {
     std::vector<VariableId> variables;
+    variables.reserve(atom.variables.size());
     for (const auto& variable : atom.variables) variables.push_back(in_scope(variable.get()));
     const auto [known, added] =
         atoms_.try_emplace({&atom, context.view, variables}, program_.atoms.size());

@@ -46,11 +46,15 @@ void check_shown(const std::string& shown, const std::string& printed) {
 }  // namespace
 
 TEST_CASE("the examples in the docs run, and print what is shown") {
+  const bool no_sqlite = !std::filesystem::exists(build_path("tools/targets/sqlite_target"));
   std::size_t count = 0;
   for (const auto& page : std::filesystem::directory_iterator(source_path("docs"))) {
     if (page.path().extension() != ".md") continue;
     const Terminal terminal;
+    std::filesystem::create_directory_symlink(source_path("tools"), terminal.path("tools"));
+    std::filesystem::create_directory_symlink(build_path(""), terminal.path("build"));
     for (const Example& example : examples_in(file_text(page.path()))) {
+      if (has(example.command, "sqlite_target") && no_sqlite) continue;
       const Ran ran = terminal.run("{ " + example.command + "\n} 2>&1");
       INFO(page.path().filename().string(), ": ", example.command, "\n", ran.out);
       if (example.output.empty()) {
