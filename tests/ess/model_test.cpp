@@ -1,6 +1,10 @@
+#include <algorithm>
+#include <map>
+#include <random>
 #include <sstream>
 
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
 
@@ -88,6 +92,38 @@ TEST_CASE("a view may list the row whose identity is empty") {
   const Operation read{"Lockers", "", "read", keys(R"("rows":["","a"])")};
   CHECK(gym({{"Rent", "", "rented"}, lost_rent, {"Grade", "a", "small"}, read}) == pass);
   CHECK(gym({lost_rent, {"Grade", "a", "small"}, read}) == violation);
+}
+
+TEST_CASE("the empty identity is a subject like any other") {
+  std::mt19937 random(1);
+  std::map<Verdict, int> seen;
+  for (unsigned round = 0; round < scaled(500); ++round) {
+    std::vector<unsigned> draws(2 + random() % 5);
+    std::generate(draws.begin(), draws.end(), [&] { return random() % 11; });
+    const auto named = [&](const std::string& name) {
+      const std::string row = '"' + name + '"';
+      const Run menu = {lost_rent,
+                        lost_rent,
+                        lost_rent,
+                        {"Rent", name, "rented"},
+                        {"Grade", name, "small"},
+                        {"Vacate", name, "vacated"},
+                        {"Grade", "x", "small"},
+                        listing("Lockers", ""),
+                        listing("Lockers", row),
+                        listing("Lockers", R"("x")"),
+                        listing("Lockers", row + R"(,"x")")};
+      Run run;
+      for (const unsigned draw : draws) run.push_back(menu[draw]);
+      return gym(run);
+    };
+    CAPTURE(fmt::format("{}", fmt::join(draws, " ")));
+    const Verdict verdict = named("a");
+    REQUIRE(named("") == verdict);
+    ++seen[verdict];
+  }
+  CHECK(seen[pass] > 0);
+  CHECK(seen[violation] > 0);
 }
 
 TEST_CASE("a reference may name any row") {

@@ -312,6 +312,14 @@ std::span<const ValueId> Calls::subjects() const {
   return subjects_.empty() ? history_.key : subjects_;
 }
 
+bool Calls::is_subject(ValueId key) const {
+  const std::span<const ValueId> keys = subjects();
+  for (CallId call = 0; call < keys.size(); ++call) {
+    if (keys[call] == key && is_command(call) && !shape(call).anonymous) return true;
+  }
+  return false;
+}
+
 Value Calls::name_of(ValueId subject) const {
   if (greatest_id - subject < more_names_.size()) return more_names_[greatest_id - subject];
   const Value name = history_.values.value(subject);

@@ -74,6 +74,8 @@ class Calls {
   /// Each call's subject_key, or the identity in its input where that is empty; `left_out` for a
   /// read.
   [[nodiscard]] std::span<const ValueId> subjects() const;
+  /// Whether some call names a subject. Takes time linear in the calls.
+  [[nodiscard]] bool is_subject(ValueId key) const;
   /// Whether a call's subject is no value of the type of any identity that it may stand for.
   [[nodiscard]] bool has_ill_typed_subject(CallId call) const;
   /// The subject whose name is empty.

@@ -195,13 +195,19 @@ class DonorMatcher {
   }
 
   /// A hopeless subject gets a donor that is left over, so that its real fault is the one
-  /// explained.
+  /// explained. The others stay under the empty key, unless that is a subject, which would have the
+  /// use of them for nothing.
   void move_matched() {
+    const bool empty_is_subject = calls_.is_subject(calls_.nobody());
     std::size_t hopeless = 0;
     for (std::size_t donor = 0; donor < lost_.size(); ++donor) {
       while (hopeless < needy_.size() && !needy_[hopeless].hopeless) ++hopeless;
       if (holders_[donor] == unmatched && hopeless < needy_.size()) holders_[donor] = hopeless++;
-      if (holders_[donor] != unmatched) grouping_.move(lost_[donor], needy_[holders_[donor]].key);
+      if (holders_[donor] != unmatched) {
+        grouping_.move(lost_[donor], needy_[holders_[donor]].key);
+      } else if (empty_is_subject) {
+        grouping_.move(lost_[donor], left_out);
+      }
     }
   }
 

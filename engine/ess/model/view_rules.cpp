@@ -146,9 +146,11 @@ std::vector<bool> attested_subjects(const Calls& calls) {
 
 ViewRules view_rules(const Model& model, const std::vector<CallId>& donors, std::uint64_t settle) {
   const System& system = model.system();
-  ViewRules rules{.crosses_rows = model.grouping().crosses_rows(), .settle = settle};
-  add_views(model, donors, rules);
   const Calls& calls = model.calls();
+  ViewRules rules{.crosses_rows = model.grouping().crosses_rows(),
+                  .empty_is_subject = calls.is_subject(calls.nobody()),
+                  .settle = settle};
+  add_views(model, donors, rules);
   rules.subjects.assign(calls.subjects().begin(), calls.subjects().end());
   for (CallId call = 0; call < rules.subjects.size(); ++call) {
     if (!calls.is_command(call) || !calls.shape(call).anonymous) continue;

@@ -58,7 +58,7 @@ LostCreations::LostCreations(const History& history, const Partitions& partition
     creations_.push_back({call});
   }
   for (std::size_t p = 0; p < partitions.size() && !calls.empty(); ++p) {
-    if (history.values.text(partitions.keys[p]).empty()) continue;
+    if (!rules.empty_is_subject && history.values.text(partitions.keys[p]).empty()) continue;
     for (const CallId call : partitions[p]) {
       if (history.status[call] != Status::unanswered || !position.contains(call)) continue;
       creations_[position[call]].holder =

@@ -57,9 +57,8 @@ class ReadJudge {
       }
     }
     partition_of_[absent] = no_partition;
-    // The empty key says that a call names no subject, unless a read shows that it is one.
     const std::optional<ValueId> empty = history_.values.find("");
-    if (empty && reads.listing(*empty).empty()) partition_of_[*empty] = no_partition;
+    if (empty && !rules.empty_is_subject) partition_of_[*empty] = no_partition;
     if (rules.maker) lodge_strangers();
   }
 

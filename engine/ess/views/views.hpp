@@ -61,6 +61,8 @@ struct ViewRules {
   /// A reader's own writes are its answered calls in the subject's partition. Unless a command
   /// crosses rows, only those that name the subject or nothing count.
   bool crosses_rows = false;
+  /// Whether some call means the empty text as its subject's identity.
+  bool empty_is_subject = false;
   std::uint64_t settle = 4;
   /// Each call's subject, if that is not always its key: `absent` if it names nothing, and
   /// `left_out` if it is not even a write of its client's to the subjects of its partition.
