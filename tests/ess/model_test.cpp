@@ -452,6 +452,22 @@ TEST_CASE("a later construct is refused only when a history needs it") {
   CHECK(refusal(later, {{"Swim", "a", "wet"}}).starts_with("check.unknown-operation"));
 }
 
+TEST_CASE("an unknown key of an ir.json is refused by what depends on it") {
+  const auto with_key_before = [](const std::string& place) {
+    std::string ir = to_json(own_specification("lockers").ir());
+    return ess::Specification::parse(ir.insert(ir.find(place), R"("quota":1,)"));
+  };
+  const Operation lost_key{"Lose", "1", "not-out"};
+  for (const std::string place : {R"("name":"gym.Locker",)", R"("of":)", R"("name":"deposit")",
+                                  R"("name":"gym.Rented",)", R"("name":"lock",)"}) {
+    CAPTURE(place);
+    const ess::Specification later = with_key_before(place);
+    CHECK(refusal(later, {rented_a}).find("`quota`, from a format after") != std::string::npos);
+    CHECK(refusal(later, {lost_key}) == "");
+  }
+  CHECK(refusal(with_key_before(R"("domains":)"), {lost_key}).find("`quota`") != std::string::npos);
+}
+
 TEST_CASE("a conflict names the lifecycle states") {
   const Result result =
       result_of("lockers", {{"Cut", "1", "cut"}, {"Lose", "1", "lost"}, {"Lose", "1", "lost"}});

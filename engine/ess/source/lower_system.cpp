@@ -175,35 +175,6 @@ Value lower_or_defer(Lowering& lowering, const YamlNode& node) {
   return outline;
 }
 
-const Value* later_construct_in(const Value& ir, const std::map<std::string, Value>& later) {
-  if (const auto found = later.find(ir.text()); found != later.end()) return &found->second;
-  for (const Value& item : ir.items()) {
-    if (const Value* found = later_construct_in(item, later)) return found;
-  }
-  for (const Member& member : ir.members()) {
-    if (const Value* found = later_construct_in(member.value, later)) return found;
-  }
-  return nullptr;
-}
-
-/// Whatever names a declaration that has a later construct depends on that construct too.
-void spread_later_constructs(Lowering& lowering) {
-  std::map<std::string, Value> later;
-  for (bool grew = lowering.format > covered_format; std::exchange(grew, false);) {
-    for (const auto& [key, declarations] : sections) {
-      if (key == "actors") continue;
-      for (auto& [name, declaration] : lowering.*declarations) {
-        if (declaration.later.items().empty()) {
-          const Value* inherited = later_construct_in(declaration.ir, later);
-          if (inherited == nullptr) continue;
-          declaration.later = *inherited;
-        }
-        grew |= later.emplace(name, declaration.later).second;
-      }
-    }
-  }
-}
-
 Value lower_domains(Lowering& lowering, std::span<const YamlNode> files, const YamlNode& header) {
   std::map<std::string, Value, NameOrder> namings;
   for (const YamlNode& file : files) {
@@ -275,7 +246,6 @@ LoadedSpec lower_files(std::span<const YamlNode> files) {
   for (const YamlNode& file : files) gather_shared_rules(lowering, file, domains);
   lower_each(lowering, lowering.commands, lower_or_defer<lower_command>);
   lower_each(lowering, lowering.views, lower_or_defer<lower_view>);
-  spread_later_constructs(lowering);
 
   Value ir = assemble(lowering, header, domains);
   lower_deployment(lowering, files, ir);

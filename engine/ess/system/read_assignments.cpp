@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "ess/system/later.hpp"
 #include "ess/system/read_ir.hpp"
 
 namespace plumbline::ess {

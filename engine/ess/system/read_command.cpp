@@ -2,6 +2,7 @@
 #include <limits>
 #include <utility>
 
+#include "ess/system/later.hpp"
 #include "ess/system/read_ir.hpp"
 
 namespace plumbline::ess {
@@ -91,12 +92,27 @@ class CommandReader {
   }
 
   void read_outcome(const Value& written, Outcome& outcome) {
-    require_known_keys(
-        written, {"name",    "condition",        "subject",   "replays",     "retains_result",
-                  "emits",   "complete_refusal", "payload",   "error",       "error_payload",
-                  "refuses", "accepts_nothing",  "returns",   "compensates", "one_time_response",
-                  "summary", "test_strategy",    "refs",      "sets",        "decided_by_caller",
-                  "affects", "instances",        "before_row"});
+    require_known_keys(written, {"name",
+                                 "condition",
+                                 "subject",
+                                 "replays",
+                                 "retains_result",
+                                 "emits",
+                                 "complete_refusal",
+                                 "payload",
+                                 "error",
+                                 "error_payload",
+                                 "refuses",
+                                 "accepts_nothing",
+                                 "returns",
+                                 "compensates",
+                                 "one_time_response",
+                                 "test_strategy",
+                                 "sets",
+                                 "decided_by_caller",
+                                 "affects",
+                                 "instances",
+                                 "before_row"});
     read_condition(written["condition"], outcome.condition);
     outcome.condition.before_row |= written["before_row"].boolean();
     outcome.returns = !written["returns"].is_null();
@@ -343,8 +359,8 @@ class CommandReader {
 }  // namespace
 
 void read_command(const System& system, const Value& written, int format, Command& command) {
-  require_known_keys(written, {"name", "domain", "input", "examples", "fixture_inputs", "response",
-                               "outcomes", "naming", "refs"});
+  require_known_keys(
+      written, {"name", "domain", "input", "examples", "fixture_inputs", "response", "outcomes"});
   CommandReader(system, command).read(written, format);
 }
 

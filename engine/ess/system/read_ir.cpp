@@ -7,6 +7,8 @@
 #include <plumbline/ess/values.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "ess/system/later.hpp"
+
 namespace plumbline::ess {
 namespace {
 
@@ -152,7 +154,7 @@ void read_view(System& system, const Value& written, View& view) {
   view.entity = declared(system.entities, written["source"], "entity");
   require_known_keys(
       written, {"name", "domain", "source", "shape", "fields", "params", "filter", "aggregation",
-                "order_by", "paging", "consistency", "assertion_style", "naming", "refs"});
+                "order_by", "paging", "consistency", "assertion_style"});
   view.params = read_fields(system, written["params"]);
   view.aggregates = !written["aggregation"].is_null();
   const Visible visible{.bare = Root::row,
@@ -193,8 +195,8 @@ void read_binding(const System& system, const Value& written, Binding& binding) 
   binding.event = index_of(system.events, written["event"].text());
   binding.command = declared(system.commands, written["command"], "command");
   if (binding.event == none) throw Unsupported("is not triggered by a declared event");
-  require_known_keys(written, {"name", "event", "command", "mapping", "delivery", "failure",
-                               "escalation", "naming", "refs"});
+  require_known_keys(written,
+                     {"name", "event", "command", "mapping", "delivery", "failure", "escalation"});
   binding.mapping =
       read_assignments(system, written["mapping"], system.commands[binding.command].input,
                        {.input = system.events[binding.event].fields});
@@ -271,26 +273,14 @@ void read_types(System& system, const Value& written) {
 
 }  // namespace
 
-void require_known_keys(const Value& written, std::initializer_list<std::string_view> known) {
-  for (const Value& later : written["unsupported"].items()) {
-    throw Unsupported("uses `" + later["construct"].text() +
-                      "`, from a format after ess/23; the specification declares ess/" +
-                      to_json(later["format"]));
-  }
-  for (const Member& member : written.members()) {
-    if (std::find(known.begin(), known.end(), member.name) == known.end()) {
-      throw Unsupported("uses `" + member.name + "`, from a format after ess/23");
-    }
-  }
-}
-
 std::vector<Field> read_fields(System& system, const Value& written) {
   std::vector<Field> fields;
   for (const Value& field : written.items()) fields.push_back(read_field(system, field));
   return fields;
 }
 
-System read_ir(const Value& ir, std::optional<int> format) {
+System read_ir(const Value& unmarked, std::optional<int> format) {
+  const Value ir = with_later_constructs_marked(unmarked);
   System system{.name = ir["system"].text()};
   read_types(system, ir["types"]);
   read_or_refuse(ir["entities"], "the entity", [&](const Member& member, Index) {

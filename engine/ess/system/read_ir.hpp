@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +13,7 @@ namespace plumbline::ess {
 
 /// The typed form of an IR. `format` is the source's, if it is known. Throws Refusal if a type, an
 /// entity or a message is unusable; a command, view or binding is only marked as unsupported.
-System read_ir(const Value& ir, std::optional<int> format);
+System read_ir(const Value& unmarked, std::optional<int> format);
 
 // What follows is shared by the readers of the IR's parts, and throws Unsupported.
 
@@ -25,9 +24,6 @@ Index declared(const Declarations& declarations, const Value& name, std::string_
   if (index != none) return index;
   throw Unsupported("names the undeclared " + std::string(what) + " " + to_json(name));
 }
-
-/// Throws if the lowering marked `written` as incomplete, or if it has a key that is not known.
-void require_known_keys(const Value& written, std::initializer_list<std::string_view> known);
 
 std::vector<Field> read_fields(System& system, const Value& written);
 
