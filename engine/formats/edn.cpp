@@ -17,6 +17,10 @@ ValueId intern_edn_token(ValuePool& pool, std::string_view token) {
   std::string_view number = token.substr(token[0] == '+' ? 1 : 0);
   if (number.ends_with('N')) number.remove_suffix(1);
   if (is_json_number(number)) return pool.intern(Value::number(std::string(number)));
+  if (number.ends_with('M') && is_json_number(number.substr(0, number.size() - 1))) {
+    number.remove_suffix(1);
+    return pool.intern_text(Value::Type::symbol, usual_decimal(number) + 'M');
+  }
   return pool.intern_text(Value::Type::symbol, token);
 }
 

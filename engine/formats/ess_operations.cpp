@@ -75,7 +75,8 @@ EssKey ess_key_named(std::string_view name) {
 
 class EssParser final : public JsonPieceParser {
  public:
-  explicit EssParser(EssCommit commit) : JsonPieceParser(true), commit_(std::move(commit)) {}
+  explicit EssParser(EssCommit commit)
+      : JsonPieceParser(true, Numbers::as_spelled), commit_(std::move(commit)) {}
 
   void commit(const PieceStart& start) override { commit_(batch_, start); }
 

@@ -101,17 +101,9 @@ bool is_stringified_number(std::string_view spelling) {
   char buffer[32];
   const std::string_view shortest(
       buffer, std::to_chars(buffer, std::end(buffer), number, std::chars_format::scientific).ptr);
-  const std::string mantissa(shortest.substr(0, shortest.find('e')));
-  const int exponent = std::stoi(std::string(shortest.substr(mantissa.size() + 1)));
-  if (exponent >= 21 || exponent < -6) {
-    return spelling == mantissa + (exponent > 0 ? "e+" : "e") + std::to_string(exponent);
-  }
-  std::string digits = mantissa;
-  std::erase(digits, '.');
-  if (exponent < 0) return spelling == "0." + std::string(-exponent - 1, '0') + digits;
-  const auto whole_digits = static_cast<std::size_t>(exponent) + 1;
-  if (digits.size() > whole_digits) return spelling == digits.insert(whole_digits, ".");
-  return spelling == digits.append(whole_digits - digits.size(), '0');
+  std::string usual = usual_decimal(shortest);
+  if (usual.ends_with(".0")) usual.resize(usual.size() - 2);
+  return spelling == usual;
 }
 
 }  // namespace plumbline

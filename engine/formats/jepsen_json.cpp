@@ -7,7 +7,7 @@ namespace {
 class JsonEventParser final : public JsonPieceParser {
  public:
   JsonEventParser(bool in_array, EventCommit commit)
-      : JsonPieceParser(in_array), commit_(std::move(commit)) {}
+      : JsonPieceParser(in_array, Numbers::by_value), commit_(std::move(commit)) {}
 
   void commit(const PieceStart& start) override { commit_(batch_, start); }
 

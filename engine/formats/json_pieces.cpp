@@ -61,7 +61,12 @@ std::optional<BadText> JsonPieceParser::read_element(Piece& piece) {
 
 ValueId JsonPieceParser::intern_other(PieceValues& pool, int depth) {
   const char* start = json_.at();
-  if (*start != '[' && *start != '{') return pool.intern(read_json_value(json_, depth));
+  if (*start != '[' && *start != '{') {
+    const Value scalar = read_json_value(json_, depth);
+    return scalar.is(Value::Type::number) && numbers_ == Numbers::as_spelled
+               ? pool.intern_text(Value::Type::number, scalar.text())
+               : pool.intern(scalar);
+  }
 
   require_nesting(depth, start);
   const std::size_t outer = items_.size();

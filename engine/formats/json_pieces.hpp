@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "formats/piece_values.hpp"
@@ -11,7 +12,9 @@ namespace plumbline {
 /// Parses a piece of a series of JSON objects: the items of an array, or one after another.
 class JsonPieceParser : public PieceParser {
  public:
-  explicit JsonPieceParser(bool in_array) : in_array_(in_array) {}
+  enum class Numbers : std::uint8_t { by_value, as_spelled };
+
+  JsonPieceParser(bool in_array, Numbers numbers) : in_array_(in_array), numbers_(numbers) {}
   Parsed parse(Piece& piece) final;
 
  protected:
@@ -40,6 +43,7 @@ class JsonPieceParser : public PieceParser {
   ValueId intern_other(PieceValues& pool, int depth);
 
   bool in_array_;
+  Numbers numbers_;
   std::vector<ValueId> items_;  ///< of the collections that intern() has open
 };
 

@@ -9,6 +9,8 @@
 #include <plumbline/refusal.hpp>
 #include <plumbline/value_pool.hpp>
 
+#include "value/spelling.hpp"
+
 namespace plumbline {
 
 /// Every value is a type and some bytes: its text, the ids of its items, or its integer.
@@ -168,6 +170,10 @@ ValueId resolve_value(const Value& value, const IdOf& id_of, const Canonical& ca
     if (whole >= 0 && whole < small_integers) return small_integers + static_cast<ValueId>(whole);
     return id_of(Type::integer, bytes_of_integer(whole));
   }
+  if (value.is(Type::number) && value.text().find_first_of(".eE") != std::string::npos) {
+    return id_of(Type::number, usual_decimal(value.text()));
+  }
+  if (value.is(Type::number) && value.text() == "-0") return small_integers;
   if (value.type() < Type::array) return id_of(value.type(), value.text());
 
   std::vector<ValueId> items;

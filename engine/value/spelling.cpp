@@ -1,5 +1,9 @@
 #include "value/spelling.hpp"
 
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+
 namespace plumbline {
 
 bool is_json_number(std::string_view token) {
@@ -21,6 +25,34 @@ bool is_json_number(std::string_view token) {
     if (!take_digits()) return false;
   }
   return token.empty();
+}
+
+std::string usual_decimal(std::string_view number) {
+  const std::size_t mark = std::min(number.find_first_of("eE"), number.size());
+  const std::string sign = number.starts_with('-') ? "-" : "";
+  std::string digits(number.substr(sign.size(), mark - sign.size()));
+  const std::size_t point = std::min(digits.find('.'), digits.size());
+  digits.erase(point, 1);
+  const std::size_t first = digits.find_first_not_of('0');
+  if (first == std::string::npos) return "0.0";
+  digits = digits.substr(first, digits.find_last_not_of('0') + 1 - first);
+
+  std::int32_t written = 0;
+  if (mark < number.size()) {
+    const char* start = number.data() + mark + (number[mark + 1] == '+' ? 2 : 1);
+    if (std::from_chars(start, number.data() + number.size(), written).ec != std::errc()) {
+      return std::string(number);
+    }
+  }
+  const std::int64_t exponent = written + static_cast<std::int64_t>(point - first - 1);
+  if (exponent >= 21 || exponent < -6) {
+    if (digits.size() > 1) digits.insert(1, ".");
+    return sign + digits + (exponent > 0 ? "e+" : "e") + std::to_string(exponent);
+  }
+  if (exponent < 0) return sign + "0." + std::string(-exponent - 1, '0') + digits;
+  const auto whole_digits = static_cast<std::size_t>(exponent) + 1;
+  digits.resize(std::max(digits.size(), whole_digits + 1), '0');
+  return sign + digits.insert(whole_digits, ".");
 }
 
 std::size_t utf8_character_length(std::string_view text) {

@@ -119,7 +119,11 @@ TEST_CASE("calls know their lines") {
 TEST_CASE("EDN values are Clojure's") {
   const std::pair<std::string, std::string> forms[] = {
       {"(1,2 ,3)", "[1 2 3]"},
-      {"[+5 12N -7 1.50 1e3 99999999999999999999N]", "[5 12 -7 1.50 1e3 99999999999999999999]"},
+      {"[+5 12N -7 1.50 1e3 99999999999999999999N]", "[5 12 -7 1.5 1000.0 99999999999999999999]"},
+      {"[-0 -0.0 0e9 15E-1 -00.1 -0.0120 1.0E21 12e20 0.00000012 1.50M 2M 1e9999999999]",
+       "[0 0.0 0.0 1.5 -00.1 -0.012 1e+21 1.2e+21 1.2e-7 1.5M 2.0M 1e9999999999]"},
+      {"[9007199254740993.0 0.10000000000000000001]",
+       "[9007199254740993.0 0.10000000000000000001]"},
       {"#{3 1 2}", "#{1 2 3}"},
       {"{2 :a/b?, 1 true}", "{1 true, 2 :a/b?}"},
       {R"("\u00e9\ud83d\ude00\t\\")", R"("é😀\t\\")"},
@@ -137,6 +141,15 @@ TEST_CASE("EDN values are Clojure's") {
     for (int i = 0; i < 1000; ++i) deep += opener;
     CHECK(mentions(edn_value(deep), "128 deep"));
   }
+}
+
+TEST_CASE("a decimal is one value however it is spelled") {
+  const History history =
+      parse_history(R"({"process":0,"type":"invoke","f":"write","value":{"a":[1.50]}})"
+                    R"({"process":0,"type":"ok","f":"write","value":{"a":[15e-1]}})");
+  CHECK(history.input[0] == history.output[0]);
+  CHECK(history.values.find(parse_json(R"({"a":[0.15E+1]})")) == history.input[0]);
+  CHECK(!history.values.find(parse_json(R"({"a":[1.5000000000000000001]})")));
 }
 
 TEST_CASE("strings of all lengths that differ in one byte stay different") {

@@ -36,12 +36,13 @@ class ValuePool {
   ValuePool& operator=(ValuePool&& other) noexcept;
   ~ValuePool();
 
+  /// Spellings of one decimal, such as `1.50` and `15e-1`, become one.
   ValueId intern(const Value& value);
   ValueId intern_integer(std::int64_t whole) {
     return whole >= 0 && whole < small_integers ? small_integers + static_cast<ValueId>(whole)
                                                 : intern_large(whole);
   }
-  /// For a number, string, keyword or symbol.
+  /// For a number, string, keyword or symbol, exactly as it is spelled.
   ValueId intern_text(Value::Type type, std::string_view text);
   ValueId intern_string(std::string_view text) { return intern_text(Value::Type::string, text); }
   /// For an array, set, map or object; the last two alternate key and value. A set is kept in the
