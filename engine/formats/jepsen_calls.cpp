@@ -90,6 +90,16 @@ void JepsenCalls::pair_waiting() {
   return key;
 }
 
+/// A call that lost its key would otherwise be checked against an object of its own.
+[[gnu::always_inline]] inline void JepsenCalls::note_key_field(bool present) {
+  (present ? keyed_line_ : keyless_line_) = line_;
+  if (keyed_line_ == 0 || keyless_line_ == 0) return;
+  refuse("history.missing-key",
+         fmt::format("the invocation on line {} has a key, but the one on line {} has none; give "
+                     "every invocation its key, or the key nil for an object apart from the others",
+                     keyed_line_, keyless_line_));
+}
+
 [[gnu::always_inline]] inline void JepsenCalls::invoke(const Event& event,
                                                        Outstanding& outstanding) {
   const ValueId operation = growing_.own(event.operation);
@@ -110,6 +120,7 @@ void JepsenCalls::pair_waiting() {
                        wrapping_line_));
   }
   const ValueId key = key_of(event);
+  if (wrapping_ != Wrapping::pairs && event.key != null_id) note_key_field(event.key != absent);
   outstanding = {no_call, operation, key, line_};
   if (options_.keep && !keeps(key)) return;
 

@@ -41,6 +41,7 @@ class JepsenCalls {
   Outstanding& outstanding_of(ValueId process);
   ValueId whole_value(const Event& event);
   ValueId key_of(const Event& event);
+  void note_key_field(bool present);
   bool keeps(ValueId key) const;
 
   std::string shown(ValueId id) const;
@@ -55,12 +56,15 @@ class JepsenCalls {
   std::uint32_t line_ = 0;    ///< of the event at hand
   bool after_error_ = false;  ///< whether the last event could have text that runs over lines
 
+  std::uint32_t keyed_line_ = 0;    ///< of the last invocation with a key field
+  std::uint32_t keyless_line_ = 0;  ///< of the last one without
+
   std::vector<Outstanding> numbered_;  ///< by process, for the usual small numbers
   std::unordered_map<ValueId, Outstanding> others_;
 
   Wrapping wrapping_;
-  std::size_t wrapping_line_ =
-      0;  ///< of the invocation that showed it, or of the first unclear one
+  /// Of the invocation that showed it, or of the first unclear one.
+  std::size_t wrapping_line_ = 0;
   bool has_key_fields_ = false;
   /// The pieces that came before the wrapping was clear.
   std::vector<std::pair<EventBatch, PieceStart>> waiting_;

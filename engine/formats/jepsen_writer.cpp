@@ -75,7 +75,7 @@ class ProcessNumbers {
   std::int64_t fresh_ = 0;
 };
 
-enum class KeysAs : std::uint8_t { pairs, field, field_even_if_nil };
+enum class KeysAs : std::uint8_t { pairs, field, nothing };
 
 /// Keys are written as the file had them, unless a reader could then not tell what is meant.
 KeysAs keys_to_write_as(const Chosen& chosen) {
@@ -83,6 +83,7 @@ KeysAs keys_to_write_as(const Chosen& chosen) {
   if (history.key_spelling == KeySpelling::declared_pairs) return KeysAs::pairs;
   const bool wrapped = history.key_spelling == KeySpelling::inferred_pairs;
   bool plain_is_clear = false;
+  bool keyed = false;
   for (const Entry& entry : chosen.entries) {
     const ValueId input = history.input[entry.call];
     const auto shows = [&](ValueId second) {
@@ -92,8 +93,9 @@ KeysAs keys_to_write_as(const Chosen& chosen) {
     const std::span<const ValueId> items = history.values.items(input);
     const bool pair = history.values.type(input) == Value::Type::array && items.size() == 2;
     plain_is_clear = plain_is_clear || shows(pair ? items[1] : absent) == Wrapping::plain;
+    keyed = keyed || history.key[entry.call] != absent;
   }
-  return plain_is_clear ? KeysAs::field : KeysAs::field_even_if_nil;
+  return plain_is_clear && !keyed ? KeysAs::nothing : KeysAs::field;
 }
 
 class EventWriter {
@@ -111,7 +113,7 @@ class EventWriter {
   }
 
   void finish(ValueId key, ValueId value, KeysAs keys) {
-    if (keys == KeysAs::field_even_if_nil || (keys == KeysAs::field && key != absent)) {
+    if (keys == KeysAs::field) {
       field("key");
       pooled(key);
     }
@@ -157,7 +159,7 @@ void write_jepsen_events(const Chosen& chosen, Format format, TextBlocks& out) {
     if (event.of == EventToWrite::Of::nemesis) {
       const NemesisEvent& nemesis = history.nemesis[event.index];
       writer.start(Value::keyword("nemesis"), EventType::info, nemesis.operation);
-      writer.finish(absent, nemesis.value, KeysAs::field);
+      writer.finish(absent, nemesis.value, KeysAs::nothing);
       continue;
     }
     const CallId call = chosen.entries[event.index].call;

@@ -215,6 +215,8 @@ TEST_CASE("a Jepsen history that proves nothing is refused with its line") {
       {"\n0 :ok :read 1", "completion-without-invocation|line 2"},
       {"0 :info :read 1", "completion-without-invocation|line 1"},
       {invoke + invoke, "busy-process|line 2|line 1"},
+      {invoke + "{:process 1 :type :invoke :f :read :key 1}", "missing-key|line 2|line 1"},
+      {"{:process 1 :type :invoke :f :read :key 1}\n" + invoke, "missing-key|line 2|line 1"},
       {invoke + "{:process 0 :type :ok :f :write}", "completion-mismatch|line 2"},
       {invoke + "{:process 0 :type :done :f :read}", "malformed|line 2|`:done`"},
       {invoke + "{:type :ok :f :read}", "malformed|line 2|`process`"},
