@@ -11,7 +11,7 @@ void Refuter::reset() {
 }
 
 void Refuter::aim(Problem& problem, bool possible_steps, Deadline stuck) {
-  if (aimed_ && stuck <= last_ && (!whole_ || stuck <= stuck_ + margin_)) return;
+  if (aimed_ && stuck <= last_ && stuck <= stuck_ + first_margin()) return;
   problem_ = &problem;
   possible_steps_ = possible_steps;
   stuck_ = stuck;

@@ -21,8 +21,8 @@ namespace plumbline {
 class Refuter {
  public:
   void reset();
-  /// Turns to `stuck`, unless the present window covers it. `problem` must stay as it is until the
-  /// next reset().
+  /// Starts again with a narrow window, unless `stuck` has hardly moved: a wide one that covers it
+  /// may never be decided. `problem` must stay as it is until the next reset().
   void aim(Problem& problem, bool possible_steps, Deadline stuck);
 
   /// As Search::run(). `found` and `exhausted` hold for the whole problem.
