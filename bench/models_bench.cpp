@@ -72,7 +72,7 @@ CHECK_VALID(growing_set, Recipe{.model = "set",
 
 CHECK_VALID(queue_search, repeating("fifo-queue"));
 CHECK_VALID(unordered_queue_search, repeating("unordered-queue"));
-CHECK_VALID(stack_search, repeating("stack"));
+CHECK_VALID(stack_search, Recipe{.model = "stack", .calls = 200, .clients = 6, .values = 5});
 CHECK_VALID(priority_queue_search, repeating("priority-queue"));
 CHECK_VALID(kv_search, repeating("kv"));
 CHECK_VALID(counter_search, repeating("counter"));

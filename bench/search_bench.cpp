@@ -37,7 +37,11 @@ void search_shape(benchmark::State& state, const testing::Recipe& recipe, Switch
       {"crashy", {.calls = 20'000, .clients = 15, .values = 40, .unanswered = 0.1}},
       {"spoiled",
        {.calls = 50'000, .clients = 12, .values = 40, .unanswered = 0.005, .corruptions = 3}},
+      {"refuted",
+       {.calls = 20'000, .clients = 30, .values = 0, .unanswered = 0.02, .corruptions = 1}},
       {"appends", {.model = "kv", .calls = 5000, .clients = 20, .values = 0, .unanswered = 0.02}},
+      {"transactions",
+       {.model = "multi-register", .calls = 3000, .clients = 6, .unanswered = 0.05}},
       {"counter", {.model = "counter", .calls = 2000, .clients = 10, .unanswered = 0.02}},
   };
   const std::pair<std::string, Switch> variants[] = {
