@@ -42,12 +42,18 @@ class GuessedModel final : public BoundModel {
     for (std::size_t pass = 0; pass < probe_distances.size(); ++pass) guess_needs(pass);
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       if (made_by(i) != no_state || guess_for(i).read_only) continue;
-      if (entries_[i].role == Role::mandatory) return false;
+      if (entries_[i].role == Role::mandatory) {
+        unexplained_ = entries_[i].call;
+        return false;
+      }
       guess_for(i).read_only = true;
     }
     merge_unneeded_states();
     return true;
   }
+
+  /// After guess() has failed: a call that is legal in no state nearby, if that was why.
+  [[nodiscard]] CallId unexplained() const { return unexplained_; }
 
   bool replays(std::span<const CallId> order) {
     StateId state = starts_.front().certain ? starts_.front().state : no_state;
@@ -145,23 +151,24 @@ class GuessedModel final : public BoundModel {
   Successors starts_;
   Successors successors_;
   std::uint64_t probes_ = 0;
+  CallId unexplained_ = no_call;
 };
 
 }  // namespace
 
-std::optional<std::vector<CallId>> conjecture_witness(const BoundModel& model,
-                                                      std::span<const Entry> entries,
-                                                      const Techniques& techniques, Watch& watch,
-                                                      std::uint64_t& steps) {
+Conjecture conjecture(const BoundModel& model, std::span<const Entry> entries,
+                      const Techniques& techniques, Watch& watch, std::uint64_t& steps) {
   GuessedModel guessed(model, entries, watch);
-  if (!guessed.guess()) return std::nullopt;
+  if (!guessed.guess()) return {.suspect = guessed.unexplained()};
   Options options{.budget = conjectured_steps_a_call * entries.size(), .techniques = techniques};
   options.techniques.tabulation = false;
   Decision decision = decide(guessed, entries, options, watch);
   steps += decision.steps;
-  if (decision.verdict != Verdict::linearizable || !guessed.replays(decision.order))
-    return std::nullopt;
-  return std::move(decision.order);
+  if (decision.verdict == Verdict::violation) {
+    return {.suspect = decision.suspects.empty() ? decision.reach.deadline : decision.suspects[0]};
+  }
+  if (decision.verdict != Verdict::linearizable || !guessed.replays(decision.order)) return {};
+  return {.witness = std::move(decision.order)};
 }
 
 }  // namespace plumbline

@@ -4,23 +4,30 @@
 
 namespace plumbline {
 
-void Refuter::reset() {
+void Refuter::reset() { enter(Phase::idle); }
+
+void Refuter::enter(Phase phase) {
   past_steps_ = steps();
   past_effort_ = effort();
-  aimed_ = false;
+  phase_ = phase;
 }
 
 void Refuter::aim(Problem& problem, bool possible_steps, Deadline stuck) {
-  if (aimed_ && stuck <= last_ && stuck <= stuck_ + first_margin()) return;
+  const Plan whole = problem.plan();
+  if (phase_ == Phase::idle) {
+    has_overwrites_ = std::ranges::any_of(whole.kinds, &Kind::overwrites);
+    bound_.start(whole);
+  } else if (stuck <= last_ && stuck <= stuck_ + first_margin()) {
+    return;
+  }
   problem_ = &problem;
   possible_steps_ = possible_steps;
   stuck_ = stuck;
   margin_ = first_margin();
-  focus_ = problem.plan().kinds[problem.timeline()[stuck].kind].needs;
+  focus_ = whole.kinds[problem.timeline()[stuck].kind].needs;
   counted_.clear();
-  whole_ = !problem.plan().techniques->windows;
-  cut_window();
-  attempt();
+  whole_ = !whole.techniques->windows;
+  place_window();
 }
 
 std::uint64_t Refuter::first_margin() const { return problem_->timeline().slots() / 4 + 1; }
@@ -37,27 +44,43 @@ void Refuter::widen() {
   }
 }
 
-void Refuter::cut_window() {
+void Refuter::place_window() {
   plan_ = problem_->plan();
   plan_.possible_steps = possible_steps_;
   const Timeline& calls = *plan_.timeline;
   last_ = calls.size() - 1;
   if (whole_) {
     plan_.by_invocation = calls.open_classes().empty() || !plan_.techniques->deadline_order;
-    return;
+    return attempt();
   }
   last_ = static_cast<Deadline>(std::min<std::uint64_t>(last_, calls[stuck_].reach + 4 * margin_));
   const Deadline from = calls[stuck_].from;
-  const auto first = static_cast<Deadline>(from - std::min<std::uint64_t>(from, margin_));
-  window_.cut(plan_, problem_->all_states(), first, last_, focus_);
+  first_ = static_cast<Deadline>(from - std::min<std::uint64_t>(from, margin_));
+  if (first_ > 0 && !has_overwrites_ && problem_->all_states().empty()) {
+    enter(Phase::bounding);
+  } else {
+    cut_window(problem_->all_states());
+  }
+}
+
+void Refuter::bound_states(std::uint64_t most_steps) {
+  std::uint64_t taken = 0;
+  const bool done = bound_.advance(first_, taken, most_steps);
+  past_steps_ += taken;
+  past_effort_ += taken;
+  if (done) cut_window(bound_.states());
+}
+
+void Refuter::cut_window(std::span<const Successor> states) {
+  window_.cut(plan_, states, first_, last_, focus_);
   if (!window_.coarse()) focus_ = no_state;
   plan_ = window_.plan();
   past_effort_ += plan_.timeline->size();
+  attempt();
 }
 
 void Refuter::attempt() {
-  reset();
-  aimed_ = true;
+  enter(Phase::searching);
   plan_.counting = plan_.techniques->bounds ? Counting::unlimited : Counting::exact;
   // A window numbers the open classes as the whole does, but may end before the last of them.
   std::erase_if(counted_, [&](std::uint32_t open_class) {
@@ -71,18 +94,24 @@ void Refuter::attempt() {
 
 Search::Status Refuter::run(std::uint64_t step_limit, std::uint64_t effort_limit) {
   while (steps() < step_limit && effort() < effort_limit) {
+    if (phase_ == Phase::bounding) {
+      bound_states(std::min(step_limit - steps(), effort_limit - effort()));
+      continue;
+    }
     const Search::Status status =
         search_.run(step_limit - past_steps_, effort_limit - past_effort_);
     if (status == Search::Status::paused || status == Search::Status::exhausted) return status;
 
     const std::vector<std::uint32_t> overused = search_.overused();
     counted_.insert(counted_.end(), overused.begin(), overused.end());
-    if (overused.empty()) {
-      if (whole_) return Search::Status::found;
+    if (!overused.empty()) {
+      attempt();
+    } else if (whole_) {
+      return Search::Status::found;
+    } else {
       widen();
-      cut_window();
+      place_window();
     }
-    attempt();
   }
   return Search::Status::paused;
 }

@@ -18,6 +18,10 @@ constexpr std::size_t notable_bytes = std::size_t{1} << 16;
 /// About what ranking a call and searching past it take.
 constexpr std::size_t bytes_a_call = 96;
 
+constexpr std::uint64_t usual_effort_a_call = 8;
+constexpr std::uint64_t quotas_to_crawl = 32;
+constexpr std::uint64_t refuting_effort_a_call = 128;
+
 constexpr unsigned most_blank_slates = 8;
 
 }  // namespace
@@ -170,7 +174,10 @@ Solver::Halt Solver::run_seeker(std::uint64_t step_limit) {
   while (true) {
     const std::uint64_t steps_before = seeker_.steps();
     const auto turn_ends = [&] {
-      return std::max(seeker_.effort_at_furthest(), seeker_turn_began_) + quota_;
+      // A seeker that only crawls on must let the others have a try too.
+      return std::min(std::max(seeker_.effort_at_furthest(), seeker_turn_began_) + quota_,
+                      std::max(usual_effort_a_call * entries_.size(),
+                               seeker_turn_began_ + quotas_to_crawl * quota_));
     };
     const Search::Status status =
         seeker_.run(step_limit, std::min(turn_ends(), seeker_.effort() + slice));
@@ -212,7 +219,7 @@ void Solver::after_seeker(const Halt& halt) {
   } else if (halt.status != Search::Status::paused) {
     conclude(seeker_, halt.status);
   } else if (halt.turn_over) {
-    if (!reserve_ || !reserve_->own_problem) aim_refuter();
+    if (!reserve_ || !reserve_->own_problem) aim_refuter(furthest());
     seeker_.look_harder();
     seeker_turn_began_ = seeker_.effort();
     refuters_turn_ = reserve_ != nullptr;
@@ -229,20 +236,32 @@ void Solver::after_refuter(const Halt& halt) {
     refuters_turn_ = false;
     quota_ = std::min(2 * quota_, unlimited_steps >> 8);
     try_conjecture();
-    if (racing() && !ending_) aim_refuter();
+    if (racing() && !ending_) aim_refuter(furthest());
   }
 }
 
 void Solver::try_conjecture() {
   if (conjectured_ || !problem_->too_large_to_tabulate() || 16 * quota_ < entries_.size()) return;
   conjectured_ = true;
-  auto witness = conjecture_witness(*model_, entries_, options_->techniques, *watch_, past_steps_);
-  if (!witness) return;
-  monitored_ = {.monitor = "search", .linearizable = true, .witness = std::move(*witness)};
+  Conjecture guessed = conjecture(*model_, entries_, options_->techniques, *watch_, past_steps_);
+  if (!guessed.witness) return try_refuting(guessed.suspect);
+  monitored_ = {.monitor = "search", .linearizable = true, .witness = std::move(*guessed.witness)};
   ending_ = {Verdict::linearizable};
 }
 
-void Solver::aim_refuter() {
+/// Gives the refuter a long turn at a call that the seeker has yet to reach.
+void Solver::try_refuting(CallId suspect) {
+  const Timeline& calls = problem_->timeline();
+  for (Deadline call = furthest() + 1; call < calls.size(); ++call) {
+    if (calls[call].call != suspect) continue;
+    quota_ = std::max(quota_, refuting_effort_a_call * entries_.size());
+    aim_refuter(call);
+    refuters_turn_ = reserve_ != nullptr;
+    return;
+  }
+}
+
+void Solver::aim_refuter(Deadline stuck) {
   if (problem_->tabulating()) {
     const bool learned = tabulate(*problem_, 4 * quota_);
     if (!problem_->all_states().empty()) drop_refuter();
@@ -265,7 +284,7 @@ void Solver::aim_refuter() {
     if (!problem_->all_states().empty()) tabulate(*own, unlimited_steps);
   }
   const Deadline last = problem_->timeline().size() - 1;
-  refuter.aim(own ? *own : *problem_, possible_steps_, std::min(furthest(), last));
+  refuter.aim(own ? *own : *problem_, possible_steps_, std::min(stuck, last));
   refuter_turn_ends_ = refuter.effort() + quota_;
 }
 

@@ -19,7 +19,8 @@ inline constexpr std::uint64_t unlimited_steps = std::numeric_limits<std::uint64
 
 /// Decides some calls of one subject: by a monitor if the model has one that applies, or else by
 /// two strategies that take turns. The *seeker* looks for a witness and has the turn for as long as
-/// it gets further. When it is stuck, the Refuter gets as much effort, and the quota doubles.
+/// it gets further at a fair pace. When it is stuck, the Refuter gets as much effort, and the quota
+/// doubles.
 ///
 /// The turns are fixed by counts alone. So the result is the same however the work is divided among
 /// calls of advance(), and whether or not the two run at once.
@@ -80,7 +81,8 @@ class Solver {
   void after_seeker(const Halt& halt);
   void after_refuter(const Halt& halt);
   void try_conjecture();
-  void aim_refuter();
+  void try_refuting(CallId suspect);
+  void aim_refuter(Deadline stuck);
   bool tabulate(Problem& problem, std::uint64_t effort);
   void conclude(const Search& search, Search::Status status);
   void stop(Limit limit);

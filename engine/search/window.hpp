@@ -12,13 +12,14 @@ namespace plumbline {
 /// window. If the window has none, neither has the whole; if it has one, that proves nothing.
 ///
 /// Calls that may lie on either side of an end become optional, and open calls invoked before the
-/// window all stay available. The window begins either from every reachable state, or just before
-/// an overwriting call, where the state does not matter.
+/// window all stay available. The window begins either from every state that is possible there, or
+/// just before an overwriting call, where the state does not matter.
 class Window {
  public:
-  /// Cuts a window that holds at least the deadlines from `first` to `last`. `all_states` is empty
-  /// if they are not known. With neither those nor an overwrite, it begins where the whole does.
-  /// Unless `focus` is `no_state`, it is weakened further by an Abstraction, if that can be done.
+  /// Cuts a window that holds at least the deadlines from `first` to `last`. `all_states` holds
+  /// each state that is possible at `first`, or is empty if they are not known. With neither those
+  /// nor an overwrite, it begins where the whole does. Unless `focus` is `no_state`, it is weakened
+  /// further by an Abstraction, if that can be done.
   void cut(const Plan& whole, std::span<const Successor> all_states, Deadline first, Deadline last,
            StateId focus);
 

@@ -126,6 +126,20 @@ TEST_CASE("a user's register agrees with brute force on the built-in one") {
   CHECK(violations > cases / 20);
 }
 
+TEST_CASE("a late stale read costs few steps, though the model declares no fact") {
+  constexpr std::size_t calls = 6000;
+  History history = random_history({.calls = calls, .clients = 14, .values = 0}).history;
+  const Options options{.budget = 100 * calls, .shrink = false};
+  CHECK(check(bench::PlainRegister{}, bench::register_calls(history), options));
+  Instant now = never / 2;
+  for (const auto& [operation, value] : {std::pair{"write", -1}, {"write", -2}, {"read", -1}}) {
+    now += 2;
+    history.add({0, operation, std::nullopt, value, value, now, now + 1});
+  }
+  CHECK(check(bench::PlainRegister{}, bench::register_calls(history), options).verdict ==
+        Verdict::violation);
+}
+
 TEST_CASE("lookahead and merging agree with brute force on a nondeterministic log") {
   unsigned violations = 0;
   const unsigned cases = scaled(1500);

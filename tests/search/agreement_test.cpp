@@ -16,6 +16,12 @@ TableCase case_for(unsigned seed, std::mt19937_64& random) {
   return random_table_case(random, {.calls = 2 + seed % 17, .family = family_for(seed)});
 }
 
+/// Leaves a window nothing to begin from but a StateBound.
+void hide_overwrites(TableCase& made, Techniques& techniques) {
+  for (Kind& facts : made.table.facts) facts = {.read_only = facts.read_only};
+  techniques.tabulation = false;
+}
+
 void require_agreement(const BoundModel& model, const TableCase& made, const Options& options,
                        Verdict expected) {
   Watch watch(options);
@@ -91,12 +97,13 @@ TEST_CASE("on longer histories the techniques agree with the search without them
 }
 
 TEST_CASE("the refuter alone agrees with brute force, wherever it is aimed") {
-  for (unsigned seed = 0; seed < scaled(10000); ++seed) {
+  for (unsigned seed = 0; seed < scaled(20000); ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed + 1000000007ULL);
-    const TableCase made = case_for(seed, random);
+    TableCase made = seed % 4 == 3 ? tight_register_run(random) : case_for(seed, random);
+    Techniques techniques = random_techniques(random);
+    if (seed % 2 == 1) hide_overwrites(made, techniques);
     const auto model = bind_table(made.table, made.history);
-    const Techniques techniques = random_techniques(random);
     Problem problem(*model, techniques);
     problem.load(made.entries);
     if (problem.timeline().size() == 0) continue;
@@ -136,10 +143,11 @@ TEST_CASE("where a solver pauses changes nothing") {
   for (unsigned seed = 0; seed < scaled(1500); ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
-    const TableCase made =
+    TableCase made =
         random_table_case(random, {.calls = 5 + seed % 31, .family = family_for(seed)});
-    const auto model = bind_table(made.table, made.history);
     Options options{.techniques = {.head_start = 1U << (seed % 6)}};
+    if (seed % 5 == 0) hide_overwrites(made, options.techniques);
+    const auto model = bind_table(made.table, made.history);
     if (seed % 4 == 0) options.budget = random() % 300;
     Watch watch(options);
     const Decision whole = decide(*model, made.entries, options, watch);

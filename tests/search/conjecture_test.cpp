@@ -18,7 +18,7 @@ TEST_CASE("a conjectured order is a real witness, however wrong the guesses") {
     const auto model = bind_table(made.table, made.history);
     Watch watch(Options{});
     std::uint64_t steps = 0;
-    const auto witness = conjecture_witness(*model, made.entries, {}, watch, steps);
+    const auto witness = conjecture(*model, made.entries, {}, watch, steps).witness;
     if (!witness) continue;
     ++found;
     REQUIRE(fault_in_order(*model, made.entries, *witness) == std::string());
