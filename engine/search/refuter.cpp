@@ -17,7 +17,7 @@ void Refuter::aim(Problem& problem, bool possible_steps, Deadline stuck) {
   if (phase_ == Phase::idle) {
     has_overwrites_ = std::ranges::any_of(whole.kinds, &Kind::overwrites);
     bound_.start(whole);
-  } else if (stuck <= last_ && stuck <= stuck_ + first_margin()) {
+  } else if (stuck >= stuck_ && stuck <= last_ && stuck <= stuck_ + first_margin()) {
     return;
   }
   problem_ = &problem;
@@ -58,6 +58,7 @@ void Refuter::place_window() {
   first_ = static_cast<Deadline>(from - std::min<std::uint64_t>(from, margin_));
   if (first_ > 0 && !has_overwrites_ && problem_->all_states().empty()) {
     enter(Phase::bounding);
+    bound_.aim(first_);
   } else {
     cut_window(problem_->all_states());
   }
@@ -65,10 +66,18 @@ void Refuter::place_window() {
 
 void Refuter::bound_states(std::uint64_t most_steps) {
   std::uint64_t taken = 0;
-  const bool done = bound_.advance(first_, taken, most_steps);
+  const bool done = bound_.advance(taken, most_steps);
   past_steps_ += taken;
   past_effort_ += taken;
-  if (done) cut_window(bound_.states());
+  if (!done) return;
+  if (bound_.impasse() == no_deadline) return cut_window(bound_.states());
+  plan_.starts = {};
+  attempt();
+}
+
+CallId Refuter::obstacle() const {
+  const Deadline impasse = bound_.impasse();
+  return (*plan_.timeline)[impasse != no_deadline ? impasse : search_.furthest()].call;
 }
 
 void Refuter::cut_window(std::span<const Successor> states) {

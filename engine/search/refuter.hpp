@@ -39,7 +39,7 @@ class Refuter {
 
   [[nodiscard]] const Search& search() const { return search_; }
   /// After `exhausted`: the call whose return no order of the weaker problem got past.
-  [[nodiscard]] CallId obstacle() const { return (*plan_.timeline)[search_.furthest()].call; }
+  [[nodiscard]] CallId obstacle() const;
 
   [[nodiscard]] std::size_t bytes() const {
     return search_.bytes() + window_.bytes() + bound_.bytes();

@@ -236,7 +236,7 @@ void Solver::after_refuter(const Halt& halt) {
     refuters_turn_ = false;
     quota_ = std::min(2 * quota_, unlimited_steps >> 8);
     try_conjecture();
-    if (racing() && !ending_) aim_refuter(furthest());
+    if (racing() && !ending_ && !refuters_turn_) aim_refuter(furthest());
   }
 }
 

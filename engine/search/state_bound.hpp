@@ -22,15 +22,20 @@ class StateBound {
   /// What `plan` points to must stay as it is until the next start().
   void start(const Plan& plan);
 
-  /// Works towards the states in which all calls before `deadline` are placed, and none that is
-  /// invoked later. Adds its steps to `steps`, and returns false if they reach `limit` first.
-  bool advance(Deadline deadline, std::uint64_t& steps, std::uint64_t limit);
-  /// After advance() has returned true. Empty if it gave up, or if no order comes so far.
+  /// Turns to the states in which all calls before `deadline` are placed, and none that is invoked
+  /// later. `deadline` is not 0.
+  void aim(Deadline deadline);
+  /// Adds its steps to `steps`, and returns false if they reach `limit` before it is done.
+  bool advance(std::uint64_t& steps, std::uint64_t limit);
+
+  /// Once it is done. Empty if it gave up, or met an impasse.
   [[nodiscard]] std::span<const Successor> states() const { return states_; }
+  /// A link that is legal in none of its states, which refutes the whole; or `no_deadline`.
+  [[nodiscard]] Deadline impasse() const { return impasse_; }
 
   [[nodiscard]] std::size_t bytes() const {
     return links_.capacity() * sizeof(Link) + after_links_.capacity() * sizeof(StateId) +
-           kinds_.capacity() * sizeof(KindId);
+           near_.capacity() * (sizeof(Deadline) + sizeof(KindId));
   }
 
  private:
@@ -39,18 +44,23 @@ class StateBound {
     std::uint32_t states_end;  ///< in `after_links_`
   };
 
-  void begin_stretch(std::size_t links, Deadline last);
-  void add_link(Deadline call, std::uint64_t& steps);
+  [[nodiscard]] Deadline next_link() const;
+  void begin_stretch();
+  void list_kinds(Deadline first, Deadline last);
+  void add_link(std::uint64_t& steps);
   void reach(StateId state);
-  [[nodiscard]] Deadline next_link(Deadline before) const;
 
   Plan plan_;
+  Deadline deadline_ = 0;
   std::vector<Link> links_;
   std::vector<StateId> after_links_;
+  Deadline impasse_ = no_deadline;
   bool gave_up_ = false;
 
-  // The stretch at hand: from a link to a return.
-  Deadline last_ = no_deadline;
+  // The stretch at hand: from a link to the next, or else to the deadline.
+  Deadline next_ = no_deadline;
+  std::vector<Deadline> near_;  ///< its timed calls
+  Deadline listed_ = 0;         ///< `near_` has the arrivals before this
   std::vector<KindId> kinds_;
   Successors states_;
   std::size_t cell_ = 0;  ///< how many pairs of a state and a kind are stepped

@@ -140,6 +140,16 @@ TEST_CASE("a late stale read costs few steps, though the model declares no fact"
         Verdict::violation);
 }
 
+TEST_CASE("a read of a value that nobody wrote is refuted, though the model declares no fact") {
+  constexpr std::size_t calls = 6000;
+  History history = random_history({.calls = calls, .clients = 24, .values = 0}).history;
+  history.add({0, "read", std::nullopt, nullptr, -1, never / 2, never / 2});
+  history.add({0, "write", std::nullopt, -2, -2, never / 2 + 1, never / 2 + 1});
+  const Options options{.budget = 400 * calls, .shrink = false};
+  CHECK(check(bench::PlainRegister{}, bench::register_calls(history), options).verdict ==
+        Verdict::violation);
+}
+
 TEST_CASE("lookahead and merging agree with brute force on a nondeterministic log") {
   unsigned violations = 0;
   const unsigned cases = scaled(1500);
