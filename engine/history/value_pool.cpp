@@ -170,7 +170,7 @@ ValueId resolve_value(const Value& value, const IdOf& id_of, const Canonical& ca
     if (whole >= 0 && whole < small_integers) return small_integers + static_cast<ValueId>(whole);
     return id_of(Type::integer, bytes_of_integer(whole));
   }
-  if (value.is(Type::number) && value.text().find_first_of(".eE") != std::string::npos) {
+  if (value.is(Type::number) && is_decimal(value.text())) {
     return id_of(Type::number, usual_decimal(value.text()));
   }
   if (value.is(Type::number) && value.text() == "-0") return small_integers;

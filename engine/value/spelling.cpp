@@ -27,6 +27,10 @@ bool is_json_number(std::string_view token) {
   return token.empty();
 }
 
+bool is_decimal(std::string_view token) {
+  return token.find_first_of(".eE") != std::string_view::npos && is_json_number(token);
+}
+
 std::string usual_decimal(std::string_view number) {
   const std::size_t mark = std::min(number.find_first_of("eE"), number.size());
   const std::string sign = number.starts_with('-') ? "-" : "";

@@ -15,7 +15,9 @@ constexpr bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_json_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
 bool is_json_number(std::string_view token);
-/// The one spelling of all JSON numbers with this value and a fraction or an exponent: `1.5` for
+/// Whether it is a JSON number with a fraction or an exponent.
+bool is_decimal(std::string_view token);
+/// The one spelling of all decimals with the value of this JSON number: `1.5` for
 /// `1.50` or `15e-1`. Every digit is kept, and placed as JavaScript would; a whole number gets
 /// `.0`.
 std::string usual_decimal(std::string_view number);

@@ -8,6 +8,7 @@
 
 #include "model/builtin/builtin_machine.hpp"
 #include "model/interning/shared_maps.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::builtin {
 namespace {
@@ -28,8 +29,11 @@ class MultiRegisterModel final : public BuiltinModel {
     for (CallId call = 0; call < history.size(); ++call) {
       if (history.status[call] != Status::failed) check_transaction(call);
     }
-    std::map<std::string_view, const Value*> given;
-    for (const Member& member : initial.members()) given[member.name] = &member.value;
+    std::map<std::string, const Value*> given;
+    for (const Member& member : initial.members()) {
+      given[member.name] = &member.value;
+      if (is_decimal(member.name)) given.emplace(usual_decimal(member.name), &member.value);
+    }
     for (Cell& cell : cells_) {
       const auto found = given.find(cell.name);
       if (found != given.end()) cell.first_value = adopt(*found->second);
