@@ -29,7 +29,16 @@ class Findings {
     }
   }
 
-  void check_field(const Value& field) { check(field, {"name", "type_ref"}); }
+  void check_type_ref(const Value& type) {
+    if (!type.is(Value::Type::object)) return;
+    check(type, {"kind", "name", "of", "key", "value"});
+    for (const std::string_view inner : {"of", "value"}) check_type_ref(type[inner]);
+  }
+
+  void check_field(const Value& field) {
+    check(field, {"name", "type_ref"});
+    check_type_ref(field["type_ref"]);
+  }
 
   /// The keys of commands and views are checked as those are read.
   void check_declaration(std::string_view section, const Value& written) {
@@ -38,6 +47,8 @@ class Findings {
       check(written, {"name", "body", "reading"});
       check(body, {"kind", "of", "alphabet", "prefix", "invariants", "fields", "variants",
                    "attributes", "tag"});
+      check_type_ref(body["of"]);
+      for (const Member& variant : body["variants"].members()) check_type_ref(variant.value);
     } else if (section == "entities") {
       check(written, {"name", "domain", "identity", "fields", "state_type", "lifecycle",
                       "invariants", "relations"});
