@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <tuple>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -189,6 +190,23 @@ ValueId resolve_value(const Value& value, const IdOf& id_of, const Canonical& ca
                {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(ValueId)});
 }
 
+/// Sorts the entries of a set or a map, each `width` items long: integers first, then by their
+/// text.
+std::vector<Value> in_order_of_content(const std::vector<Value>& items, std::size_t width) {
+  std::vector<std::tuple<std::string, std::int64_t, std::size_t>> order;
+  for (std::size_t at = 0; at < items.size(); at += width) {
+    const bool whole = items[at].is(Value::Type::integer);
+    order.emplace_back(whole ? "" : to_edn(items[at]), whole ? items[at].integer() : 0, at);
+  }
+  std::sort(order.begin(), order.end());
+  std::vector<Value> sorted;
+  sorted.reserve(items.size());
+  for (const auto& [text, whole, at] : order) {
+    sorted.insert(sorted.end(), &items[at], &items[at] + width);
+  }
+  return sorted;
+}
+
 }  // namespace
 
 ValuePool::ValuePool() : store_(std::make_unique<Store>()) {}
@@ -329,9 +347,9 @@ Value ValuePool::value(ValueId id) const {
     case Type::array:
       return Value::array(values());
     case Type::set:
-      return Value::set(values());
+      return Value::set(in_order_of_content(values(), 1));
     case Type::map:
-      return Value::map(values());
+      return Value::map(in_order_of_content(values(), 2));
     case Type::object:
       break;
   }

@@ -130,6 +130,7 @@ TEST_CASE("EDN values are Clojure's") {
       {R"([1/3 1.5M 0x1f 007 ##Inf a.B$c \] \newline #"\d\""])",
        R"([1/3 1.5M 0x1f 007 ##Inf a.B$c \] \newline #"\d\""])"},
       {R"([#uuid "u" #object[a 0x1] #:ns{:a 1}])", R"([#uuid "u" #object [a 0x1] #:ns {:a 1}])"},
+      {"[:b #r{:a 1 :b #{:b :a -1}}]", "[:b #r {:a 1, :b #{-1 :a :b}}]"},
       {"[1 #_ 2]", "[1]"}};
   for (const auto& [form, read] : forms) CHECK(edn_value(form) == read);
   CHECK(mentions(edn_value("{:a 1 :a 2}"), "repeated"));

@@ -61,6 +61,7 @@ class ValuePool {
   [[nodiscard]] std::int64_t integer(ValueId id) const;
   [[nodiscard]] std::string_view text(ValueId id) const;
   [[nodiscard]] std::span<const ValueId> items(ValueId id) const;
+  /// Equal values come out the same from every pool, down to the order of a set or a map.
   [[nodiscard]] Value value(ValueId id) const;
 
   /// One more than the greatest id below `small_integers`.
