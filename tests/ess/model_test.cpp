@@ -458,8 +458,9 @@ TEST_CASE("an unknown key of an ir.json is refused by what depends on it") {
     return ess::Specification::parse(ir.insert(ir.find(place), R"("quota":1,)"));
   };
   const Operation lost_key{"Lose", "1", "not-out"};
-  for (const std::string place : {R"("name":"gym.Locker",)", R"("of":)", R"("name":"deposit")",
-                                  R"("name":"gym.Rented",)", R"("name":"lock",)"}) {
+  for (const std::string place :
+       {R"("name":"gym.Locker",)", R"("of":)", R"("name":"deposit")", R"("name":"gym.Rented",)",
+        R"("name":"lock",)", R"("kind":"primitive")"}) {
     CAPTURE(place);
     const ess::Specification later = with_key_before(place);
     CHECK(refusal(later, {rented_a}).find("`quota`, from a format after") != std::string::npos);

@@ -71,6 +71,7 @@ const Example examples[] = {
      ":txn [[:r :x nil] [:w \"x\" 1] [:r :x nil]] | [[:r :x 0] [:w \"x\" 1] [:r :x 1]]", good,
      R"({"x": 0})"},
     {"multi-register", ":txn [[:r 7 nil]] | [[:r 7 0]]", good, R"({"7": 0})"},
+    {"multi-register", ":txn [[:r 1.50 nil]] | [[:r 1.5 0]]", good, R"({"1.50": 0})"},
     {"multi-register",
      ":txn [[:w :x 1] [:w :y 1]] | ?; :txn [[:r :x nil]] | [[:r :x 1]]; :txn [[:r :y nil]]", bad},
     {"multi-register", ":txn [[:w :x 1]] | nil; :txn []; :txn [[:r :x nil]] | [[:r :x 1]]", good},
