@@ -69,6 +69,7 @@ void Solver::begin(std::span<const Entry> entries) {
 
 void Solver::advance(std::uint64_t allowance) {
   allowance_ = allowance;
+  if (prepared_ && steps() >= allowance) return;
   try {
     if (!prepared_) prepare();
     take_turns();
