@@ -71,6 +71,7 @@ void Refuter::bound_states(std::uint64_t most_steps) {
   past_effort_ += taken;
   if (!done) return;
   if (bound_.impasse() == no_deadline) return cut_window(bound_.states());
+  // No order gets past the impasse. A search from no state reports that in the usual way.
   plan_.starts = {};
   attempt();
 }

@@ -18,8 +18,10 @@ constexpr std::size_t notable_bytes = std::size_t{1} << 16;
 /// About what ranking a call and searching past it take.
 constexpr std::size_t bytes_a_call = 96;
 
+/// Past this effort, a turn of the seeker ends after so many quotas even if it gets further.
 constexpr std::uint64_t usual_effort_a_call = 8;
 constexpr std::uint64_t quotas_to_crawl = 32;
+/// The refuter's quota at a conjecture's suspect, which must cover a StateBound from the start.
 constexpr std::uint64_t refuting_effort_a_call = 128;
 
 constexpr unsigned most_blank_slates = 8;
