@@ -35,35 +35,15 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-  engine/*.cpp frontends/explore/*.cpp frontends/ltl/*.cpp)
-add_library(plumbline STATIC ${library_sources})
-add_library(plumbline::plumbline ALIAS plumbline)
-set_target_properties(plumbline PROPERTIES POSITION_INDEPENDENT_CODE ON)
-# Under CMAKE_UNITY_BUILD, the sources of one directory are compiled together.
-set_target_properties(plumbline PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS library_sources)
-  cmake_path(GET source PARENT_PATH directory)
-  cmake_path(RELATIVE_PATH directory BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-  string(MAKE_C_IDENTIFIER ${directory} group)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  # A flattened function would inline all that its neighbours define, cold paths too.
-  file(STRINGS ${source} flattened REGEX "gnu::flatten")
-  if(flattened)
-    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  endif()
-endforeach()
-target_compile_features(plumbline PUBLIC cxx_std_20)
-target_compile_options(plumbline PRIVATE -fno-semantic-interposition)
-target_include_directories(plumbline
-  PUBLIC
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontends/explore/include>
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontends/ltl/include>
-  PRIVATE engine)
-target_link_libraries(plumbline PRIVATE
-  $<BUILD_INTERFACE:Boost::headers> fmt::fmt OpenSSL::Crypto PkgConfig::xxhash PkgConfig::yaml
-  simdjson::simdjson TBB::tbb)
+include(cmake/layers.cmake)
+add_layer(engine/base LIBRARIES OpenSSL::Crypto PkgConfig::yaml simdjson::simdjson)
+add_layer(engine/core USES base)
+add_layer(engine/formats USES core)
+add_layer(engine/report USES core formats)
+add_layer(engine/ess USES core formats LIBRARIES OpenSSL::Crypto)
+add_layer(engine/batch USES ess report)
+add_layer(frontends/ltl USES batch LIBRARIES simdjson::simdjson)
+add_layer(frontends/explore USES batch ltl)
 
 add_subdirectory(frontends/c)
 if(PLUMBLINE_CLI OR PLUMBLINE_TESTS)

@@ -7,7 +7,8 @@
 #include <benchmark/benchmark.h>
 
 #include <plumbline/ess.hpp>
-#include <plumbline/ess/interpreter.hpp>
+
+#include "interpret/interpreter.hpp"
 
 namespace plumbline {
 namespace {

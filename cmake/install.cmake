@@ -8,7 +8,7 @@ install(TARGETS plumbline plumbline_c EXPORT plumbline
 if(TARGET plumbline_cli)
   install(TARGETS plumbline_cli)
 endif()
-file(GLOB header_dirs engine/include/plumbline frontends/*/include/plumbline)
+file(GLOB header_dirs engine/*/include/plumbline frontends/*/include/plumbline)
 install(DIRECTORY ${header_dirs} TYPE INCLUDE)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/plumbline/docs)
 

@@ -3,8 +3,8 @@ find_package(doctest REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/engine)
-target_link_libraries(test_support PUBLIC plumbline doctest::doctest fmt::fmt TBB::tbb)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC plumbline_internal doctest::doctest)
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # The benchmarks use this library too, and have a main() of their own.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

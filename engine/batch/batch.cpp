@@ -5,7 +5,7 @@
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
-#include "batch/check_file.hpp"
+#include "check_file.hpp"
 
 namespace plumbline {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <plumbline/builtin.hpp>
 
-#include "batch/share.hpp"
+#include "share.hpp"
 
 namespace plumbline {
 namespace {

@@ -1,4 +1,4 @@
-#include "batch/check_file.hpp"
+#include "check_file.hpp"
 
 #include <new>
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include <plumbline/batch.hpp>
+#include "batch.hpp"
 
 namespace plumbline {
 

@@ -3,8 +3,8 @@
 // a read is settled depends on all commands, but one subject decides that, and every shard borrows
 // that subject's group: checking a group twice cannot change the joined verdict.
 
-#include "batch/share.hpp"
-#include "batch/subject_groups.hpp"
+#include "share.hpp"
+#include "subject_groups.hpp"
 
 namespace plumbline {
 namespace {

@@ -1,4 +1,4 @@
-#include "batch/join_shares.hpp"
+#include "join_shares.hpp"
 
 #include <algorithm>
 #include <tuple>

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <plumbline/batch.hpp>
+#include "batch.hpp"
 
 namespace plumbline {
 namespace {

@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include <plumbline/files.hpp>
-#include <plumbline/shard.hpp>
 
-#include "batch/join_shares.hpp"
+#include "join_shares.hpp"
+#include "shard.hpp"
 
 namespace plumbline {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include <plumbline/shard.hpp>
+#include "shard.hpp"
 
 namespace plumbline {
 

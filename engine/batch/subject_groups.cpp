@@ -3,11 +3,11 @@
 // all of those are tied to "". And any two may be tied by a command that crosses rows, a binding, a
 // branch that one call arranges for another, or a call that does not say which row it addressed.
 
-#include "batch/subject_groups.hpp"
+#include "subject_groups.hpp"
 
 #include <algorithm>
 
-#include "ess/model/links.hpp"
+#include "partition/links.hpp"
 
 namespace plumbline {
 namespace {

@@ -10,8 +10,9 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include <plumbline/ess/system.hpp>
 #include <plumbline/formats.hpp>
+
+#include "ir/system.hpp"
 
 namespace plumbline {
 

@@ -1,4 +1,4 @@
-#include "formats/edn.hpp"
+#include "edn.hpp"
 
 #include <algorithm>
 #include <charconv>

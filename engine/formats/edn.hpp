@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/piece_values.hpp"
+#include "piece_values.hpp"
 #include "value/scanning.hpp"
 
 namespace plumbline {

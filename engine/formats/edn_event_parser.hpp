@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "formats/edn.hpp"
-#include "formats/jepsen_events.hpp"
+#include "edn.hpp"
+#include "jepsen_events.hpp"
 
 namespace plumbline {
 

@@ -1,4 +1,4 @@
-#include "formats/ess_calls.hpp"
+#include "ess_calls.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -8,8 +8,8 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "formats/ess_scalars.hpp"
-#include "formats/id_index.hpp"
+#include "ess_scalars.hpp"
+#include "id_index.hpp"
 
 namespace plumbline {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <plumbline/formats.hpp>
 
-#include "formats/ess_operations.hpp"
-#include "formats/growing_history.hpp"
+#include "ess_operations.hpp"
+#include "growing_history.hpp"
 
 namespace plumbline {
 

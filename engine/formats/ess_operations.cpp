@@ -1,4 +1,4 @@
-#include "formats/ess_operations.hpp"
+#include "ess_operations.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "formats/ess_scalars.hpp"
-#include "formats/json_pieces.hpp"
+#include "ess_scalars.hpp"
+#include "json_pieces.hpp"
 
 namespace plumbline {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <plumbline/history.hpp>
 
-#include "formats/piece_values.hpp"
-#include "formats/pieces.hpp"
+#include "piece_values.hpp"
+#include "pieces.hpp"
 
 namespace plumbline {
 

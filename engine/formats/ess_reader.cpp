@@ -7,10 +7,10 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "formats/ess_calls.hpp"
-#include "formats/ess_scalars.hpp"
-#include "formats/json_outline.hpp"
-#include "formats/readers.hpp"
+#include "ess_calls.hpp"
+#include "ess_scalars.hpp"
+#include "json_outline.hpp"
+#include "readers.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline {

@@ -1,4 +1,4 @@
-#include "formats/ess_scalars.hpp"
+#include "ess_scalars.hpp"
 
 #include <bit>
 #include <charconv>

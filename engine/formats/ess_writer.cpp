@@ -8,7 +8,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
-#include "formats/writers.hpp"
+#include "writers.hpp"
 
 namespace plumbline {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/growing_history.hpp"
+#include "growing_history.hpp"
 
 #include <fmt/core.h>
 

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <vector>
 
+#include <plumbline/detail/watch.hpp>
 #include <plumbline/history.hpp>
-#include <plumbline/watch.hpp>
 
 namespace plumbline {
 

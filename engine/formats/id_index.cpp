@@ -1,4 +1,4 @@
-#include "formats/id_index.hpp"
+#include "id_index.hpp"
 
 #include <algorithm>
 #include <atomic>

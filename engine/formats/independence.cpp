@@ -1,4 +1,4 @@
-#include "formats/independence.hpp"
+#include "independence.hpp"
 
 #include <algorithm>
 

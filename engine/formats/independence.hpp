@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <plumbline/value_pool.hpp>
+#include <plumbline/detail/value_pool.hpp>
 
 namespace plumbline {
 

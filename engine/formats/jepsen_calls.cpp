@@ -1,4 +1,4 @@
-#include "formats/jepsen_calls.hpp"
+#include "jepsen_calls.hpp"
 
 #include <algorithm>
 

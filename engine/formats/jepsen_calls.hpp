@@ -8,9 +8,9 @@
 
 #include <plumbline/formats.hpp>
 
-#include "formats/growing_history.hpp"
-#include "formats/independence.hpp"
-#include "formats/jepsen_events.hpp"
+#include "growing_history.hpp"
+#include "independence.hpp"
+#include "jepsen_events.hpp"
 
 namespace plumbline {
 

@@ -1,4 +1,4 @@
-#include "formats/edn_event_parser.hpp"
+#include "edn_event_parser.hpp"
 
 namespace plumbline {
 namespace {

@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include <plumbline/value_pool.hpp>
+#include <plumbline/detail/value_pool.hpp>
 
-#include "formats/piece_values.hpp"
-#include "formats/pieces.hpp"
+#include "piece_values.hpp"
+#include "pieces.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline {

@@ -1,5 +1,5 @@
-#include "formats/jepsen_events.hpp"
-#include "formats/json_pieces.hpp"
+#include "jepsen_events.hpp"
+#include "json_pieces.hpp"
 
 namespace plumbline {
 namespace {

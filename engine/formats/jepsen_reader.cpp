@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "formats/edn.hpp"
-#include "formats/jepsen_calls.hpp"
-#include "formats/json_outline.hpp"
-#include "formats/readers.hpp"
+#include "edn.hpp"
+#include "jepsen_calls.hpp"
+#include "json_outline.hpp"
+#include "readers.hpp"
 
 namespace plumbline {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/edn_event_parser.hpp"
+#include "edn_event_parser.hpp"
 
 namespace plumbline {
 namespace {

@@ -3,9 +3,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "formats/independence.hpp"
-#include "formats/jepsen_events.hpp"
-#include "formats/writers.hpp"
+#include "independence.hpp"
+#include "jepsen_events.hpp"
+#include "writers.hpp"
 
 namespace plumbline {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/json_outline.hpp"
+#include "json_outline.hpp"
 
 #include <plumbline/refusal.hpp>
 #include <plumbline/value.hpp>

@@ -1,4 +1,4 @@
-#include "formats/json_pieces.hpp"
+#include "json_pieces.hpp"
 
 namespace plumbline {
 

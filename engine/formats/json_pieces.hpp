@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "formats/piece_values.hpp"
-#include "formats/pieces.hpp"
+#include "piece_values.hpp"
+#include "pieces.hpp"
 #include "value/json_reader.hpp"
 
 namespace plumbline {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string_view>
 
-#include <plumbline/value_pool.hpp>
+#include <plumbline/detail/value_pool.hpp>
 
 #include "value/scanning.hpp"
 

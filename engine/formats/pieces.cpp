@@ -1,4 +1,4 @@
-#include "formats/pieces.hpp"
+#include "pieces.hpp"
 
 #include <algorithm>
 #include <mutex>

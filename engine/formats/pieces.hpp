@@ -15,7 +15,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/source.hpp"
+#include "source.hpp"
 
 namespace plumbline {
 

@@ -2,8 +2,8 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "formats/json_outline.hpp"
-#include "formats/readers.hpp"
+#include "json_outline.hpp"
+#include "readers.hpp"
 
 namespace plumbline {
 namespace {

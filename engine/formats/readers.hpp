@@ -2,7 +2,7 @@
 
 #include <plumbline/formats.hpp>
 
-#include "formats/source.hpp"
+#include "source.hpp"
 
 namespace plumbline {
 

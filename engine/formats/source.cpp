@@ -1,4 +1,4 @@
-#include "formats/source.hpp"
+#include "source.hpp"
 
 #include <algorithm>
 

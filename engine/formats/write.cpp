@@ -3,8 +3,8 @@
 
 #include <plumbline/files.hpp>
 
-#include "formats/writers.hpp"
 #include "value/spelling.hpp"
+#include "writers.hpp"
 
 namespace plumbline {
 

@@ -5,7 +5,7 @@
 #include <plumbline/formats.hpp>
 #include <plumbline/report.hpp>
 
-#include "report/extent.hpp"
+#include "extent.hpp"
 
 namespace plumbline {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "explain/explain.hpp"
 #include "explain/weakening.hpp"
-#include "report/page_sections.hpp"
-#include "report/page_style.hpp"
+#include "page_sections.hpp"
+#include "page_style.hpp"
 #include "search/decide.hpp"
 
 namespace plumbline {

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "report/page_figure.hpp"
+#include "page_figure.hpp"
 
 namespace plumbline::page {
 namespace {

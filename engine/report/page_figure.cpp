@@ -1,4 +1,4 @@
-#include "report/page_figure.hpp"
+#include "page_figure.hpp"
 
 #include <algorithm>
 #include <utility>

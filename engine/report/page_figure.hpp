@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include <plumbline/bound_model.hpp>
+#include <plumbline/detail/bound_model.hpp>
 #include <plumbline/result.hpp>
 
 // What the lanes page draws, and the steps from a result to its markup.

@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "explain/words.hpp"
-#include "report/page_layout.hpp"
-#include "report/page_nemesis.hpp"
+#include "page_layout.hpp"
+#include "page_nemesis.hpp"
 
 namespace plumbline::page {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/page_layout.hpp"
+#include "page_layout.hpp"
 
 #include <algorithm>
 #include <map>

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "report/page_figure.hpp"
+#include "page_figure.hpp"
 
 // Where things lie along the time axis, in pixels. Each distinct instant is a column, and columns
 // move apart until every bar is wide enough for its label.

@@ -1,4 +1,4 @@
-#include "report/page_nemesis.hpp"
+#include "page_nemesis.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "report/page_sections.hpp"
+#include "page_sections.hpp"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 
 #include <plumbline/page.hpp>
 
-#include "report/page_figure.hpp"
+#include "page_figure.hpp"
 
 // The text of the lanes page, around its drawings.
 namespace plumbline::page {

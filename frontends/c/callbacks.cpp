@@ -1,6 +1,6 @@
 // A model made of C functions is a user's model like any other, with texts as its states.
 
-#include <plumbline/typed/adapter.hpp>
+#include <plumbline/detail/adapter.hpp>
 
 #include "boundary.hpp"
 

@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 
 #include <plumbline/ltl/text.hpp>
-#include <plumbline/shard.hpp>
 
 #include "console.hpp"
 #include "report_printer.hpp"
+#include "shard.hpp"
 #include "shared_flags.hpp"
 
 namespace plumbline::cli {

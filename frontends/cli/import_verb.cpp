@@ -1,7 +1,7 @@
-#include <plumbline/ess/system.hpp>
 #include <plumbline/import.hpp>
 
 #include "console.hpp"
+#include "ir/system.hpp"
 #include "shared_flags.hpp"
 
 namespace plumbline::cli {

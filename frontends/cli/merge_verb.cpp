@@ -1,6 +1,5 @@
-#include <plumbline/shard.hpp>
-
 #include "report_printer.hpp"
+#include "shard.hpp"
 #include "shared_flags.hpp"
 
 namespace plumbline::cli {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <plumbline/batch.hpp>
 #include <plumbline/ess.hpp>
 #include <plumbline/options.hpp>
 
+#include "batch.hpp"
 #include "verb.hpp"
 
 // Flags that several verbs take, each group followed by what reads it.

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include <plumbline/ess/interpreter.hpp>
 #include <plumbline/explore.hpp>
+
+#include "interpret/interpreter.hpp"
 
 namespace plumbline::exploring {
 

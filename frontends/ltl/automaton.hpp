@@ -8,8 +8,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include <plumbline/executor.hpp>
-
+#include "model/executor.hpp"
 #include "progress.hpp"
 
 namespace plumbline::ltl {

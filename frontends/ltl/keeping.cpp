@@ -2,9 +2,9 @@
 #include <utility>
 
 #include <plumbline/builtin.hpp>
-#include <plumbline/executor.hpp>
 #include <plumbline/ltl/text.hpp>
 
+#include "model/executor.hpp"
 #include "product.hpp"
 
 namespace plumbline::ltl {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include <plumbline/machine.hpp>
+#include <plumbline/detail/machine.hpp>
 
 #include "program.hpp"
 

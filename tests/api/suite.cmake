@@ -1,7 +1,9 @@
 set(programs ${CMAKE_CURRENT_LIST_DIR}/programs)
 
 add_test(NAME compile-errors
-  COMMAND ${programs}/compile-errors ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/engine/include)
+  COMMAND ${programs}/compile-errors ${CMAKE_CXX_COMPILER}
+    "-I$<JOIN:$<TARGET_PROPERTY:plumbline,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+  COMMAND_EXPAND_LISTS)
 set_tests_properties(compile-errors PROPERTIES LABELS unsanitized)
 
 if(PLUMBLINE_INSTALL)
@@ -14,13 +16,12 @@ endif()
 # cannot be combined with another.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_executable(recorder_races ${programs}/recorder_races.cpp
-    ${PROJECT_SOURCE_DIR}/engine/history/journal.cpp
-    ${PROJECT_SOURCE_DIR}/engine/history/recorder.cpp)
+    ${PROJECT_SOURCE_DIR}/engine/core/history/journal.cpp
+    ${PROJECT_SOURCE_DIR}/engine/core/history/recorder.cpp)
   set_target_properties(recorder_races PROPERTIES UNITY_BUILD ON)
-  target_include_directories(recorder_races PRIVATE ${PROJECT_SOURCE_DIR}/engine)
   target_compile_options(recorder_races PRIVATE -O0 -fsanitize=thread)
   # A unity build has these sources in one object with others; the instrumented ones come first.
   target_link_options(recorder_races PRIVATE -fsanitize=thread LINKER:--allow-multiple-definition)
-  target_link_libraries(recorder_races PRIVATE plumbline fmt::fmt)
+  target_link_libraries(recorder_races PRIVATE plumbline_internal)
   add_test(NAME recorder-races COMMAND recorder_races)
 endif()

@@ -7,8 +7,8 @@
 
 #include <doctest/doctest.h>
 
-#include <plumbline/typed/as_value.hpp>
-#include <plumbline/typed/interned.hpp>
+#include <plumbline/detail/as_value.hpp>
+#include <plumbline/detail/interned.hpp>
 
 namespace plumbline::typed {
 namespace {

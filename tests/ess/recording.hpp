@@ -4,9 +4,10 @@
 #include <vector>
 
 #include <plumbline/ess.hpp>
-#include <plumbline/ess/interpreter.hpp>
 #include <plumbline/history.hpp>
 #include <plumbline/result.hpp>
+
+#include "interpret/interpreter.hpp"
 
 namespace plumbline::testing {
 

@@ -10,7 +10,7 @@
 #include <plumbline/formats.hpp>
 #include <plumbline/refusal.hpp>
 
-#include "ess/model/model.hpp"
+#include "check/model.hpp"
 #include "recording.hpp"
 #include "search/decide.hpp"
 #include "support/paths.hpp"

@@ -1,4 +1,4 @@
-#include "ess/source/load.hpp"
+#include "lower/load.hpp"
 
 #include <filesystem>
 

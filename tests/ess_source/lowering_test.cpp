@@ -3,10 +3,10 @@
 #include <doctest/doctest.h>
 
 #include <plumbline/ess.hpp>
-#include <plumbline/ess/system.hpp>
 #include <plumbline/refusal.hpp>
 
-#include "ess/source/load.hpp"
+#include "ir/system.hpp"
+#include "lower/load.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::ess {

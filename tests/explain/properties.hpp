@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <plumbline/bound_model.hpp>
+#include <plumbline/detail/bound_model.hpp>
 #include <plumbline/result.hpp>
 
 namespace plumbline::testing {

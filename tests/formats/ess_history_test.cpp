@@ -7,8 +7,8 @@
 #include <plumbline/checker.hpp>
 #include <plumbline/refusal.hpp>
 
-#include "formats/ess_scalars.hpp"
-#include "formats/reading.hpp"
+#include "ess_scalars.hpp"
+#include "reading.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::testing {

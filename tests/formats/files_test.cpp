@@ -9,7 +9,7 @@
 #include <plumbline/files.hpp>
 #include <plumbline/refusal.hpp>
 
-#include "formats/reading.hpp"
+#include "reading.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::testing {

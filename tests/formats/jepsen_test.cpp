@@ -8,9 +8,9 @@
 #include <plumbline/checker.hpp>
 #include <plumbline/refusal.hpp>
 
-#include "formats/reading.hpp"
-#include "formats/source.hpp"
 #include "history/late_arguments.hpp"
+#include "reading.hpp"
+#include "source.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::testing {

@@ -1,11 +1,11 @@
-#include "formats/reading.hpp"
+#include "reading.hpp"
 
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <plumbline/refusal.hpp>
 
-#include "formats/source.hpp"
+#include "source.hpp"
 
 namespace plumbline::testing {
 

@@ -5,7 +5,7 @@
 #include <plumbline/history.hpp>
 #include <plumbline/refusal.hpp>
 
-#include "formats/reading.hpp"
+#include "reading.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::testing {

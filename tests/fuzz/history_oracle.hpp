@@ -13,7 +13,7 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "formats/source.hpp"
+#include "source.hpp"
 
 namespace plumbline::fuzzing {
 

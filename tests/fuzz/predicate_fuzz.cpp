@@ -3,7 +3,7 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "ess/source/predicate.hpp"
+#include "lower/predicate.hpp"
 #include "value/yaml.hpp"
 
 namespace {

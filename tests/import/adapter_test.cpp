@@ -1,4 +1,4 @@
-#include "formats/import/adapter.hpp"
+#include "import/adapter.hpp"
 
 #include <doctest/doctest.h>
 

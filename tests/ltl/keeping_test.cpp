@@ -3,8 +3,8 @@
 #include <doctest/doctest.h>
 
 #include <plumbline/builtin.hpp>
-#include <plumbline/executor.hpp>
 
+#include "model/executor.hpp"
 #include "notation.hpp"
 #include "support/brute_force.hpp"
 #include "support/paths.hpp"

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include <plumbline/machine.hpp>
+#include <plumbline/detail/machine.hpp>
 
 namespace plumbline::testing {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include <plumbline/bound_model.hpp>
+#include <plumbline/detail/bound_model.hpp>
 #include <plumbline/result.hpp>
 
 namespace plumbline::testing {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include <plumbline/ess/interpreter.hpp>
+#include "interpret/interpreter.hpp"
 
 namespace plumbline::testing {
 namespace {

@@ -4,8 +4,9 @@
 #include <mutex>
 #include <string>
 
-#include <plumbline/ess/store.hpp>
 #include <plumbline/explore/target.hpp>
+
+#include "interpret/store.hpp"
 
 namespace plumbline::testing {
 

@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include <plumbline/bound_model.hpp>
+#include <plumbline/detail/bound_model.hpp>
 #include <plumbline/options.hpp>
 
 namespace plumbline::testing {

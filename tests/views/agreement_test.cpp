@@ -7,7 +7,7 @@
 
 #include <doctest/doctest.h>
 
-#include "ess/views/views.hpp"
+#include "check/views/views.hpp"
 #include "search/decide.hpp"
 #include "support/paths.hpp"
 #include "support/table_model.hpp"

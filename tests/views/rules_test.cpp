@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "ess/views/views.hpp"
+#include "check/views/views.hpp"
 #include "support/table_model.hpp"
 
 namespace plumbline::ess {

@@ -1,4 +1,4 @@
-#include "formats/import/adapter.hpp"
+#include "import/adapter.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -4,8 +4,8 @@
 #include <plumbline/import.hpp>
 #include <plumbline/refusal.hpp>
 
-#include "formats/import/log_calls.hpp"
-#include "formats/writers.hpp"
+#include "import/log_calls.hpp"
+#include "writers.hpp"
 
 namespace plumbline {
 namespace importing {

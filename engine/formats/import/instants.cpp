@@ -1,9 +1,9 @@
-#include "formats/import/instants.hpp"
+#include "import/instants.hpp"
 
 #include <algorithm>
 #include <chrono>
 
-#include "formats/ess_scalars.hpp"
+#include "ess_scalars.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::importing {

@@ -1,4 +1,4 @@
-#include "formats/import/log_calls.hpp"
+#include "import/log_calls.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -7,7 +7,7 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "formats/id_index.hpp"
+#include "id_index.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::importing {

@@ -9,8 +9,8 @@
 
 #include <plumbline/import.hpp>
 
-#include "formats/growing_history.hpp"
-#include "formats/import/log_lines.hpp"
+#include "growing_history.hpp"
+#include "import/log_lines.hpp"
 #include "value/sha256.hpp"
 
 namespace plumbline::importing {

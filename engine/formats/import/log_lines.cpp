@@ -1,4 +1,4 @@
-#include "formats/import/log_lines.hpp"
+#include "import/log_lines.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "formats/ess_scalars.hpp"
+#include "ess_scalars.hpp"
 #include "value/json_reader.hpp"
 #include "value/sha256.hpp"
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "formats/import/adapter.hpp"
-#include "formats/import/instants.hpp"
-#include "formats/piece_values.hpp"
-#include "formats/pieces.hpp"
+#include "import/adapter.hpp"
+#include "import/instants.hpp"
+#include "piece_values.hpp"
+#include "pieces.hpp"
 
 namespace plumbline::importing {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <plumbline/column.hpp>
+#include <plumbline/detail/column.hpp>
 #include <plumbline/files.hpp>
 
 namespace plumbline::ltl {

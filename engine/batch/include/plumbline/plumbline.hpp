@@ -1,0 +1,71 @@
+#pragma once
+
+// All that a harness needs: write a model (<plumbline/model.hpp>) or name a built-in one, build or
+// record a history, and call check().
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <plumbline/builtin.hpp>
+#include <plumbline/checker.hpp>
+#include <plumbline/detail/adapter.hpp>
+#include <plumbline/detail/typed_history.hpp>
+#include <plumbline/files.hpp>
+#include <plumbline/formats.hpp>
+#include <plumbline/model.hpp>
+#include <plumbline/page.hpp>
+#include <plumbline/recorder.hpp>
+#include <plumbline/refusal.hpp>
+#include <plumbline/report.hpp>
+
+namespace plumbline {
+
+/// Joins a user's model to a history. Both must outlive the result, and stay unchanged.
+template <class M, class Input, class Output>
+std::unique_ptr<BoundModel> bind_model(const M& model, const TypedHistory<Input, Output>& history) {
+  return typed::bind_rules(typed::rules_of(model, history), history.numbered(), history.numbered());
+}
+
+/// Checks a history against a user's model. An exception from the model reaches the caller, and a
+/// fact that step() is seen to contradict throws Refusal (`model.fact`).
+template <class M, class Input, class Output>
+Result check(const M& model, const TypedHistory<Input, Output>& history,
+             const Options& options = {}) {
+  Watch watch(options);
+  MemoryCharge held(watch.memory());
+  held.set(history.numbered().bytes() + history.inputs().bytes() + history.outputs().bytes());
+  return check(*bind_model(model, history), options, watch);
+}
+
+/// Checks a history against a built-in model, such as `cas-register`, from its usual initial state.
+/// For another, use builtin_checker().
+inline Result check(std::string_view model, const History& history, const Options& options = {}) {
+  return check(*builtin_checker(model), history, options);
+}
+
+/// As `plumbline check` exits: 0 for a pass, 1 for a violation and 3 for unknown.
+inline int exit_status(const Result& result) {
+  return result ? 0 : result.verdict == Verdict::violation ? 1 : 3;
+}
+
+/// The page of a result that check() gave for this model and history.
+template <class M, class Input, class Output>
+std::string lanes_page(const M& model, const TypedHistory<Input, Output>& history,
+                       const Result& result, const PageOptions& options = {}) {
+  return lanes_page(*bind_model(model, history), result, options);
+}
+
+inline std::string lanes_page(std::string_view model, const History& history, const Result& result,
+                              const PageOptions& options = {}) {
+  return lanes_page(*bind_builtin(model, history), result, options);
+}
+
+/// The same calls under the same ids, as the model's spell() and key() give them: for
+/// save_history(), or for a built-in model.
+template <class M, class Input, class Output>
+History to_history(const M& model, const TypedHistory<Input, Output>& history) {
+  return typed::spell_out(*typed::rules_of(model, history), history.numbered());
+}
+
+}  // namespace plumbline

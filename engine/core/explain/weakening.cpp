@@ -1,0 +1,241 @@
+#include "explain/weakening.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_set>
+#include <utility>
+
+#include "model/executor.hpp"
+#include "search/tabulation.hpp"
+
+namespace plumbline::explaining {
+namespace {
+
+constexpr Instant dawn = std::numeric_limits<Instant>::min();
+/// With so few calls the search is quicker than asking the model about them.
+constexpr std::size_t not_worth_sifting = 16;
+/// A model that names no element for this many calls is taken to have none.
+constexpr std::size_t element_sample = 1024;
+constexpr std::size_t most_tabulated_kinds = 4096;
+constexpr std::size_t cells_a_kind = 65;
+
+/// Entries with what is known of each.
+struct Described {
+  std::span<const Entry> entries;
+  std::span<const KindId> kinds;
+  std::span<const Kind> facts;
+
+  const Kind& operator[](std::size_t i) const { return facts[kinds[i]]; }
+};
+
+/// The time in which a call that may be left out can be of use.
+struct UsefulTime {
+  Instant begin = dawn;
+  Instant end = dawn;
+
+  [[nodiscard]] bool excludes(const History& history, Entry entry) const {
+    return history.invoked[entry.call] > end ||
+           (entry.role == Role::optional && history.returned[entry.call] < begin);
+  }
+};
+
+// An order can end with its last mandatory call, so what is invoked after that has no use. An
+// overwrite hides all that was placed before it. If only other overwrites, which are legal
+// anywhere, must be placed before it, then the optional calls that precede it have no use either.
+UsefulTime useful_time(const History& history, const Described& calls) {
+  UsefulTime time;
+  Instant first_demand = never;
+  std::vector<CallId> overwrites;
+  for (std::size_t i = 0; i < calls.entries.size(); ++i) {
+    const auto [call, role] = calls.entries[i];
+    if (role != Role::mandatory) continue;
+    time.end = std::max(time.end, history.returned[call]);
+    if (calls[i].overwrites) {
+      overwrites.push_back(call);
+    } else {
+      first_demand = std::min(first_demand, history.invoked[call]);
+    }
+  }
+  for (const CallId call : overwrites) {
+    if (history.returned[call] < first_demand) {
+      time.begin = std::max(time.begin, history.invoked[call]);
+    }
+  }
+  return time;
+}
+
+/// The facts about the loaded kinds, with those that a table of a few states proves.
+std::vector<Kind> proven_facts(Executor& executor, std::span<const KindId> kinds) {
+  const auto declared = executor.kinds();
+  std::vector<bool> listed(declared.size());
+  std::vector<Interval> one_of_each;
+  for (const KindId kind : kinds) {
+    if (!listed[kind]) one_of_each.push_back({0, 0, kind, kind, Role::mandatory});
+    listed[kind] = true;
+    if (one_of_each.size() > most_tabulated_kinds) return {declared.begin(), declared.end()};
+  }
+  Timeline timeline;
+  timeline.build(one_of_each, declared, {});
+  Successors starts;
+  executor.machine().start(starts);
+  Tabulation table;
+  const bool learned = table.advance(executor, timeline, starts, cells_a_kind * one_of_each.size());
+  const auto facts = learned ? table.kinds() : declared;
+  return {facts.begin(), facts.end()};
+}
+
+// Deleting all the calls on one element keeps an order valid, so an element that no mandatory call
+// touches has no use.
+void drop_other_elements(const BoundModel& model, Entries& entries) {
+  std::unordered_set<ValueId> touched{absent};
+  for (const Entry entry : entries) {
+    if (entry.role == Role::mandatory) touched.insert(model.element(entry));
+  }
+  if (touched.size() == 1 && !has_elements(model, entries)) return;
+  std::erase_if(entries, [&](Entry entry) {
+    if (entry.role == Role::mandatory) return false;
+    const ValueId element = model.element(entry);
+    return element != absent && !touched.contains(element);
+  });
+}
+
+// If every call needs one state or none, a call that may be left out has a use only if it leaves a
+// state that a mandatory call needs, or that another useful call does.
+std::vector<bool> useful_kinds(const Described& calls) {
+  const auto facts = calls.facts;
+  std::vector<bool> useful(facts.size());
+  std::vector<bool> listed(facts.size());
+  std::vector<std::pair<StateId, KindId>> leaving;
+  std::vector<StateId> wanted;
+  for (std::size_t i = 0; i < calls.entries.size(); ++i) {
+    const Kind& kind = calls[i];
+    const bool mandatory = calls.entries[i].role == Role::mandatory;
+    if (!mandatory && (kind.read_only || listed[calls.kinds[i]])) continue;
+    if (kind.leaves == no_state || (kind.needs == no_state && !kind.overwrites)) {
+      for (KindId other = 0; other < facts.size(); ++other) useful[other] = !facts[other].read_only;
+      return useful;
+    }
+    if (mandatory) {
+      wanted.push_back(kind.needs);
+    } else {
+      listed[calls.kinds[i]] = true;
+      leaving.emplace_back(kind.leaves, calls.kinds[i]);
+    }
+  }
+  std::sort(leaving.begin(), leaving.end());
+  while (!wanted.empty()) {
+    const StateId state = wanted.back();
+    wanted.pop_back();
+    auto next = std::lower_bound(leaving.begin(), leaving.end(), std::pair{state, KindId{0}});
+    for (; next != leaving.end() && next->first == state && !useful[next->second]; ++next) {
+      useful[next->second] = true;
+      wanted.push_back(facts[next->second].needs);
+    }
+  }
+  return useful;
+}
+
+}  // namespace
+
+Entries prefix_ending_in(const History& history, std::span<const CallId> calls, CallId last) {
+  const Instant cut = history.returned[last];
+  Entries entries;
+  entries.reserve(calls.size());
+  for (const CallId call : calls) {
+    if (history.invoked[call] > cut) continue;
+    const bool returned = history.status[call] == Status::ok &&
+                          std::pair{history.returned[call], call} <= std::pair{cut, last};
+    entries.push_back({call, returned ? Role::mandatory : Role::open});
+  }
+  return entries;
+}
+
+Entries with_rest_optional(const History& history, std::span<const Entry> kept,
+                           std::span<const CallId> calls) {
+  Entries entries;
+  entries.reserve(calls.size());
+  auto next = kept.begin();
+  for (const CallId call : calls) {
+    for (; next != kept.end() && next->call <= call; ++next) entries.push_back(*next);
+    if (!entries.empty() && entries.back().call == call) continue;
+    entries.push_back({call, history.status[call] == Status::ok ? Role::optional : Role::open});
+  }
+  entries.insert(entries.end(), next, kept.end());
+  return entries;
+}
+
+Entries with_open(std::span<const Entry> entries, CallId call) {
+  Entries changed(entries.begin(), entries.end());
+  for (Entry& entry : changed) {
+    if (entry.call == call) entry.role = Role::open;
+  }
+  return changed;
+}
+
+Entries without_irrelevant(const BoundModel& model, Entries entries) {
+  drop_other_elements(model, entries);
+  if (entries.size() <= not_worth_sifting) return entries;
+  const History& history = model.history();
+  Executor executor(model.machine());
+
+  // What the model declares of the mandatory calls often spares loading most of the others.
+  Entries required;
+  std::copy_if(entries.begin(), entries.end(), std::back_inserter(required),
+               [](Entry entry) { return entry.role == Role::mandatory; });
+  auto kinds = executor.load(required, Fidelity::exact);
+  UsefulTime time = useful_time(history, {required, kinds, executor.kinds()});
+  std::erase_if(entries, [&](Entry entry) { return time.excludes(history, entry); });
+  if (entries.size() <= not_worth_sifting) return entries;
+
+  kinds = executor.load(entries, Fidelity::exact);
+  const std::vector<Kind> facts = proven_facts(executor, kinds);
+  const Described calls{entries, kinds, facts};
+  time = useful_time(history, calls);
+  const std::vector<bool> useful = useful_kinds(calls);
+  Entries kept;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].role == Role::mandatory ||
+        (useful[kinds[i]] && !time.excludes(history, entries[i]))) {
+      kept.push_back(entries[i]);
+    }
+  }
+  return kept;
+}
+
+bool has_elements(const BoundModel& model, std::span<const Entry> entries) {
+  const auto sample = entries.first(std::min(entries.size(), element_sample));
+  return std::any_of(sample.begin(), sample.end(),
+                     [&](Entry entry) { return model.element(entry) != absent; });
+}
+
+std::vector<CallId> calls_on_elements_of(const BoundModel& model, std::span<const CallId> chosen,
+                                         std::span<const CallId> calls) {
+  const History& history = model.history();
+  std::vector<ValueId> elements;
+  for (const CallId call : chosen) elements.push_back(model.element(entry_of(history, call)));
+  std::erase(elements, absent);
+  if (elements.empty()) return {};
+  std::sort(elements.begin(), elements.end());
+  std::vector<CallId> named(chosen.begin(), chosen.end());
+  std::sort(named.begin(), named.end());
+
+  std::vector<CallId> found;
+  for (const CallId call : calls) {
+    const ValueId element = model.element(entry_of(history, call));
+    if (element != absent ? std::binary_search(elements.begin(), elements.end(), element)
+                          : history.status[call] != Status::ok ||
+                                std::binary_search(named.begin(), named.end(), call)) {
+      found.push_back(call);
+    }
+  }
+  return found;
+}
+
+std::vector<CallId> calls_of(std::span<const Entry> entries) {
+  std::vector<CallId> calls(entries.size());
+  std::transform(entries.begin(), entries.end(), calls.begin(),
+                 [](Entry entry) { return entry.call; });
+  return calls;
+}
+
+}  // namespace plumbline::explaining

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include <plumbline/detail/bound_model.hpp>
+#include <plumbline/detail/watch.hpp>
+#include <plumbline/options.hpp>
+#include <plumbline/result.hpp>
+
+namespace plumbline {
+
+/// Decides a history and explains a violation. An exception from the model reaches the caller.
+Result check(const BoundModel& model, const Options& options, Watch& watch);
+
+/// A result with the model that gave it, from which a page can be drawn.
+struct Checked {
+  std::unique_ptr<BoundModel> model;
+  Result result;
+};
+
+/// A built-in model or an ESS specification, ready for any history. Safe from many threads.
+class Checker {
+ public:
+  Checker() = default;
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+  virtual ~Checker() = default;
+
+  /// `history` must outlive what is returned. Throws Refusal if it has a call that the model does
+  /// not know.
+  [[nodiscard]] virtual Checked run(const History& history, const Options& options,
+                                    Watch& watch) const = 0;
+};
+
+Result check(const Checker& checker, const History& history, const Options& options = {});
+
+/// Runs `work` with at most `threads` threads; with 0, in the caller's own TBB arena.
+void with_threads(unsigned threads, const std::function<void()>& work);
+
+}  // namespace plumbline

@@ -1,0 +1,214 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <plumbline/detail/as_value.hpp>
+#include <plumbline/detail/facts.hpp>
+#include <plumbline/detail/interned.hpp>
+#include <plumbline/detail/rules.hpp>
+#include <plumbline/detail/typed_history.hpp>
+
+namespace plumbline::typed {
+
+/// The states that have been handed out as values, so that a shrunk history can start from one.
+template <class State>
+class StateNames {
+ public:
+  /// Gives nothing if another state has the same value.
+  std::optional<Value> name(const State& state) {
+    Value value = as_value(state);
+    const std::lock_guard lock(mutex_);
+    std::optional<State>& named = slot(value);
+    if (!named) named.emplace(state);
+    if (!same(*named, state)) return std::nullopt;
+    return value;
+  }
+  std::optional<State> find(const Value& value) {
+    const std::lock_guard lock(mutex_);
+    return slot(value);
+  }
+
+ private:
+  std::optional<State>& slot(Value value) {
+    const std::uint32_t number = values_.intern(std::move(value));
+    states_.resize(values_.size());
+    return states_[number];
+  }
+
+  std::mutex mutex_;
+  Interned<Value> values_;
+  std::vector<std::optional<State>> states_;
+};
+
+template <class M>
+struct KeyTable {};
+
+template <HasKey M>
+struct KeyTable<M> {
+  Interned<KeyOf<M>> distinct;
+};
+
+/// The model and the history must outlive it.
+template <class M>
+class Adapter final : public Rules {
+  using State = typename M::State;
+  using Input = typename M::Input;
+  using Output = typename M::Output;
+
+  /// What adapters that differ only in their initial state have in common.
+  struct Shared : KeyTable<M> {
+    std::vector<std::uint32_t> key_of_input;
+    StateNames<State> names;
+    std::shared_ptr<const HistoryOf<M>> owned_history;
+  };
+
+ public:
+  Adapter(const M& model, const HistoryOf<M>& history)
+      : model_(model), history_(history), shared_(std::make_shared<Shared>()) {
+    if constexpr (HasKey<M>) {
+      for (std::uint32_t number = 0; number < history.inputs().size(); ++number) {
+        KeyOf<M> key = model.key(history.inputs()[number]);
+        shared_->key_of_input.push_back(shared_->distinct.intern(std::move(key)));
+      }
+    }
+  }
+  /// Keeps the history alive.
+  Adapter(const M& model, std::shared_ptr<const HistoryOf<M>> history) : Adapter(model, *history) {
+    shared_->owned_history = std::move(history);
+  }
+  Adapter(const Adapter& other, std::optional<State> initial)
+      : model_(other.model_),
+        history_(other.history_),
+        shared_(other.shared_),
+        initial_(std::move(initial)) {}
+
+  [[nodiscard]] std::string name() const override {
+    if constexpr (HasName<M>) return std::string(model_.name);
+    return "user-written";
+  }
+  [[nodiscard]] std::unique_ptr<StateSpace> states() const override {
+    return std::make_unique<States>(*this);
+  }
+  [[nodiscard]] std::unique_ptr<Rules> starting_from(const Value& state) const override {
+    std::optional<State> named = shared_->names.find(state);
+    return named ? std::make_unique<Adapter>(*this, std::move(named)) : nullptr;
+  }
+
+  [[nodiscard]] std::span<const std::uint32_t> keys() const override {
+    return shared_->key_of_input;
+  }
+  [[nodiscard]] Value key([[maybe_unused]] std::uint32_t number) const override {
+    if constexpr (HasKey<M>) return as_value(shared_->distinct[number]);
+    return {};
+  }
+
+  [[nodiscard]] std::string describe(Action action) const override {
+    if constexpr (HasDescribeCall<M>) {
+      return ask_describe_call(model_, input(action), output(action));
+    } else if constexpr (HasSpell<M>) {
+      return describe_spelled(spell({action.input, unknown_output}), spell(action));
+    } else {
+      return in_words(input(action)) + (output(action) ? " -> " + in_words(*output(action)) : "");
+    }
+  }
+  [[nodiscard]] Spelling spell(Action action) const override {
+    if constexpr (HasSpell<M>) {
+      return ask_spell(model_, input(action), output(action));
+    } else {
+      return {"call", output(action) ? as_value(*output(action)) : as_value(input(action))};
+    }
+  }
+
+ private:
+  class States;
+
+  [[nodiscard]] const Input& input(Action action) const { return history_.inputs()[action.input]; }
+  [[nodiscard]] const Output* output(Action action) const {
+    return action.output == unknown_output ? nullptr : &history_.outputs()[action.output];
+  }
+
+  const M& model_;
+  const HistoryOf<M>& history_;
+  std::shared_ptr<Shared> shared_;
+  std::optional<State> initial_;
+};
+
+template <class M>
+class Adapter<M>::States final : public StateSpace {
+ public:
+  explicit States(const Adapter& rules) : rules_(rules), model_(rules.model_) {}
+
+  void clear() override { states_ = {}; }
+  void start(Successors& out) override {
+    keep(rules_.initial_ ? Next<State>(*rules_.initial_) : Next<State>(model_.initial()), out);
+  }
+  void step(StateId state, Action action, Successors& out) override {
+    keep(next(state, action), out);
+  }
+
+  Claims claims(Action action) override {
+    [[maybe_unused]] const Input& input = rules_.input(action);
+    const Output* output = rules_.output(action);
+    Claims claimed{.selective = HasLookahead<M> && output != nullptr};
+    if constexpr (HasReadOnly<M>) claimed.read_only = ask_read_only(model_, input, output);
+    if constexpr (HasOverwrites<M>) claimed.overwrites = ask_overwrites(model_, input, output);
+    if constexpr (HasAlwaysLegal<M>) claimed.always_legal = ask_always_legal(model_, input, output);
+    if constexpr (HasNeeds<M>) {
+      std::optional<State> needed = ask_needs(model_, input, output);
+      if (needed) claimed.needs = states_.intern(std::move(*needed));
+    }
+    return claimed;
+  }
+  bool may_explain([[maybe_unused]] StateId state, [[maybe_unused]] Action action) override {
+    if constexpr (HasLookahead<M>) {
+      return model_.may_explain(states_[state], rules_.input(action), *rules_.output(action));
+    }
+    return true;
+  }
+
+  std::string describe(StateId state) override {
+    if constexpr (HasDescribeState<M>) {
+      return model_.describe_state(states_[state]);
+    } else {
+      return in_words(states_[state]);
+    }
+  }
+  std::string objection(StateId state, Action action) override {
+    return next(state, action).reason();
+  }
+  std::optional<Value> to_value(StateId state) override {
+    return rules_.shared_->names.name(states_[state]);
+  }
+  [[nodiscard]] std::size_t bytes() const override { return states_.bytes(); }
+
+ private:
+  [[nodiscard]] Next<State> next(StateId state, Action action) const {
+    return model_.step(states_[state], rules_.input(action), rules_.output(action));
+  }
+  void keep(Next<State>&& found, Successors& out) {
+    found.take_each([&](State&& state) { out.push_back({states_.intern(std::move(state))}); });
+  }
+
+  const Adapter& rules_;
+  const M& model_;
+  Interned<State> states_;
+};
+
+/// Nothing is instantiated for a faulty model beyond the one message that says what is wrong.
+template <class M, class Input, class Output>
+std::unique_ptr<Rules> rules_of(const M& model, const TypedHistory<Input, Output>& history) {
+  require_model<M>();
+  if constexpr (Model<M>) {
+    constexpr bool matching = std::same_as<HistoryOf<M>, TypedHistory<Input, Output>>;
+    static_assert(matching, "plumbline: the history's Input and Output must be the model's");
+    if constexpr (matching) return std::make_unique<Adapter<M>>(model, history);
+  }
+  return nullptr;
+}
+
+}  // namespace plumbline::typed

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <plumbline/detail/machine.hpp>
+#include <plumbline/detail/watch.hpp>
+#include <plumbline/history.hpp>
+
+namespace plumbline {
+
+enum class Verdict : std::uint8_t { linearizable, violation, unknown };
+/// `Linearizable`, `Violation` or `Unknown`.
+std::string_view to_string(Verdict verdict);
+
+/// How far the search of one subject came.
+struct Reach {
+  /// The call whose return no order got past; `no_call` if no search ran.
+  CallId deadline = no_call;
+  std::size_t calls_passed = 0;  ///< answered calls that returned before it
+  std::size_t calls = 0;         ///< answered calls in all
+  std::size_t in_flight = 0;     ///< answered calls in flight there
+  std::size_t unanswered = 0;    ///< unanswered calls invoked by then
+};
+
+/// One call of an explanation, in words that need no History to print.
+struct CitedCall {
+  CallId call = no_call;
+  Role role = Role::mandatory;
+  std::string place;
+  std::string client;
+  std::string description;
+  Instant invoked = 0;
+  Instant returned = never;
+};
+
+/// Two calls that each prevent the other, with the states in words.
+struct Conflict {
+  CitedCall other;
+  std::vector<std::string> failing_required;
+  std::vector<std::string> failing_supplied;
+  std::vector<std::string> other_required;
+  std::vector<std::string> other_supplied;
+};
+
+/// A few calls that are a violation by themselves, for the same reason as the whole.
+struct Shrunk {
+  std::vector<CitedCall> calls;  ///< ascending; an open one is to be written as unanswered
+  std::optional<Value> initial;  ///< the state that stands for a dropped prefix
+  bool minimal = false;          ///< false if the shrinker's own budget or a limit ended it
+};
+
+/// Why a history is a violation.
+struct Explanation {
+  /// It ends the shortest prefix that is not linearizable, as far as a bounded effort can tell.
+  CitedCall failing;
+  std::string reason;
+  std::vector<std::string> states;  ///< what the subject could be when the failing call ran
+  std::optional<Conflict> conflict;
+  std::vector<std::string> mistakes;  ///< usual mistakes of a harness that alone explain it
+  std::optional<Shrunk> shrunk;
+};
+
+/// An ESS view read that could not be held to its consistency, or not in full.
+struct UnjudgedRead {
+  CallId call = no_call;
+  std::string view;
+  std::string consistency;
+  std::string reason;
+};
+
+/// An ESS view read that no linearization explains.
+struct ReadViolation {
+  CallId call = no_call;
+  std::string view;
+  std::string consistency;
+  std::string subject;
+  bool shown = false;
+  std::string anomaly;
+};
+
+/// An LTL formula that each subject's order had to keep.
+struct KeptFormula {
+  std::string text;
+  /// The violation is the formula's: the history is linearizable, but by no order that keeps it.
+  bool broken = false;
+};
+
+struct Result {
+  Verdict verdict = Verdict::unknown;
+  std::optional<Limit> limit;  ///< set exactly when the verdict is unknown
+
+  std::string model;
+  std::string initial;
+  CallCounts counts;
+  std::size_t partitions = 0;
+  std::optional<std::uint64_t> budget;
+  std::uint64_t steps = 0;
+  /// `search` and the names of monitors, sorted: all that decided a pass, or the one that refuted.
+  std::vector<std::string> decided_by;
+  std::vector<std::string> notes;
+
+  /// For a pass, if asked for: one order of all subjects' calls that explains every answer. Calls
+  /// that took no effect are left out. Otherwise the longest order found for the deciding subject.
+  std::vector<CallId> order;
+
+  /// The subject that decided a violation or was left unknown, with its calls.
+  std::optional<std::string> subject;
+  std::vector<CallId> subject_calls;
+  Reach reach;
+  /// Calls near which the violation lies, according to whatever found it.
+  std::vector<CallId> suspects;
+  std::optional<Explanation> explanation;
+
+  std::size_t reads_judged = 0;
+  std::vector<UnjudgedRead> not_judged;
+  std::optional<ReadViolation> read;
+
+  std::optional<KeptFormula> formula;
+
+  /// Timings, which no report prints. Finding the failing call counts as shrinking.
+  double search_seconds = 0;
+  double shrink_seconds = 0;
+
+  /// True only for a pass: unknown is not one.
+  explicit operator bool() const { return verdict == Verdict::linearizable; }
+};
+
+/// Prints the text report.
+std::ostream& operator<<(std::ostream& out, const Result& result);
+
+}  // namespace plumbline

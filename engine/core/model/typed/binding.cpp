@@ -1,0 +1,94 @@
+#include <plumbline/detail/as_value.hpp>
+#include <plumbline/detail/rules.hpp>
+
+#include "model/typed/typed_machine.hpp"
+
+namespace plumbline::typed {
+namespace {
+
+/// A partition's key is the number of the user's key, as a small integer.
+class BoundRules final : public BoundModel {
+ public:
+  BoundRules(std::unique_ptr<Rules> rules, const History& numbered, const History& shown)
+      : BoundModel(shown), rules_(std::move(rules)), numbered_(numbered) {}
+
+  [[nodiscard]] std::string name() const override { return rules_->name(); }
+
+  [[nodiscard]] std::string initial() const override {
+    const std::unique_ptr<StateSpace> space = rules_->states();
+    Successors starts;
+    space->start(starts);
+    std::string words;
+    for (const Successor start : starts) {
+      words += (words.empty() ? "" : " or ") + space->describe(start.state);
+    }
+    return words;
+  }
+
+  [[nodiscard]] Partitions partitions() const override {
+    const std::span<const std::uint32_t> key_of_input = rules_->keys();
+    if (key_of_input.empty()) return BoundModel::partitions();
+    Column<ValueId> keys(history().size());
+    for (CallId call = 0; call < keys.size(); ++call) {
+      keys[call] = small_integers + key_of_input[action_of(numbered_, call, false).input];
+    }
+    return partition_by(history(), keys);
+  }
+
+  [[nodiscard]] std::string subject(ValueId key) const override {
+    if (rules_->keys().empty()) return BoundModel::subject(key);
+    return words_of(rules_->key(key - small_integers));
+  }
+
+  [[nodiscard]] std::unique_ptr<Machine> machine() const override {
+    return make_machine(*rules_, numbered_);
+  }
+
+  [[nodiscard]] std::string describe(CallId call, bool with_output) const override {
+    return rules_->describe(action_of(numbered_, call, with_output));
+  }
+
+  [[nodiscard]] std::unique_ptr<BoundModel> starting_from(const Value& state) const override {
+    std::unique_ptr<Rules> rules = rules_->starting_from(state);
+    return rules ? bind_rules(std::move(rules), numbered_, history()) : nullptr;
+  }
+
+ private:
+  std::unique_ptr<Rules> rules_;
+  const History& numbered_;
+};
+
+}  // namespace
+
+std::unique_ptr<BoundModel> bind_rules(std::unique_ptr<Rules> rules, const History& numbered,
+                                       const History& shown) {
+  return std::make_unique<BoundRules>(std::move(rules), numbered, shown);
+}
+
+History spell_out(const Rules& rules, const History& numbered) {
+  History spelled = numbered;
+  const std::span<const std::uint32_t> key_of_input = rules.keys();
+  for (CallId call = 0; call < numbered.size(); ++call) {
+    const Action asked = action_of(numbered, call, false);
+    const Spelling invocation = rules.spell(asked);
+    spelled.operation[call] = spelled.values.intern_string(invocation.operation);
+    spelled.input[call] = spelled.values.intern(invocation.value);
+    if (numbered.status[call] == Status::ok) {
+      const Spelling completion = rules.spell(action_of(numbered, call, true));
+      spelled.output[call] = spelled.values.intern(completion.value);
+    }
+    if (!key_of_input.empty()) {
+      spelled.key[call] = spelled.values.intern(rules.key(key_of_input[asked.input]));
+    }
+  }
+  return spelled;
+}
+
+std::string describe_spelled(const Spelling& invocation, const Spelling& completion) {
+  std::string words = invocation.operation;
+  if (!invocation.value.is_null()) words += " " + to_edn(invocation.value);
+  if (completion.value != invocation.value) words += " -> " + to_edn(completion.value);
+  return words;
+}
+
+}  // namespace plumbline::typed

@@ -1,0 +1,348 @@
+#include "check/calls.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+
+#include <plumbline/detail/partitions.hpp>
+#include <plumbline/refusal.hpp>
+
+#include "interpret/unknowns.hpp"
+#include "interpret/values.hpp"
+#include "partition/relevance.hpp"
+#include "value/spelling.hpp"
+
+namespace plumbline::ess {
+namespace {
+
+constexpr std::size_t calls_a_task = 1 << 15;
+constexpr ValueId greatest_id = ~ValueId{0};
+
+/// A number for each of a few names of a pool, and 0 for all its other values.
+class NameTable {
+ public:
+  struct Lookup {
+    const Index* numbers;
+    ValueId last;
+    Index operator()(ValueId id) const { return numbers[std::min(id, last)]; }
+  };
+
+  void set(std::optional<ValueId> id, Index number) {
+    if (!id) return;
+    if (*id + 1 >= numbers_.size()) numbers_.resize(*id + 2);
+    numbers_[*id] = number;
+  }
+  [[nodiscard]] Lookup lookup() const {
+    return {numbers_.data(), static_cast<ValueId>(numbers_.size() - 1)};
+  }
+
+ private:
+  std::vector<Index> numbers_{0};
+};
+
+/// Whether an empty subject_key says that the subject was not recorded, rather than naming it.
+bool empty_is_unrecorded(const System& system, const Command& command, const Naming& naming,
+                         const Shape& shape) {
+  if (naming.addresses.empty() || naming.manifold) return true;
+  const auto creates = [](const Outcome& outcome) {
+    return outcome.subject.effect == Effect::creates;
+  };
+  if (shape.outcome == none) {
+    return !naming.may_be_empty ||
+           std::any_of(command.outcomes.begin(), command.outcomes.end(), creates);
+  }
+  if (command.subject) return !has_textual_identity(system, command.subject.entity);
+  return !naming.may_be_empty || !creates(command.outcomes[shape.outcome]);
+}
+
+bool admits_every_text(const System& system, Index number) {
+  const Type& type = system.types[number];
+  if (type.kind != Type::Kind::newtype)
+    return type.kind == Type::Kind::string || type.kind == Type::Kind::uuid;
+  return type.prefix.empty() && type.alphabet.empty() && type.invariants.empty() &&
+         admits_every_text(system, type.of);
+}
+
+Naming naming_of(const System& system, const Command& command) {
+  Naming naming;
+  if (!command.unsupported.empty()) return naming;
+  naming.addresses = namings_of(command);
+  naming.manifold = is_manifold(naming.addresses);
+  for (const Address& address : naming.addresses) {
+    const Index type = system.entities[address.entity].fields[identity_field].type;
+    naming.constrained |= !admits_every_text(system, type);
+    naming.may_be_empty |= address.input.field != none &&
+                           system.underlying(type).kind == Type::Kind::string &&
+                           conform(system, type, "");
+  }
+  for (const Outcome& outcome : command.outcomes) naming.replays |= outcome.replays != none;
+  return naming;
+}
+
+}  // namespace
+
+bool has_textual_identity(const System& system, Index entity) {
+  using enum Type::Kind;
+  const Type::Kind kind =
+      system.underlying(system.entities[entity].fields[identity_field].type).kind;
+  return kind == string || kind == uuid || kind == enumeration ||
+         (kind >= timestamp && kind <= json);
+}
+
+Value identity_of(const System& system, Index entity, const Value& name) {
+  if (has_textual_identity(system, entity)) return name;
+  try {
+    const Index type = system.entities[entity].fields[identity_field].type;
+    return conform(system, type, parse_json(name.text())).value_or(name);
+  } catch (const Refusal&) {
+    return name;
+  }
+}
+
+Calls::Calls(const System& system, const History& history)
+    : system_(system), history_(history), nobody_(history.values.find("").value_or(absent)) {
+  list_shapes();
+  code_calls();
+  read_details();
+  for (Index shape = 0; shape < shapes_.size(); ++shape) {
+    if (occurs(shape)) called_[shapes_[shape].command] = true;
+  }
+  mark_ill_typed_subjects();
+}
+
+bool Calls::has_ill_typed_subject(CallId call) const {
+  const Naming& names = naming(shape(call).command);
+  if (!names.constrained) return false;
+  const Value name = name_of(subjects()[call]);
+  const auto fits = [&](const Address& address) {
+    const Index type = system_.entities[address.entity].fields[identity_field].type;
+    return conform(system_, type, identity_of(system_, address.entity, name)).has_value();
+  };
+  return !name.text().empty() && std::none_of(names.addresses.begin(), names.addresses.end(), fits);
+}
+
+void Calls::mark_ill_typed_subjects() {
+  const auto is_constrained = [](const Naming& naming) { return naming.constrained; };
+  if (std::none_of(namings_.begin(), namings_.end(), is_constrained)) return;
+  // By subject: the entity of which it was last found to be an identity.
+  std::vector<Index> fitting(history_.values.size(), none);
+  for (CallId call = 0; call < codes_.size(); ++call) {
+    if (!is_command(call) || !naming(shape(call).command).constrained) continue;
+    const std::vector<Address>& addresses = naming(shape(call).command).addresses;
+    const ValueId subject = subjects()[call];
+    const bool noted = subject < fitting.size() && addresses.size() == 1;
+    if (noted && fitting[subject] == addresses[0].entity) continue;
+    if (has_ill_typed_subject(call)) {
+      codes_[call] |= detailed;
+    } else if (noted) {
+      fitting[subject] = addresses[0].entity;
+    }
+  }
+}
+
+void Calls::list_shapes() {
+  for (const Command& command : system_.commands) {
+    const Naming& naming = namings_.emplace_back(naming_of(system_, command));
+    const auto first = static_cast<Index>(shapes_.size());
+    first_shape_.push_back(first);
+    // The unanswered call, an undeclared answer, and then each outcome.
+    for (Index answer = 0; answer < command.outcomes.size() + 2; ++answer) {
+      Shape shape{.command = static_cast<Index>(namings_.size() - 1),
+                  .outcome = answer < 2 ? none : answer - 2,
+                  .undeclared = answer == 1,
+                  .unanswered = first};
+      shapes_.push_back(shape);
+      shape.anonymous = empty_is_unrecorded(system_, command, naming, shape);
+      if (shape.anonymous || answer == 0) ++shape.unanswered;
+      shapes_.push_back(shape);
+    }
+  }
+  occurs_.resize(shapes_.size() + 1);
+  called_.resize(system_.commands.size());
+}
+
+void Calls::code_calls() {
+  // A table with a row for each operation and a column for each answer that the history has.
+  NameTable rows;
+  NameTable columns;
+  columns.set(absent, 1);
+  std::map<std::string_view, Index> answers;
+  for (const Command& command : system_.commands) {
+    for (const Outcome& outcome : command.outcomes) {
+      if (!history_.values.find(outcome.name)) continue;
+      const auto column = answers.try_emplace(outcome.name, answers.size() + 2).first;
+      columns.set(history_.values.find(outcome.name), column->second);
+    }
+  }
+  const std::size_t width = answers.size() + 2;
+  constexpr Code refused = view_read - 1;
+  std::vector<Code> table(width, refused);
+  table.resize(2 * width, view_read);
+  for (const View& view : system_.views)
+    rows.set(history_.values.find(view.name), static_cast<Index>(width));
+  for (Index i = 0; i < system_.commands.size(); ++i) {
+    const Command& command = system_.commands[i];
+    if (!command.unsupported.empty() || !history_.values.find(command.name)) continue;
+    const std::size_t row = table.size();
+    rows.set(history_.values.find(command.name), static_cast<Index>(row));
+    table.resize(row + width, first_shape_[i] + 2);
+    table[row + 1] = first_shape_[i];
+    for (Index outcome = 0; outcome < command.outcomes.size(); ++outcome) {
+      const auto column = answers.find(command.outcomes[outcome].name);
+      if (column != answers.end()) table[row + column->second] = first_shape_[i] + 2 * outcome + 4;
+    }
+  }
+
+  codes_.resize(history_.size());
+  std::atomic<bool> any_refused = false;
+  std::atomic<bool> any_input = false;
+  const auto code_range = [&](const tbb::blocked_range<std::size_t>& range) {
+    // Copies, which the compiler can keep in registers.
+    const NameTable::Lookup row_of = rows.lookup();
+    const NameTable::Lookup column_of = columns.lookup();
+    const Code* const cells = table.data();
+    const ValueId* const operation = history_.operation.data();
+    const ValueId* const output = history_.output.data();
+    const ValueId* const key = history_.key.data();
+    const ValueId* const input = history_.input.data();
+    const ValueId nobody = nobody_;
+    std::vector<std::size_t> seen(occurs_.size());
+    ValueId inputs = absent;
+    for (std::size_t call = range.begin(), end = range.end(); call < end; ++call) {
+      Code code = cells[row_of(operation[call]) + column_of(output[call])];
+      if (code >= refused) [[unlikely]] {
+        if (code == refused) any_refused = true;
+        seen.back() = 1;
+      } else {
+        code += static_cast<Code>((key[call] == nobody) | (key[call] == absent));
+        seen[code] = 1;
+        inputs |= input[call];
+      }
+      codes_[call] = code;
+    }
+    if (inputs != absent) any_input = true;
+    for (std::size_t shape = 0; shape < seen.size(); ++shape) {
+      if (seen[shape] != 0) std::atomic_ref(occurs_[shape]).store(1, std::memory_order_relaxed);
+    }
+  };
+  const tbb::blocked_range<std::size_t> all(0, codes_.size(), calls_a_task);
+  if (all.is_divisible()) {
+    tbb::parallel_for(all, code_range);
+  } else {
+    code_range(all);
+  }
+  if (any_refused)
+    refuse(static_cast<CallId>(std::find(codes_.begin(), codes_.end(), refused) - codes_.begin()));
+  all_inputs_ = any_input;
+}
+
+void Calls::refuse(CallId call) const {
+  const std::string name(history_.values.text(history_.operation[call]));
+  const std::string start = history_.place(call) + " calls `" + excerpt(name) + "`, which ";
+  if (const Index command = index_of(system_.commands, name); command != none) {
+    throw Refusal("check.model-undetermined",
+                  start + "cannot be executed: it " + system_.commands[command].unsupported);
+  }
+  std::string hint;
+  for (const Command& command : system_.commands) {
+    if (command.name.ends_with("." + name))
+      hint = "; names are written in full, as `" + command.name + "`";
+  }
+  throw Refusal("check.unknown-operation",
+                start + "is neither a command nor a view of the specification" + hint);
+}
+
+void Calls::read_details() {
+  if (has_reads()) {
+    Column<ValueId>& subjects = own_subjects();
+    for (CallId call = 0; call < codes_.size(); ++call) {
+      if (codes_[call] == view_read) subjects[call] = left_out;
+    }
+  }
+  for (CallId call = 0, end = all_inputs_ ? static_cast<CallId>(codes_.size()) : 0; call < end;
+       ++call) {
+    if (codes_[call] == view_read) continue;
+    if (history_.input[call] == absent || history_.input[call] == null_id) {
+      all_inputs_ = false;
+      continue;
+    }
+    if (codes_[call] % 2 == 1) name_from_input(call);
+    codes_[call] |= detailed;
+  }
+  if (!history_.ess) return;
+  std::map<CallId, CallId> firsts;
+  for (const EssDetail& detail : history_.ess->details) {
+    if (codes_[detail.call] == view_read) continue;
+    codes_[detail.call] |= detailed;
+    if (detail.retry_of == no_call || !naming(shape(detail.call).command).replays) continue;
+    firsts[detail.call] = firsts.try_emplace(detail.retry_of, detail.retry_of).first->second;
+  }
+  requests_.assign(firsts.begin(), firsts.end());
+}
+
+void Calls::name_from_input(CallId call) {
+  const Naming& names = naming(shape(call).command);
+  if (names.addresses.empty() || names.addresses[0].input.field == none) return;
+  const std::optional<std::vector<Value>> values = input(call);
+  const FieldPath& path = names.addresses[0].input;
+  const Value identity = values ? follow((*values)[path.field], path.members, nullptr) : Value();
+  if (identity.is_null() || names.manifold) return;
+  own_subjects()[call] = subject_of(identity);
+  occurs_[--codes_[call]] = 1;
+}
+
+Column<ValueId>& Calls::own_subjects() {
+  if (subjects_.empty()) subjects_ = history_.key;
+  return subjects_;
+}
+
+const EssDetail* Calls::detail(CallId call) const {
+  return history_.ess && (codes_[call] & detailed) != 0 ? history_.ess->detail(call) : nullptr;
+}
+
+std::optional<std::vector<Value>> Calls::input(CallId call) const {
+  if (history_.input[call] == absent) return std::nullopt;
+  return conform(system_, command(call).input, history_.values.value(history_.input[call]));
+}
+
+std::span<const ValueId> Calls::subjects() const {
+  return subjects_.empty() ? history_.key : subjects_;
+}
+
+bool Calls::is_subject(ValueId key) const {
+  const std::span<const ValueId> keys = subjects();
+  for (CallId call = 0; call < keys.size(); ++call) {
+    if (keys[call] == key && is_command(call) && !shape(call).anonymous) return true;
+  }
+  return false;
+}
+
+Value Calls::name_of(ValueId subject) const {
+  if (greatest_id - subject < more_names_.size()) return more_names_[greatest_id - subject];
+  const Value name = history_.values.value(subject);
+  return subject == absent ? "" : name.is(Value::Type::string) ? name : to_json(name);
+}
+
+ValueId Calls::subject_of(const Value& identity) {
+  const Value name = identity.is(Value::Type::string) ? identity : to_json(identity);
+  if (const std::optional<ValueId> known = history_.values.find(name)) return *known;
+  const auto [entry, is_new] = more_ids_.try_emplace(name.text(), greatest_id - more_names_.size());
+  if (is_new) more_names_.push_back(name);
+  return entry->second;
+}
+
+ValueId Calls::nameless_subject() {
+  more_names_.emplace_back("");
+  return static_cast<ValueId>(greatest_id - (more_names_.size() - 1));
+}
+
+CallId Calls::request_of(CallId call) const {
+  const auto member =
+      std::lower_bound(requests_.begin(), requests_.end(), std::pair(call, CallId{0}));
+  return member != requests_.end() && member->first == call ? member->second : no_call;
+}
+
+}  // namespace plumbline::ess

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <plumbline/detail/machine.hpp>
+#include <plumbline/history.hpp>
+
+#include "ir/system.hpp"
+
+namespace plumbline::ess {
+
+/// How a command's calls name their subjects.
+struct Naming {
+  std::vector<Address> addresses;  ///< see namings_of()
+  bool manifold = false;           ///< see is_manifold()
+  /// The caller may pass the empty text as the identity.
+  bool may_be_empty = false;
+  bool constrained = false;  ///< not every text is an identity
+  bool replays = false;      ///< an outcome does
+};
+
+/// A command with an answer. The calls of one shape differ only in subject and recorded details.
+struct Shape {
+  Index command = none;
+  Index outcome = none;  ///< `none` if the answer is unknown or undeclared
+  bool undeclared = false;
+  /// The subject was not recorded, as for a creation that was refused or never answered.
+  bool anonymous = false;
+  Index unanswered = none;  ///< the same shape without its answer
+};
+
+/// The identity of an entity that a subject_key spells: JSON, unless the identity is a text.
+Value identity_of(const System& system, Index entity, const Value& name);
+bool has_textual_identity(const System& system, Index entity);
+
+/// A history's calls, as a specification sees them.
+class Calls {
+ public:
+  /// A position in shapes(), with `detailed` added if the call has an input or another optional
+  /// key.
+  using Code = std::uint32_t;
+  static constexpr Code detailed = Code{1} << 31;
+  static constexpr Code view_read = detailed - 1;
+
+  /// Throws Refusal for the first call that is neither a view nor a command that can be executed.
+  Calls(const System& system, const History& history);
+
+  [[nodiscard]] const System& system() const { return system_; }
+  [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] std::span<const Shape> shapes() const { return shapes_; }
+  [[nodiscard]] const Naming& naming(Index command) const { return namings_[command]; }
+  /// Whether any call has a shape, and whether any has a command.
+  [[nodiscard]] bool occurs(Index shape) const { return occurs_[shape] != 0; }
+  [[nodiscard]] const std::vector<bool>& called() const { return called_; }
+  [[nodiscard]] bool has_reads() const { return occurs_.back() != 0; }
+  [[nodiscard]] bool records_all_inputs() const { return all_inputs_; }
+
+  [[nodiscard]] std::span<const Code> codes() const { return codes_; }
+  [[nodiscard]] bool is_command(CallId call) const {
+    return codes_[call] != view_read && history_.status[call] != Status::failed;
+  }
+  [[nodiscard]] const Shape& shape(CallId call) const { return shapes_[codes_[call] & ~detailed]; }
+  [[nodiscard]] const Command& command(CallId call) const {
+    return system_.commands[shape(call).command];
+  }
+  [[nodiscard]] const EssDetail* detail(CallId call) const;
+  /// Nothing if no input was recorded, or if it does not fit the command.
+  [[nodiscard]] std::optional<std::vector<Value>> input(CallId call) const;
+
+  /// Each call's subject_key, or the identity in its input where that is empty; `left_out` for a
+  /// read.
+  [[nodiscard]] std::span<const ValueId> subjects() const;
+  /// Whether some call names a subject. Takes time linear in the calls.
+  [[nodiscard]] bool is_subject(ValueId key) const;
+  /// Whether a call's subject is no value of the type of any identity that it may stand for.
+  [[nodiscard]] bool has_ill_typed_subject(CallId call) const;
+  /// The subject whose name is empty.
+  [[nodiscard]] ValueId nobody() const { return nobody_; }
+  [[nodiscard]] Value name_of(ValueId subject) const;
+  /// The subject with an identity, which no call need name.
+  ValueId subject_of(const Value& identity);
+  /// A key for calls that belong together and name no subject.
+  ValueId nameless_subject();
+
+  /// The first of a call's request, if that has several calls and its command replays; or
+  /// `no_call`.
+  [[nodiscard]] CallId request_of(CallId call) const;
+  [[nodiscard]] const std::vector<std::pair<CallId, CallId>>& requests() const { return requests_; }
+
+ private:
+  void list_shapes();
+  void code_calls();
+  [[noreturn]] void refuse(CallId call) const;
+  void read_details();
+  void name_from_input(CallId call);
+  void mark_ill_typed_subjects();
+  Column<ValueId>& own_subjects();
+
+  const System& system_;
+  const History& history_;
+  std::vector<Naming> namings_;
+  std::vector<Shape> shapes_;       ///< each is followed by the shape that it has without a subject
+  std::vector<Index> first_shape_;  ///< by command
+  std::vector<std::uint8_t> occurs_;
+  std::vector<bool> called_;
+  bool all_inputs_ = true;
+  Column<Code> codes_;
+  ValueId nobody_ = absent;
+  Column<ValueId> subjects_;  ///< empty while they are the history's keys
+  /// Names that the history's pool lacks, whose ids count down from the greatest.
+  std::vector<Value> more_names_;
+  std::unordered_map<std::string, ValueId> more_ids_;
+  std::vector<std::pair<CallId, CallId>>
+      requests_;  ///< each call with its request's first, ascending
+};
+
+}  // namespace plumbline::ess

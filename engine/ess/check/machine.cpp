@@ -1,0 +1,299 @@
+#include "check/machine.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace plumbline::ess {
+namespace {
+
+/// States and kinds that partitions share are dropped once they take this many bytes.
+constexpr std::size_t most_shared_bytes = std::size_t{8} << 20;
+/// Past these, a step may lead to any state.
+constexpr std::size_t most_runs_a_step = 4096;
+constexpr std::size_t most_states_of_firing = 256;
+/// The effort that a joint partition is given, in rows copied; a run costs some besides. Where
+/// inputs are missing, the cases multiply so fast that more of it seldom helps.
+constexpr std::int64_t effort_with_inputs = 10'000'000;
+constexpr std::int64_t effort_without_inputs = 3'000'000;
+constexpr std::int64_t effort_a_call = 200;
+constexpr std::int64_t effort_a_run = 16;
+constexpr std::int64_t effort_between_polls = 4096;
+
+constexpr StateId empty_store = 0;
+
+void add_successor(Successors& out, Successor next) {
+  const auto same =
+      std::find_if(out.begin(), out.end(), [&](Successor one) { return one.state == next.state; });
+  if (same == out.end()) {
+    out.push_back(next);
+  } else {
+    same->certain |= next.certain;
+  }
+}
+
+std::size_t points_in(const Domain& domain) {
+  return domain.listed ? domain.listed->size() : domain.excluded.size();
+}
+
+/// The rows of a world, and what costs as much to copy.
+std::size_t rows_in(const System& system, const World& world) {
+  std::size_t rows = world.triggers.size() + world.seen.size() + world.retained.size() / 16;
+  for (const Variable& variable : world.variables) rows += 1 + points_in(variable.domain) / 4;
+  for (Index entity = 0; entity < system.entities.size(); ++entity)
+    rows += world.store.rows(entity).size();
+  return rows;
+}
+
+std::size_t bytes_of(const System& system, const Canonical& state) {
+  // The key spells every value once, and a value's body costs a few times its spelling.
+  std::size_t bytes = 256 + 2 * state.key.size() + state.world.variables.size() * sizeof(Variable) +
+                      state.world.relations.size() * sizeof(Relation) +
+                      state.world.retained.size() * 8;
+  for (const Variable& variable : state.world.variables)
+    bytes += points_in(variable.domain) * sizeof(Value);
+  for (Index entity = 0; entity < system.entities.size(); ++entity) {
+    bytes += 48 + state.world.store.rows(entity).size() *
+                      (48 + system.entities[entity].fields.size() * sizeof(Value));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+StoreMachine::StoreMachine(const Model& model)
+    : model_(model),
+      calls_(model.calls()),
+      setting_{.calls = &calls_,
+               .open_start = model.open_start(),
+               .isolated = model.is_isolated(),
+               .redelivers = model.redelivers()} {}
+
+Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelity fidelity) {
+  const Grouping& grouping = model_.grouping();
+  const auto named = std::find_if(entries.begin(), entries.end(),
+                                  [&](Entry entry) { return !calls_.shape(entry.call).anonymous; });
+  subject_ = named == entries.end() ? std::nullopt : std::optional(calls_.subjects()[named->call]);
+  const bool has_joints = grouping.has_joints() && !entries.empty();
+  const ValueId key =
+      has_joints ? grouping.keys()[(named == entries.end() ? entries[0] : *named).call] : absent;
+  const bool joint = has_joints && grouping.is_joint(key);
+  const bool shared = !joint && !setting_.isolated && !model_.relevance(fidelity).identities &&
+                      subject_ != calls_.nobody();
+  if (!requests_.empty()) requests_ = {};
+  if (shared && shared_ && fidelity == fidelity_ && bytes_ < most_shared_bytes)
+    return Numbering::kept;
+
+  fidelity_ = fidelity;
+  shared_ = shared;
+  prepared_ = joint && grouping.is_prepared(key);
+  setting_.relevance = &model_.relevance(fidelity);
+  setting_.joint = joint;
+  setting_.subject = shared || !subject_ ? any_subject() : calls_.name_of(*subject_);
+  effort_ = joint ? (calls_.records_all_inputs() ? effort_with_inputs : effort_without_inputs) +
+                        effort_a_call * std::ssize(entries)
+                  : std::numeric_limits<std::int64_t>::max();
+  had_unnamed_.assign(model_.system().entities.size(), false);
+  worlds_.clear();
+  states_ = {};
+  steps_ = {};
+  detailed_.clear();
+  detailed_ids_ = {};
+  facts_ = model_.shape_facts(fidelity);
+  if (joint) std::fill(facts_.begin(), facts_.end(), Kind{});
+  bytes_ = facts_.size() * sizeof(Kind);
+  number(canonical(model_.system(), {.store = Store(model_.system())}));
+  return Numbering::renewed;
+}
+
+Machine::Numbering StoreMachine::load(std::span<const Entry> entries, Fidelity fidelity,
+                                      std::span<KindId> kinds) {
+  const Numbering numbering = turn_to(entries, fidelity);
+  const Calls::Code* codes = calls_.codes().data();
+  const Shape* shapes = calls_.shapes().data();
+  const bool all_detailed = setting_.joint || model_.reads_every_call();
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Calls::Code code = codes[entries[i].call];
+    if (all_detailed || code >= Calls::detailed) [[unlikely]] {
+      kinds[i] = detailed_kind(entries[i]);
+    } else {
+      kinds[i] = entries[i].role == Role::open ? shapes[code].unanswered : code;
+    }
+  }
+  if (setting_.open_start || setting_.isolated) list_named(entries);
+  return numbering;
+}
+
+KindId StoreMachine::detailed_kind(Entry entry) {
+  CallKind kind = model_.kind_reader().kind_of(entry, *setting_.relevance);
+  if (setting_.joint && !kind.shape.anonymous)
+    kind.subject = calls_.name_of(calls_.subjects()[entry.call]);
+  kind.vouched = entry.role != Role::open && model_.grouping().is_vouched_for(entry.call);
+  if (const CallId first = calls_.request_of(entry.call); first != no_call) {
+    kind.request = requests_.try_emplace(first, requests_.size()).first->second;
+  }
+  const auto [entry_of_key, is_new] = detailed_ids_.try_emplace(kind.key(), facts_.size());
+  if (is_new) {
+    bytes_ += sizeof(CallKind) + 128 + 2 * entry_of_key->first.size() +
+              (kind.input ? kind.input->size() * 64 : 0);
+    facts_.push_back(model_.facts_of(kind, *fidelity_, setting_.joint));
+    detailed_.push_back(std::move(kind));
+  }
+  return entry_of_key->second;
+}
+
+void StoreMachine::list_named(std::span<const Entry> entries) {
+  std::vector<std::pair<Index, ValueId>> named;
+  for (const Entry entry : entries) {
+    const Shape& shape = calls_.shape(entry.call);
+    if (shape.anonymous && setting_.joint) continue;
+    for (const Address& address : calls_.naming(shape.command).addresses) {
+      named.emplace_back(address.entity, setting_.joint ? calls_.subjects()[entry.call] : absent);
+    }
+  }
+  std::sort(named.begin(), named.end());
+  named.erase(std::unique(named.begin(), named.end()), named.end());
+  setting_.named.clear();
+  for (const auto& [entity, subject] : named) {
+    setting_.named.emplace_back(
+        entity,
+        setting_.identity(entity, setting_.joint ? calls_.name_of(subject) : setting_.subject));
+  }
+}
+
+CallKind StoreMachine::kind_at(KindId kind) const {
+  const std::span<const Shape> shapes = calls_.shapes();
+  return kind < shapes.size() ? CallKind{shapes[kind]} : detailed_[kind - shapes.size()];
+}
+
+StateId StoreMachine::number(Canonical state) {
+  const std::size_t bytes = bytes_of(model_.system(), state);
+  const auto [entry, is_new] = states_.try_emplace(std::move(state.key), worlds_.size());
+  if (is_new) {
+    bytes_ += bytes;
+    for (Index entity = 0; setting_.joint && entity < had_unnamed_.size(); ++entity) {
+      // Such rows come last.
+      const std::span<const Row> rows = state.world.store.rows(entity);
+      if (!rows.empty() && !is_ground(rows.back()[identity_field])) had_unnamed_[entity] = true;
+    }
+    worlds_.push_back(std::move(state.world));
+  }
+  return entry->second;
+}
+
+void StoreMachine::branch(StateId state, const Action& action, bool stays, bool may_idle,
+                          Successors& out) {
+  const System& system = model_.system();
+  const World& world = worlds_[state];
+  const auto cost = effort_a_run + static_cast<std::int64_t>(rows_in(system, world));
+  Choices choices;
+  for (std::size_t runs = 0; runs < most_runs_a_step && effort_ > 0; ++runs) {
+    effort_ -= cost;
+    unwatched_ += cost;
+    if (unwatched_ > effort_between_polls) {
+      unwatched_ = 0;
+      if (model_.must_stop()) effort_ = 0;
+    }
+    Transition run(setting_, world, choices);
+    action(run);
+    const bool idle = stays || (may_idle && !run.had_effect() && !run.world().anything);
+    if (!run.is_dead()) run.finish();
+    if (!run.is_dead()) {
+      if (run.doubts() != 0) model_.note(run.doubts());
+      add_successor(out,
+                    {idle ? state : number(canonical(system, run.world())), run.doubts() == 0});
+      if (stays && run.doubts() == 0) return;
+    }
+    if (!choices.advance()) return;
+  }
+  model_.note(bit_of(Doubt::too_many_cases));
+  add_successor(out, {stays ? state : number(canonical(system, {.anything = true})), false});
+}
+
+/// Adds the states that bindings and disturbances lead to before the next call takes effect.
+void StoreMachine::add_unrecorded_steps(Successors& out) {
+  if (!setting_.relevance->any_fires && !setting_.isolated) return;
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    const Successor from = out[i];
+    Successors fired;
+    for (std::size_t trigger = 0; trigger < worlds_[from.state].triggers.size(); ++trigger) {
+      branch(from.state, [&](Transition& run) { run.fire(trigger); }, false, true, fired);
+    }
+    for (const Disturbance& disturbance : model_.disturbances()) {
+      const auto is_named = [&](const auto& named) { return named.first == disturbance.entity; };
+      if (std::none_of(setting_.named.begin(), setting_.named.end(), is_named)) continue;
+      branch(from.state, [&](Transition& run) { run.disturb(disturbance); }, false, false, fired);
+    }
+    for (const Successor next : fired)
+      add_successor(out, {next.state, next.certain && from.certain});
+    if (out.size() <= most_states_of_firing) continue;
+    model_.note(bit_of(Doubt::too_many_cases));
+    return add_successor(out, {number(canonical(model_.system(), {.anything = true})), false});
+  }
+}
+
+Successors StoreMachine::prepared_starts() {
+  const System& system = model_.system();
+  Successors states = {{empty_store}};
+  for (const Precondition& precondition : system.preconditions) {
+    const Command& command = system.commands[precondition.command];
+    if (!command.unsupported.empty()) continue;
+    CallKind kind{.shape = {.command = precondition.command,
+                            .outcome = precondition.outcome,
+                            .anonymous = true}};
+    if (!precondition.uses_fixtures)
+      kind.input = conform(system, command.input, precondition.input);
+    Successors after;
+    for (const Successor from : states) {
+      Successors next;
+      branch(from.state, [&](Transition& run) { run.call(kind); }, false, false, next);
+      for (const Successor one : next)
+        add_successor(after, {one.state, one.certain && from.certain});
+    }
+    states = std::move(after);
+  }
+  add_unrecorded_steps(states);
+  return states;
+}
+
+void StoreMachine::start(Successors& out) {
+  if (!prepared_ && setting_.named.empty()) return out.push_back({empty_store});
+  Successors states;
+  if (prepared_) {
+    // A history may have been recorded with its preconditions as calls, or after them.
+    states = prepared_starts();
+    add_successor(states, {empty_store});
+  } else if (setting_.joint) {
+    states.push_back({empty_store});
+  } else {
+    branch(empty_store, [](Transition& run) { run.settle_named(); }, false, false, states);
+    add_unrecorded_steps(states);
+  }
+  out.insert(out.end(), states.begin(), states.end());
+}
+
+void StoreMachine::step(StateId state, KindId kind, Successors& out) {
+  const CallKind call = kind_at(kind);
+  if (call.shape.undeclared || !call.flaw.empty() || !calls_.called()[call.shape.command]) return;
+  if (worlds_[state].anything) return out.push_back({state, false});
+  const std::uint64_t key = std::uint64_t{state} << 32 | kind;
+  Successors next;
+  if (const auto known = steps_.find(key); known != steps_.end()) {
+    next = known->second;
+  } else {
+    const bool spends_effort = setting_.joint && effort_ > 0;
+    // An open call that changes nothing is as good as one that never ran.
+    branch(
+        state, [&](Transition& run) { run.call(call); }, facts_[kind].read_only,
+        call.shape.outcome == none, next);
+    add_unrecorded_steps(next);
+    std::stable_partition(next.begin(), next.end(), [](Successor one) { return one.certain; });
+    if (spends_effort) {
+      steps_.emplace(key, next);
+      bytes_ += 96 + next.size() * sizeof(Successor);
+    }
+  }
+  out.insert(out.end(), next.begin(), next.end());
+}
+
+}  // namespace plumbline::ess

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <plumbline/detail/machine.hpp>
+
+#include "check/model.hpp"
+#include "check/views/views.hpp"
+#include "symbolic/transition.hpp"
+
+namespace plumbline::ess {
+
+/// Steps an ESS model. Its states are worlds, and its first kinds are the shapes of calls.
+///
+/// Where nothing reads an identity, a subject's row goes by any_subject(), so that one partition's
+/// states and kinds serve for the next.
+class StoreMachine final : public Machine {
+ public:
+  explicit StoreMachine(const Model& model);
+
+  Numbering load(std::span<const Entry> entries, Fidelity fidelity,
+                 std::span<KindId> kinds) override;
+  [[nodiscard]] std::span<const Kind> kinds() const override { return facts_; }
+  void start(Successors& out) override;
+  void step(StateId state, KindId kind, Successors& out) override;
+  [[nodiscard]] std::size_t bytes() const override { return bytes_; }
+
+  std::string describe(StateId state) override;
+  std::optional<Value> to_value(StateId state) override;
+  std::string objection(StateId state, KindId kind) override;
+  /// Whether a state puts a subject among the rows of a view whose filter reads only `state`.
+  /// `attested` says that an answered call made or needed the subject's row.
+  Sight sight(StateId state, const View& view, ValueId subject, bool attested);
+  /// Adds the states in which some sightings are true: this one, with identities settled.
+  void observe(StateId state, std::span<const Sighting> sightings, Successors& out);
+
+ private:
+  using Action = std::function<void(Transition&)>;
+
+  Numbering turn_to(std::span<const Entry> entries, Fidelity fidelity);
+  KindId detailed_kind(Entry entry);
+  void list_named(std::span<const Entry> entries);
+  [[nodiscard]] CallKind kind_at(KindId kind) const;
+
+  [[nodiscard]] Value identity_for(Index entity, ValueId subject) const;
+
+  StateId number(Canonical canonical);
+  /// Adds the states that `action` leads to. With `stays`, or with `may_idle` if it has no effect,
+  /// that is the state that it began in.
+  void branch(StateId state, const Action& action, bool stays, bool may_idle, Successors& out);
+  void add_unrecorded_steps(Successors& out);
+  Successors prepared_starts();
+  [[nodiscard]] Value row_value(Index entity, const Row& row, Fidelity fidelity) const;
+
+  const Model& model_;
+  const Calls& calls_;
+  std::optional<Fidelity> fidelity_;
+  Setting setting_;
+  bool shared_ = false;  ///< the states and kinds do not depend on the partition
+  bool prepared_ = false;
+  std::optional<ValueId> subject_;
+
+  /// The filter of a view that can be judged depends on the lifecycle state alone.
+  struct Admission {
+    const View* view;
+    Value state;
+    bool admitted;
+  };
+  std::vector<Admission> admissions_;
+
+  /// By entity: some state of a joint partition has had a row whose identity is unknown.
+  std::vector<bool> had_unnamed_;
+  std::deque<World> worlds_;
+  std::unordered_map<std::string, StateId> states_;
+  std::vector<Kind> facts_;
+  std::vector<CallKind> detailed_;  ///< the kinds after the shapes
+  std::unordered_map<std::string, KindId> detailed_ids_;
+  std::unordered_map<CallId, Index> requests_;
+  std::size_t bytes_ = 0;
+  /// How many more rows may be copied for a joint partition, before the machine loses track.
+  std::int64_t effort_ = 0;
+  std::int64_t unwatched_ = 0;  ///< spent since the watch was last polled
+  /// The steps that were taken until then, which must stay the same.
+  std::unordered_map<std::uint64_t, Successors> steps_;
+};
+
+}  // namespace plumbline::ess

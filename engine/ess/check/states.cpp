@@ -1,0 +1,176 @@
+// A machine's states, as people, formulas and views see them.
+
+#include <algorithm>
+
+#include "check/machine.hpp"
+
+namespace plumbline::ess {
+namespace {
+
+/// More states than this are not tried to say which a call needs.
+constexpr std::size_t most_states_tried = 64;
+
+std::string joined(const std::vector<std::string>& words, std::string_view separator) {
+  std::string text;
+  for (const std::string& word : words) text.append(text.empty() ? "" : separator).append(word);
+  return text;
+}
+
+/// Whether a row whose identity is unknown may have this one.
+bool may_have_identity(const World& world, const Row& row, const Value& identity) {
+  if (!is_unknown(row[identity_field])) return !is_ground(row[identity_field]);
+  const Domain& domain = world.variables[variable_of(row[identity_field])].domain;
+  return domain.sort != Domain::Sort::text || domain.contains(identity);
+}
+
+}  // namespace
+
+/// The state and the fields whose values are known.
+Value StoreMachine::row_value(Index entity, const Row& row, Fidelity fidelity) const {
+  const std::vector<Field>& fields = model_.system().entities[entity].fields;
+  Value value = Value::object();
+  for (Index field = 0; field < row.size(); ++field) {
+    if (!model_.relevance(fidelity).kept[entity][field] || !is_ground(row[field])) continue;
+    if (row[field] != any_subject()) {
+      value.put(fields[field].name, row[field]);
+    } else if (subject_) {
+      value.put(fields[field].name,
+                identity_of(model_.system(), entity, calls_.name_of(*subject_)));
+    }
+  }
+  return value;
+}
+
+std::string StoreMachine::describe(StateId state) {
+  const World& world = worlds_[state];
+  if (world.anything) return "any state";
+  const std::vector<Entity>& entities = model_.system().entities;
+  std::vector<std::string> rows;
+  for (Index entity = 0; entity < entities.size(); ++entity) {
+    for (const Row& row : world.store.rows(entity)) {
+      std::string words;
+      if (setting_.joint)
+        words =
+            is_ground(row[identity_field]) ? to_json(row[identity_field]) + " " : "an unnamed row ";
+      words += row[state_field].text();
+      Value read = row_value(entity, row, Fidelity::merged);
+      read.erase(entities[entity].fields[identity_field].name);
+      read.erase("state");
+      if (!read.members().empty()) words.append(" ").append(to_json(read));
+      rows.push_back(std::move(words));
+    }
+  }
+  return rows.empty() ? "absent" : joined(rows, "; ");
+}
+
+/// One row is an object of its fields. No row has the state `absent`, and several are `rows`.
+std::optional<Value> StoreMachine::to_value(StateId state) {
+  const World& world = worlds_[state];
+  if (world.anything) return std::nullopt;
+  Value rows = Value::array();
+  for (Index entity = 0; entity < model_.system().entities.size(); ++entity) {
+    for (const Row& row : world.store.rows(entity))
+      rows.push(row_value(entity, row, Fidelity::exact));
+  }
+  if (rows.items().empty()) return Value::object({{"state", "absent"}});
+  return rows.items().size() == 1 ? rows.items()[0] : Value::object({{"rows", rows}});
+}
+
+/// Tries the call with its subject in each lifecycle state, all else being as it is.
+std::string StoreMachine::objection(StateId state, KindId kind) {
+  const CallKind call = kind_at(kind);
+  if (call.shape.undeclared) return "gave an answer that its command does not declare";
+  if (!call.flaw.empty()) return call.flaw;
+  const System& system = model_.system();
+  const Command& command = system.commands[call.shape.command];
+  if (call.shape.outcome == none || worlds_[state].anything) return {};
+  const Outcome& outcome = command.outcomes[call.shape.outcome];
+  if (outcome.replays != none)
+    return "needs its request to have had the answer `" + command.outcomes[outcome.replays].name +
+           "`";
+  const auto& retained = worlds_[state].retained;
+  if (std::count(retained.begin(), retained.end(), std::pair(call.request, call.shape.outcome)) >
+      0) {
+    return "needs its request not to have had the answer `" + outcome.name + "` already";
+  }
+  if (std::count(call.closed.begin(), call.closed.end(), call.shape.outcome) > 0)
+    return "needs `" + outcome.name + "` to have been arranged";
+  const std::vector<Address>& addresses = calls_.naming(call.shape.command).addresses;
+  if (addresses.empty() || call.shape.anonymous) return {};
+  const Index entity = addresses[0].entity;
+  const Entity& declared = system.entities[entity];
+  if (declared.states.size() > most_states_tried) return {};
+  const Value identity =
+      setting_.identity(entity, setting_.joint ? call.subject : setting_.subject);
+  std::vector<std::string> fitting;
+  for (std::size_t i = 0; i <= declared.states.size(); ++i) {
+    World world = worlds_[state];
+    Change change{entity, world.store.find(entity, identity)};
+    if (i < declared.states.size()) {
+      change.after = change.row != none ? world.store.rows(entity)[change.row]
+                                        : Row(declared.fields.size(), undetermined());
+      change.after[identity_field] = identity;
+      change.after[state_field] = declared.states[i];
+    }
+    if (change.row != none || !change.after.empty()) world.store.commit({change});
+    // A row that was taken away may have held one side of a relation.
+    world.relations.clear();
+    Successors next;
+    step(number(canonical(system, world)), kind, next);
+    if (!next.empty())
+      fitting.push_back(i < declared.states.size() ? declared.states[i].text() : "absent");
+  }
+  if (!fitting.empty()) return "needs the state " + joined(fitting, " or ");
+  return call.input ? "needs another input or other stored values" : "needs other stored values";
+}
+
+Value StoreMachine::identity_for(Index entity, ValueId subject) const {
+  return setting_.identity(entity, setting_.joint ? calls_.name_of(subject) : setting_.subject);
+}
+
+Sight StoreMachine::sight(StateId state, const View& view, ValueId subject, bool attested) {
+  const World& world = worlds_[state];
+  if (world.anything) return Sight::unsure;
+  if (!setting_.joint && subject_ && *subject_ != subject) return Sight::hidden;
+  const auto is_shown = [&](const Row& row) {
+    for (const Admission& known : admissions_) {
+      if (known.view == &view && known.state == row[state_field]) return known.admitted;
+    }
+    const bool admitted = evaluate(view.filter, {.row = row}) == Truth::yes;
+    return admissions_.emplace_back(Admission{&view, row[state_field], admitted}).admitted;
+  };
+  const Value identity = identity_for(view.entity, subject);
+  const std::span<const Row> rows = world.store.rows(view.entity);
+  if (const Index row = world.store.find(view.entity, identity); row != none) {
+    if (!is_shown(rows[row])) return Sight::hidden;
+    // Another order may give the same unnamed row to another subject.
+    return !attested && had_unnamed_[view.entity] && !setting_.open_start ? Sight::unsure
+                                                                          : Sight::shown;
+  }
+  const bool unseen = setting_.open_start && std::count(world.seen.begin(), world.seen.end(),
+                                                        std::pair(view.entity, identity)) == 0;
+  const bool unnamed = std::any_of(rows.begin(), rows.end(), [&](const Row& row) {
+    return may_have_identity(world, row, identity) && is_shown(row);
+  });
+  return unseen ? Sight::either : unnamed ? Sight::unsure : Sight::hidden;
+}
+
+void StoreMachine::observe(StateId state, std::span<const Sighting> sightings, Successors& out) {
+  if (worlds_[state].anything) return out.push_back({state, false});
+  const auto look = [&](Transition& run) {
+    for (const Sighting& sighting : sightings) {
+      const View& view = model_.system().views[sighting.view];
+      const Index row = run.find(view.entity, identity_for(view.entity, sighting.subject));
+      const bool shown =
+          row != none &&
+          evaluate(view.filter, {.row = run.world().store.rows(view.entity)[row]}) == Truth::yes;
+      run.require(shown == sighting.shown);
+      if (run.is_dead()) return;
+    }
+  };
+  Successors next;
+  branch(state, look, false, false, next);
+  out.insert(out.end(), next.begin(), next.end());
+}
+
+}  // namespace plumbline::ess

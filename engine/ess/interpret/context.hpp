@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+
+#include "interpret/interpreter.hpp"
+#include "interpret/unknowns.hpp"
+
+namespace plumbline::ess {
+
+/// A request and the store that it meets. Unknowns may add rows to the store, which moves no row's
+/// values: a span of one stays valid, a reference to a Row does not.
+struct Context {
+  const System& system;
+  const Store& store;
+  const Request& request;
+
+  [[nodiscard]] Scope scope(std::span<const Value> row = {},
+                            std::span<const Value> subject = {}) const {
+    return {.input = request.input,
+            .row = row,
+            .subject = subject,
+            .caller = request.caller,
+            .now = request.now,
+            .unknowns = request.unknowns};
+  }
+
+  [[nodiscard]] Value read(std::span<const Value> fields, const FieldPath& path) const {
+    if (path.field >= fields.size()) return undetermined();
+    return follow(fields[path.field], path.members, request.unknowns);
+  }
+
+  [[nodiscard]] Value open(const Value& value) const { return opened(value, request.unknowns); }
+
+  [[nodiscard]] Index find(Index entity, const Value& identity) const {
+    return request.unknowns != nullptr ? request.unknowns->find(entity, identity)
+                                       : store.find(entity, identity);
+  }
+
+  /// Empty for `none`.
+  [[nodiscard]] std::span<const Value> row(Index entity, Index position) const {
+    if (position == none) return {};
+    return store.rows(entity)[position];
+  }
+
+  /// How many rows an entity has, all of which are about to be read; `none` if that is not known.
+  [[nodiscard]] Index scan(Index entity, bool deciding) const {
+    if (request.unknowns != nullptr && !request.unknowns->scan(entity, deciding)) return none;
+    return static_cast<Index>(store.rows(entity).size());
+  }
+
+  /// The identity that a reference holds; absent if it is an optional one that was never written.
+  [[nodiscard]] Value target(const Reference& reference, std::span<const Value> at_hand) const {
+    Value identity = open(read(reference.stored ? at_hand : request.input, reference.path));
+    return identity == unwritten() ? Value() : identity;
+  }
+};
+
+}  // namespace plumbline::ess

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "lower/lowering.hpp"
+
+namespace plumbline::ess {
+
+/// What the values and references of one outcome can read.
+struct Sources {
+  Value input;     ///< fields
+  Value response;  ///< fields
+  Value entity;    ///< of the row at hand; null if there is none
+  std::string input_prefix = "input";
+  /// Inside an `each`, the name and the type of the element.
+  std::string element;
+  Value element_type;
+
+  /// For a predicate over the rows of `other`.
+  [[nodiscard]] Readable over(const Value& other) const;
+};
+
+/// The assignments of a `sets`, a payload or a mapping, in the order of `targets`.
+Value lower_assignments(Lowering& lowering, const YamlNode* mapping, const Value& targets,
+                        const Sources& sources);
+
+/// The type that a dotted path through structs has; optional if anything on the way is.
+Value type_at(const Lowering& lowering, const Value& fields, const YamlNode& place,
+              std::string_view dotted);
+
+/// `input.f` or a stored field, as the IR's `via`, and the entity whose row it names.
+struct LoweredReference {
+  Value via;
+  Value entity;
+};
+LoweredReference lower_reference(const Lowering& lowering, const YamlNode& via,
+                                 const Sources& sources);
+
+/// The `entity` and `where` of a node.
+Value lower_selection(Lowering& lowering, const YamlNode& node, const Sources& sources);
+
+}  // namespace plumbline::ess

@@ -1,0 +1,188 @@
+#include "lower/operand.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <plumbline/refusal.hpp>
+
+#include "value/spelling.hpp"
+
+namespace plumbline::ess {
+namespace {
+
+bool is_path_character(char c) {
+  return is_decimal_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/// Quoted text, a boolean or a number.
+std::optional<Value> compact_literal(std::string_view text) {
+  if (text.size() >= 2 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0]) {
+    return text.substr(1, text.size() - 2);
+  }
+  if (text == "true" || text == "false") return text == "true";
+  if (text.starts_with('+')) text.remove_prefix(1);
+  if (is_json_number(text)) return Value::number(std::string(text));
+  return std::nullopt;
+}
+
+/// Reads `5` or `24h` into the operand's offset.
+bool read_magnitude(std::string_view text, bool subtract, Operand& operand) {
+  if (text.ends_with('s') || text.ends_with('m') || text.ends_with('h')) {
+    operand.unit = text.back();
+    text.remove_suffix(1);
+  }
+  if (text.empty() || !is_decimal_digit(text[0]) || (text[0] == '0' && text.size() > 1)) {
+    return false;
+  }
+  std::int64_t magnitude = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), magnitude);
+  return error == std::errc{} && stop == text.data() + text.size() &&
+         !__builtin_mul_overflow(subtract ? -magnitude : magnitude, seconds_in(operand.unit),
+                                 &operand.offset);
+}
+
+/// A path or `now`, perhaps with an offset.
+std::optional<Operand> moved_reference(std::string_view text, const OperandContext& context) {
+  const std::size_t sign = text.find_first_of("+-");
+  const bool moved = sign != std::string_view::npos;
+  std::optional<Path> path = parse_path(trim(text.substr(0, sign)));
+  if (!path) return std::nullopt;
+  Operand operand{.kind = Operand::Kind::path, .literal = text, .path = std::move(*path)};
+  if (moved && !read_magnitude(trim(text.substr(sign + 1)), text[sign] == '-', operand)) {
+    return std::nullopt;
+  }
+  const bool variable = std::find(context.variables.begin(), context.variables.end(),
+                                  operand.path[0]) != context.variables.end();
+  if (!variable && operand.path == Path{"now"} && context.comparison >= Comparison::lt &&
+      (!moved || operand.unit != 0)) {
+    operand.kind = Operand::Kind::now;
+    return operand;
+  }
+  if (context.words == BareWords::paths || (!moved && (variable || operand.path.size() > 1))) {
+    return operand;
+  }
+  return std::nullopt;
+}
+
+bool calls_function(std::string_view text) {
+  return text.starts_with("sha256(") || text.starts_with("base64url(") ||
+         text.starts_with("ascii(") || text.starts_with("coalesce(");
+}
+
+Operand compact_operand(std::string_view text, const OperandContext& context) {
+  if (std::optional<Value> literal = compact_literal(text)) return {.literal = *literal};
+  if (text.empty()) refuse_predicate("a comparison has no right side; write \"\" for empty text");
+  if (text == "null") refuse_predicate("nothing compares with `null`; write `defined(path)`");
+  if (text.find("&&") != std::string_view::npos || text.find("||") != std::string_view::npos) {
+    refuse_predicate("there is no `&&` or `||`; write a list under `all` or `any`");
+  }
+  if (calls_function(text)) return parse_expression(text);
+  return moved_reference(text, context).value_or(Operand{.literal = text});
+}
+
+Operand explicit_offset(const Value& written) {
+  const bool subtract = written.find("subtract") != nullptr;
+  const Value& amount = written[subtract ? "subtract" : "add"];
+  std::string magnitude = amount.is(Value::Type::string) ? amount.text() : to_json(amount);
+  if (magnitude.ends_with(".0")) magnitude.resize(magnitude.size() - 2);
+  Operand operand = path_operand(written["fact"].text());
+  if (written.members().size() != 2 || !read_magnitude(magnitude, subtract, operand)) {
+    refuse_predicate("an offset takes `fact`, and `add` or `subtract` with 5, 30s, 5m or 2h");
+  }
+  return operand;
+}
+
+}  // namespace
+
+void refuse_predicate(const std::string& fault) { throw Refusal("spec.predicate", fault); }
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_json_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_json_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string to_string(const Path& path) {
+  std::string text;
+  for (const std::string& segment : path) text += (text.empty() ? "" : ".") + segment;
+  return text;
+}
+
+std::optional<Path> parse_path(std::string_view text) {
+  if (text.empty() || is_decimal_digit(text[0])) return std::nullopt;
+  Path path(1);
+  for (const char c : text) {
+    if (c == '.' && !path.back().empty()) {
+      path.emplace_back();
+    } else if (is_path_character(c)) {
+      path.back() += c;
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (path.back().empty()) return std::nullopt;
+  return path;
+}
+
+Operand path_operand(std::string_view text) {
+  std::optional<Path> path = parse_path(trim(text));
+  if (!path) refuse_predicate(excerpt(text) + " is not a path such as `total.amount`");
+  return {.kind = Operand::Kind::path, .path = std::move(*path)};
+}
+
+std::optional<Comparison> parse_comparison(std::string_view written) {
+  if (written == "equals") return Comparison::eq;
+  if (written == "not_equals") return Comparison::ne;
+  if (written == "le") return Comparison::le;
+  if (written == "ge") return Comparison::ge;
+  for (std::size_t i = 0; i < comparison_words.size(); ++i) {
+    if (written == comparison_words[i] || written == comparison_symbols[i]) {
+      return static_cast<Comparison>(i);
+    }
+  }
+  return std::nullopt;
+}
+
+Operand parse_expression(std::string_view text, int depth) {
+  text = trim(text);
+  if (!calls_function(text) || !text.ends_with(')')) return path_operand(text);
+  if (depth == max_predicate_depth) refuse_predicate("functions nest deeper than 32");
+  const std::size_t open = text.find('(');
+  Operand call{.kind = Operand::Kind::function, .function = std::string(text.substr(0, open))};
+  const std::string_view inside = text.substr(open + 1, text.size() - open - 2);
+  if (call.function != "coalesce") {
+    call.arguments.push_back(parse_expression(inside, depth + 1));
+    return call;
+  }
+  const std::size_t comma = inside.find(',');
+  if (comma == std::string_view::npos) refuse_predicate("`coalesce` takes a path and a literal");
+  const std::string_view fallback = trim(inside.substr(comma + 1));
+  call.arguments.push_back(path_operand(inside.substr(0, comma)));
+  call.arguments.push_back({.literal = compact_literal(fallback).value_or(fallback)});
+  return call;
+}
+
+Operand parse_operand(const Value& written, const OperandContext& context) {
+  if (written.is(Value::Type::string)) {
+    const std::string_view text = trim(written.text());
+    return text.empty() ? Operand{.literal = written} : compact_operand(text, context);
+  }
+  if (written.is_null()) return compact_operand("null", context);
+  if (!written.is(Value::Type::object) && !written.is(Value::Type::array)) {
+    return {.literal = written};
+  }
+  if (written.members().size() == 1) {
+    const auto& [form, body] = written.members()[0];
+    if (form == "fact") return path_operand(body.text());
+    if (form == "input" || form == "param") return path_operand(form + "." + body.text());
+    if (form == "offset") return explicit_offset(body);
+    if (form == "expr") return parse_expression(body.text());
+    if (form == "utf8_bytes") {
+      return {.kind = Operand::Kind::utf8_bytes, .path = path_operand(body.text()).path};
+    }
+  }
+  refuse_predicate(excerpt(to_json(written)) +
+                   " is no operand; write a scalar, `fact`, `offset`, `utf8_bytes` or `expr`");
+}
+
+}  // namespace plumbline::ess

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/system.hpp"
+
+namespace plumbline::ess {
+
+/// What can bear on the answers of some commands. The rest is left out of states and kinds.
+struct Relevance {
+  /// By command: it is called, or else a binding or a precondition may run it.
+  std::vector<bool> runs;
+  std::vector<bool> fires;                ///< by binding: it may change a row
+  std::vector<bool> matters;              ///< by set effect
+  std::vector<std::vector<bool>> kept;    ///< by entity and field
+  std::vector<std::vector<bool>> inputs;  ///< by command and input
+  /// By command: a guard reads a stored field other than `state`, or another row.
+  std::vector<bool> inspects;
+  std::vector<bool> reads_clock;  ///< by command
+  /// Something reads an identity, so that subjects cannot share their states.
+  bool identities = false;
+  bool any_fires = false;
+  /// A kept field may get a value that no input gives it.
+  bool invents = false;
+  /// Why a binding or a precondition that might explain a call cannot be run; empty if all can.
+  std::string unsupported;
+
+  /// Whether an outcome leaves everything that is kept as it is.
+  [[nodiscard]] bool is_inert(const Outcome& outcome) const;
+};
+
+Relevance find_relevance(const System& system, const std::vector<bool>& called);
+
+/// The same, but also keeping the fields that can be shown at no cost to any other subject.
+Relevance with_shown_fields(const System& system, const Relevance& relevance);
+
+inline bool may_repeat(const Binding& binding) { return binding.delivery == "at_least_once"; }
+
+/// The ways in which a command's outcomes name their subjects; a generated identity has no input.
+std::vector<Address> namings_of(const Command& command);
+/// Whether they have different inputs, so that a subject_key may be any of them.
+bool is_manifold(const std::vector<Address>& namings);
+
+/// Calls `visit` with each RowEffect of an outcome that has an entity, and with that SetEffect if
+/// it is one, or else nullptr.
+template <class Visit>
+void for_each_effect(const Outcome& outcome, Visit visit) {
+  if (outcome.subject.entity != none)
+    visit(outcome.subject, static_cast<const SetEffect*>(nullptr));
+  if (outcome.instances) visit(*outcome.instances, &*outcome.instances);
+  for (const SetEffect& effect : outcome.affects) visit(effect, &effect);
+}
+
+/// The entity of the row that `{subject: f}` reads in one of an outcome's effects.
+inline Index at_hand(const Outcome& outcome, const RowEffect& effect, Index addressed) {
+  const bool is_instances = outcome.instances && &effect == &*outcome.instances;
+  return is_instances || addressed == none ? effect.entity : addressed;
+}
+
+/// Calls `visit` with an assignment and all its parts.
+template <class Visit>
+void for_each_part(const Assignment& assignment, const Visit& visit) {
+  visit(assignment);
+  for (const Assignment& part : assignment.parts) for_each_part(part, visit);
+}
+
+}  // namespace plumbline::ess

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "interpret/unknowns.hpp"
+#include "symbolic/world.hpp"
+
+namespace plumbline::ess {
+
+/// One bit for each Doubt.
+using Doubts = std::uint8_t;
+constexpr Doubts bit_of(Doubt doubt) {
+  return static_cast<Doubts>(1U << static_cast<unsigned>(doubt));
+}
+
+/// Walks a tree of choices depth first, by running the same code once for each leaf.
+class Choices {
+ public:
+  std::size_t choose(std::size_t count);
+  /// Turns to the next leaf; false after the last.
+  bool advance();
+
+ private:
+  std::vector<std::pair<std::size_t, std::size_t>> path_;  ///< what was chosen, and of how many
+  std::size_t depth_ = 0;
+};
+
+/// Follows the unknowns of a world through one run of the interpreter.
+///
+/// The runs of one tree of choices together cover every value of every unknown, which is what makes
+/// a violation sound. A run that ends with no doubt has constraints that real values satisfy, and
+/// every store of its world is reached by some of them, which is what makes a pass sound.
+class Solver : public Unknowns {
+ public:
+  Solver(const System& system, World world, Choices& choices)
+      : system_(system), world_(std::move(world)), choices_(choices) {}
+
+  [[nodiscard]] const World& world() const { return world_; }
+  /// No values agree with this run, or it is of no interest.
+  [[nodiscard]] bool is_dead() const { return dead_; }
+  [[nodiscard]] Doubts doubts() const { return doubts_; }
+
+  void require(bool condition) { dead_ |= !condition; }
+  void doubt(Doubt cause) { doubts_ |= bit_of(cause); }
+  /// Ends the run: leaves only relations that a state can hold, and makes sure of the texts.
+  void finish();
+
+  std::size_t choose(std::size_t count) final;
+  bool guess(Doubt cause) final;
+  void give_up(Doubt cause) final;
+  Value fresh(Index type) final;
+  Value open(const Value& value) final;
+  Value count(const Value& text_or_collection) final;
+  Value elements(const Value& collection) final;
+  Value shift(const Value& value, const Value& amount) final;
+  Value pin(const Value& value) final;
+  Truth compare(const Value& a, Comparison comparison, const Value& b) final;
+  Truth passes(const Value& text, TextTest test, bool trimmed, const std::string& operand) final;
+
+ protected:
+  void keep_invariant(const Guard& invariant, Scope scope);
+  /// Whether a value is an unknown text that can be held as one of a list.
+  [[nodiscard]] bool may_be_listed(const Value& value) const;
+  /// For such a value: whether it may be a text, and the demand that it is or is not one of some.
+  [[nodiscard]] bool may_be(const Value& value, const Value& text) const;
+  void require_listed(const Value& value, std::vector<Value> texts, bool within);
+
+  const System& system_;
+  World world_;
+
+ private:
+  [[nodiscard]] Resolved resolved(const Value& value) const {
+    return resolve(system_, world_, value);
+  }
+  [[nodiscard]] const Type& type_of(Index variable) const;
+  [[nodiscard]] Domain& domain_of(Index variable) { return world_.variables[variable].domain; }
+
+  void open_variable(Index variable);
+  void open_newtype(Index variable, const Type& type);
+  void open_scalar(Index variable, const Type& type);
+
+  Truth compare_with_value(const Resolved& a, Orders wanted, const Value& b);
+  Truth compare_variables(const Resolved& a, Orders wanted, const Resolved& b);
+  /// Requires that `a` lies in one of `orders` against `b`.
+  void constrain(const Value& a, Orders orders, const Value& b);
+  void restrict(Index variable, Orders orders, const Value& point);
+  void relate(Relation relation);
+  void unify(const Relation& relation);
+  /// What is known of the order of two unbound variables.
+  [[nodiscard]] Orders known_orders(Index a, Index b, const Value& offset) const;
+
+  /// The domain of a text's or a collection's length, if that has been looked at.
+  std::optional<Domain> lengths_of(Index variable);
+  std::optional<Value> some_point(Index variable, std::size_t free = 0);
+  bool has_values_to_spare(Index variable);
+  void revisit_relations();
+  void narrow(const Relation& relation);
+  void narrow_both(const Relation& relation);
+  [[nodiscard]] std::ptrdiff_t relations_of(Index variable) const;
+  bool eliminate(const Relation& relation, const std::vector<bool>& needed);
+  void check_texts();
+
+  Choices& choices_;
+  Doubts doubts_ = 0;
+  bool dead_ = false;
+  int opening_ = 0;  ///< how deep invariants have led into a recursive type
+};
+
+}  // namespace plumbline::ess

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "check/kinds.hpp"
+#include "partition/disturbances.hpp"
+#include "symbolic/solver.hpp"
+
+namespace plumbline::ess {
+
+/// The name that a subject goes by in states that many subjects share.
+const Value& any_subject();
+
+/// What the steps of one partition have in common.
+struct Setting {
+  const Calls* calls = nullptr;
+  const Relevance* relevance = nullptr;
+  bool open_start = false;
+  bool isolated = false;    ///< see Extent::isolated
+  bool redelivers = false;  ///< see Model::redelivers()
+  bool joint = false;
+  /// Unless the partition is joint: the name of its subject. It has no other rows.
+  Value subject;
+  /// With an open start or in isolation: the entities and identities that its calls name.
+  std::vector<std::pair<Index, Value>> named;
+
+  [[nodiscard]] Value identity(Index entity, const Value& name) const {
+    return name == any_subject() ? name : identity_of(calls->system(), entity, name);
+  }
+};
+
+/// One run of the interpreter from a world, under one leaf of a tree of choices.
+class Transition final : public Solver {
+ public:
+  Transition(const Setting& setting, World world, Choices& choices)
+      : Solver(setting.calls->system(), std::move(world), choices),
+        setting_(setting),
+        relevance_(*setting.relevance) {}
+
+  /// Takes a call. The run is dead if the call cannot give its answer.
+  void call(const CallKind& kind);
+  /// Fires one of the world's triggers.
+  void fire(std::size_t trigger);
+  /// Lets something that is not one of its own calls change an isolated subject.
+  void disturb(const Disturbance& disturbance);
+  /// With an open start, settles how the partition's named rows start.
+  void settle_named(Index entity = none);
+  /// Whether the run changed anything but what is known of the unknowns.
+  [[nodiscard]] bool had_effect() const { return had_effect_; }
+
+  Index find(Index entity, const Value& identity) override;
+  Index find_alike(Index entity, const Value& identity, const Guard& guard) override;
+  bool scan(Index entity, bool deciding) override;
+  [[nodiscard]] bool matters(const SetEffect& effect) const override {
+    return relevance_.matters[effect.number];
+  }
+
+ private:
+  /// The subject of the call at hand, if it has one.
+  struct Named {
+    const Address* address = nullptr;
+    Value identity;
+  };
+
+  std::vector<Value> input_of(Index command, const std::optional<std::vector<Value>>& recorded);
+  Named name_subject(const CallKind& kind, std::vector<Value>& input);
+  void execute(const CallKind& kind, std::span<const Value> input, const Named& named);
+  void retain(const CallKind& kind, Index outcome);
+  void commit(Step step);
+  void check_invariants(const Change& change);
+  void complete(Index entity, Row& row);
+  [[nodiscard]] bool repeats(Index binding) const;
+  void forget_other_subjects();
+  Index first_sight(Index entity, const Value& identity);
+  bool is_other(Index entity, const Value& identity);
+  bool is_same(const Value& a, const Value& b);
+
+  const Setting& setting_;
+  const Relevance& relevance_;
+  bool had_effect_ = false;
+};
+
+}  // namespace plumbline::ess

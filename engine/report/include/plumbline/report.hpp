@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <plumbline/detail/bound_model.hpp>
+#include <plumbline/refusal.hpp>
+#include <plumbline/result.hpp>
+#include <plumbline/value.hpp>
+
+// A report is a JSON object, whose keys docs/command-line.md lists. Text is made from that object,
+// so a saved or merged report prints as a fresh one does.
+namespace plumbline {
+
+enum class Detail : std::uint8_t {
+  whole,
+  /// Without the lists that grow with the history: all that text needs, at a constant cost.
+  abridged,
+};
+
+/// `model` is the one that gave the result. Without it, calls are known only by their numbers and
+/// by what the result says of them.
+Value json_report(const Result& result, const BoundModel* model, Detail detail = Detail::whole);
+
+/// The report of a history that got no verdict: `refused` is the code and `detail` the message.
+Value refusal_report(const Refusal& refusal);
+
+/// A report with a verdict, as lines that fit one screen and are safe for a terminal.
+std::string text_report(const Value& report);
+std::string text_report(const Result& result, const BoundModel* model);
+
+/// One line for a report of a batch, which has `history` and may be a refusal.
+std::string text_line(const Value& report);
+
+/// The calls of a shrunk history, as save_history() takes them.
+std::vector<Entry> entries_of(const Shrunk& shrunk);
+
+/// Counts the reports of a run.
+struct Tally {
+  std::size_t linearizable = 0;
+  std::size_t violations = 0;
+  std::size_t unknown = 0;
+  std::size_t refused = 0;
+
+  void add(const Value& report);
+  [[nodiscard]] std::size_t total() const { return linearizable + violations + unknown + refused; }
+  /// The first that occurred of 2 (refused), 1 (violation), 3 (unknown) and 0.
+  [[nodiscard]] int exit_status() const;
+  /// One line, with no newline.
+  [[nodiscard]] std::string summary() const;
+};
+
+}  // namespace plumbline
