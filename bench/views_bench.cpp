@@ -5,7 +5,7 @@
 #include <string>
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/ess.hpp>
 #include <plumbline/formats.hpp>

@@ -12,12 +12,14 @@ target_link_libraries(plumbline PRIVATE ${common_libraries})
 add_library(plumbline_internal INTERFACE)
 target_link_libraries(plumbline_internal INTERFACE plumbline Boost::headers ${common_libraries})
 
-# add_layer(<directory> [USES <layer>...] [LIBRARIES <target>...])
+# add_layer(<directory> [USES <layer>...] [LIBRARIES <target>...] [ALONE <source>...])
 #
 # Makes the target plumbline_<last name of the directory>. The layer's installed headers are in
 # <directory>/include, and the others are included by their path from <directory>.
+# A source with a flattened function is compiled ALONE even in a unity build, where the function
+# would inline all that its neighbours define, cold paths too.
 function(add_layer directory)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES;ALONE")
   cmake_path(GET directory FILENAME name)
   set(layer plumbline_${name})
   set(root ${PROJECT_SOURCE_DIR}/${directory})
@@ -42,12 +44,9 @@ function(add_layer directory)
     cmake_path(RELATIVE_PATH group BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
     string(MAKE_C_IDENTIFIER ${group} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-    # A flattened function would inline all that its neighbours define, cold paths too.
-    file(STRINGS ${source} flattened REGEX "gnu::flatten")
-    if(flattened)
-      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-    endif()
   endforeach()
+  list(TRANSFORM arg_ALONE PREPEND ${root}/)
+  set_source_files_properties(${arg_ALONE} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
   target_sources(plumbline PRIVATE $<TARGET_OBJECTS:${layer}>)
   target_include_directories(plumbline PUBLIC $<BUILD_INTERFACE:${root}/include>)

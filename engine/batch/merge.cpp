@@ -4,10 +4,11 @@
 #include <limits>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/files.hpp>
 
+#include "io/json_outline.hpp"
 #include "join_shares.hpp"
 #include "shard.hpp"
 
@@ -20,23 +21,6 @@ struct SavedReport {
 
   const Value& operator[](std::string_view stamp_key) const { return report["shard"][stamp_key]; }
 };
-
-/// The length of the JSON object at the start of `text`, or npos if the text ends inside it.
-std::size_t object_length(std::string_view text) {
-  std::size_t depth = 0;
-  bool quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') quoted = !quoted;
-    if (quoted) {
-      at += text[at] == '\\' ? 1 : 0;
-    } else if (text[at] == '{') {
-      ++depth;
-    } else if (text[at] == '}' && --depth == 0) {
-      return at + 1;
-    }
-  }
-  return std::string_view::npos;
-}
 
 [[noreturn]] void refuse_report(const std::string& place, const std::string& fault) {
   throw Refusal("merge.malformed",
@@ -72,11 +56,11 @@ void read_reports(const std::string& path, std::vector<SavedReport>& reports) {
   const std::string contents = read_file(path, std::size_t{4} << 30);
   std::size_t line = 1;
   for (std::string_view rest = contents; !rest.empty();) {
-    std::size_t length = std::min(rest.find_first_not_of(" \t\r\n"), rest.size());
+    std::size_t length = skip_json_space(rest, 0);
     if (length == 0) {
       SavedReport saved = {.place = fmt::format("{}, line {}", path, line)};
       if (rest.front() != '{') refuse_report(saved.place, "this is not a JSON report");
-      length = object_length(rest);
+      length = json_value_end(rest, 0);
       if (length == std::string_view::npos) {
         throw Refusal("merge.missing-shard",
                       saved.place + ": the report is cut off; run its shard again");

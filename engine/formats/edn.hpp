@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "piece_values.hpp"
+#include "io/piece_values.hpp"
 #include "value/scanning.hpp"
 
 namespace plumbline {

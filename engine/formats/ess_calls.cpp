@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <boost/endian/conversion.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
 

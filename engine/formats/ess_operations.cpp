@@ -4,10 +4,10 @@
 #include <array>
 #include <bit>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ess_scalars.hpp"
-#include "json_pieces.hpp"
+#include "io/json_pieces.hpp"
 
 namespace plumbline {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <plumbline/history.hpp>
 
-#include "piece_values.hpp"
-#include "pieces.hpp"
+#include "io/piece_values.hpp"
+#include "io/pieces.hpp"
 
 namespace plumbline {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
 
 #include "ess_calls.hpp"
 #include "ess_scalars.hpp"
-#include "json_outline.hpp"
+#include "io/json_outline.hpp"
 #include "readers.hpp"
 #include "value/spelling.hpp"
 

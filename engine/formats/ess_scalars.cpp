@@ -2,11 +2,11 @@
 
 #include <bit>
 #include <charconv>
-#include <chrono>
 #include <cstring>
 #include <string>
 
-#include "value/spelling.hpp"
+#include "numbers/date_time.hpp"
+#include "numbers/decimal.hpp"
 
 namespace plumbline {
 namespace {
@@ -46,12 +46,8 @@ class HexDigits {
 }  // namespace
 
 std::optional<std::uint64_t> unsigned_of(std::string_view token) {
-  const char* end = token.data() + token.size();
-  std::uint64_t whole = 0;
-  const auto [stop, error] = std::from_chars(token.data(), end, whole);
-  if (error != std::errc() || stop != end || (token[0] == '0' && token.size() > 1))
-    return std::nullopt;
-  return whole;
+  if (token.size() > 1 && token[0] == '0') return std::nullopt;
+  return whole_number<std::uint64_t>(token);
 }
 
 UuidSpelling read_uuid(std::string_view text, Uuid& id) {
@@ -76,25 +72,15 @@ UuidSpelling read_uuid(std::string_view text, Uuid& id) {
 }
 
 bool is_decision_time(std::string_view text) {
-  constexpr std::string_view longest = "0000-00-00T00:00:00.000000000";
-  constexpr std::size_t whole_seconds = 19;
-  if (!text.ends_with('Z')) return false;
-  text.remove_suffix(1);
-  if (text.size() < whole_seconds || text.size() > longest.size()) return false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (longest[i] == '0' ? !is_decimal_digit(text[i]) : text[i] != longest[i]) return false;
-  }
-  if (text.size() > whole_seconds && (text.back() == '0' || text.back() == '.')) return false;
-  const auto pair = [&](std::size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
-  const auto date = std::chrono::year(pair(0) * 100 + pair(2)) / pair(5) / pair(8);
-  return date.ok() && pair(11) < 24 && pair(14) < 60 && pair(17) < 60;
+  const std::optional<DateTime> time = read_date_time(text);
+  return time && time->separator == 'T' && time->zone == "Z" && !time->leap_second &&
+         time->fraction.size() <= 9 && !time->fraction.ends_with('0');
 }
 
 bool is_stringified_number(std::string_view spelling) {
   if (spelling == "0") return true;
   if (spelling.starts_with('-')) spelling.remove_prefix(1);
-  double number = 0;
-  std::from_chars(spelling.data(), spelling.data() + spelling.size(), number);
+  const double number = nearest_double(spelling).value_or(0);
   if (number == 0) return false;  // also when it is out of range
 
   // Both take the shortest digits that give the number back; JavaScript only places them otherwise.

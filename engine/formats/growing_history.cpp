@@ -1,6 +1,6 @@
 #include "growing_history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
 

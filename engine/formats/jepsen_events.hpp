@@ -12,8 +12,8 @@
 
 #include <plumbline/detail/value_pool.hpp>
 
-#include "piece_values.hpp"
-#include "pieces.hpp"
+#include "io/piece_values.hpp"
+#include "io/pieces.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline {

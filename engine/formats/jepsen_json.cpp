@@ -1,5 +1,5 @@
+#include "io/json_pieces.hpp"
 #include "jepsen_events.hpp"
-#include "json_pieces.hpp"
 
 namespace plumbline {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "edn.hpp"
+#include "io/json_outline.hpp"
 #include "jepsen_calls.hpp"
-#include "json_outline.hpp"
 #include "readers.hpp"
 
 namespace plumbline {

@@ -2,7 +2,7 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "json_outline.hpp"
+#include "io/json_outline.hpp"
 #include "readers.hpp"
 
 namespace plumbline {

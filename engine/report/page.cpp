@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/page.hpp>
 #include <plumbline/refusal.hpp>

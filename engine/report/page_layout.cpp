@@ -4,9 +4,10 @@
 #include <map>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/words.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::page {
 namespace {
@@ -115,8 +116,8 @@ std::size_t Layout::column_at(Instant instant) const {
 
 int text_width(std::string_view text) {
   int cells = 0;
-  for (const unsigned char byte : text) {
-    if ((byte & 0xC0) != 0x80) cells += byte >= 0xE0 ? 2 : 1;
+  for (const char byte : text) {
+    if (starts_character(byte)) cells += static_cast<unsigned char>(byte) >= 0xE0 ? 2 : 1;
   }
   return (cells * 73 + 9) / 10;
 }

@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <ostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/report.hpp>
 
 #include "extent.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline {
 namespace {
@@ -21,12 +22,8 @@ constexpr std::size_t shown_notes = 6;
 std::string shown(const Value& value, std::size_t most = phrase_bytes) {
   std::string text = printable(value.is(Value::Type::string) ? value.text() : to_edn(value));
   if (text.size() <= most) return text;
-  const auto character_start = [&](std::size_t at) {
-    while ((text[at] & 0xC0) == 0x80) --at;
-    return at;
-  };
-  return text.substr(0, character_start(most / 2)) + " ... " +
-         text.substr(character_start(text.size() - most / 2));
+  return text.substr(0, character_start(text, most / 2)) + " ... " +
+         text.substr(character_start(text, text.size() - most / 2));
 }
 
 /// A labelled paragraph, broken at spaces, with its later lines indented.

@@ -2,7 +2,7 @@
 #include <charconv>
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/ltl/text.hpp>
 

@@ -5,6 +5,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "compare.hpp"
+#include "numbers/arithmetic.hpp"
 
 namespace plumbline::exploring {
 namespace {
@@ -19,7 +20,7 @@ std::string subject_key(const Value& identity) {
 Value with_portable_numbers(const Value& value) {
   if (value.is(Value::Type::integer) || value.is(Value::Type::number)) {
     constexpr std::int64_t exact = std::int64_t{1} << 53;
-    const Value number = ess::parse_number(to_json(value)).value_or(value);
+    const Value number = parse_number(to_json(value)).value_or(value);
     const std::string text = to_json(number);
     const bool portable = number.is(Value::Type::integer)
                               ? number.integer() >= -exact && number.integer() <= exact

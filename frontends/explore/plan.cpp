@@ -4,7 +4,7 @@
 #include <ctime>
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/files.hpp>
 #include <plumbline/refusal.hpp>

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "numbers/arithmetic.hpp"
 #include "plan.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::exploring {
 namespace {
@@ -30,7 +32,7 @@ struct Hints {
     for (const Value& literal : guard.literals) {
       if (literal.is(Value::Type::string)) texts.insert(literal.text());
       const Value number = literal.is(Value::Type::number)
-                               ? ess::parse_number(literal.text()).value_or(Value())
+                               ? parse_number(literal.text()).value_or(Value())
                                : literal;
       const std::int64_t n = number.integer();
       if (number.is(Value::Type::integer) && n > -exact_in_binary64 && n < exact_in_binary64) {
@@ -74,8 +76,7 @@ struct Hints {
 std::string text_of_length(std::string text, const std::string& filler, std::int64_t length) {
   for (std::size_t at = 0;; ++at) {
     if (at == text.size()) text += filler;
-    const bool starts_code_point = (static_cast<unsigned char>(text[at]) & 0xC0) != 0x80;
-    if (starts_code_point && length-- == 0) return text.substr(0, at);
+    if (starts_character(text[at]) && length-- == 0) return text.substr(0, at);
   }
 }
 

@@ -2,7 +2,7 @@
 #include <optional>
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "recording.hpp"
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/formats.hpp>
 

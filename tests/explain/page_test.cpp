@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <plumbline/page.hpp>

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/builtin.hpp>
 #include <plumbline/ess.hpp>

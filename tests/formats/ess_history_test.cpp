@@ -2,7 +2,7 @@
 #include <cctype>
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/checker.hpp>
 #include <plumbline/refusal.hpp>

@@ -3,14 +3,14 @@
 #include <sstream>
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/checker.hpp>
 #include <plumbline/refusal.hpp>
 
 #include "history/late_arguments.hpp"
+#include "readers.hpp"
 #include "reading.hpp"
-#include "source.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::testing {

@@ -1,11 +1,11 @@
 #include "reading.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
 
-#include "source.hpp"
+#include "readers.hpp"
 
 namespace plumbline::testing {
 

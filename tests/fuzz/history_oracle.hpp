@@ -13,7 +13,7 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "source.hpp"
+#include "readers.hpp"
 
 namespace plumbline::fuzzing {
 

@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/checker.hpp>
 #include <plumbline/formats.hpp>

@@ -1,7 +1,7 @@
 // Reads of the bundled library's views, through the whole ESS checker.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/ess.hpp>
 #include <plumbline/formats.hpp>

@@ -17,7 +17,9 @@ void* allocate_column(std::size_t bytes) {
   const std::size_t length = in_huge_pages(bytes);
   void* block = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE  // Other systems use huge pages unasked, or have none.
   madvise(block, length, MADV_HUGEPAGE);
+#endif
   return block;
 }
 

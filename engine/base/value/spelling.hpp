@@ -1,8 +1,13 @@
 #pragma once
 
+// Facts about text that all readers and writers share, UTF-8 among them.
+
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
+
+#include "numbers/decimal.hpp"
 
 namespace plumbline {
 
@@ -11,17 +16,19 @@ inline constexpr int max_nesting = 128;
 
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
-constexpr bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_json_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
-bool is_json_number(std::string_view token);
-/// Whether it is a JSON number with a fraction or an exponent.
-bool is_decimal(std::string_view token);
-/// The one spelling of all decimals with the value of this JSON number: `1.5` for
-/// `1.50` or `15e-1`. Every digit is kept, and placed as JavaScript would; a whole number gets
-/// `.0`.
-std::string usual_decimal(std::string_view number);
-
+/// Whether a byte of UTF-8 starts a character rather than continues one.
+constexpr bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
+inline std::size_t count_characters(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), starts_character);
+}
+/// Where the character that holds the byte `at` starts, or the size of a text that ends before it.
+constexpr std::size_t character_start(std::string_view text, std::size_t at) {
+  if (at >= text.size()) return text.size();
+  while (at > 0 && !starts_character(text[at])) --at;
+  return at;
+}
 /// The length of the UTF-8 character that starts `text`, or 0 if none does.
 std::size_t utf8_character_length(std::string_view text);
 /// The length of the longest start of `text` that is UTF-8.

@@ -1,9 +1,10 @@
 #include <algorithm>
-#include <charconv>
 
 #include <xxhash.h>
 
 #include <plumbline/value.hpp>
+
+#include "numbers/decimal.hpp"
 
 namespace plumbline {
 
@@ -88,10 +89,8 @@ Value::Value(std::string_view text) : Value(std::string(text)) {}
 Value::Value(const char* text) : Value(std::string(text)) {}
 
 Value Value::number(std::string spelling) {
-  std::int64_t whole = 0;
-  const char* end = spelling.data() + spelling.size();
-  const auto [stop, error] = std::from_chars(spelling.data(), end, whole);
-  if (error == std::errc() && stop == end && spelling != "-0") return whole;
+  if (const auto whole = whole_number<std::int64_t>(spelling); whole && spelling != "-0")
+    return *whole;
   Value result(std::move(spelling));
   result.type_ = Type::number;
   return result;

@@ -6,11 +6,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <plumbline/detail/column.hpp>
+#include <plumbline/detail/hash_index.hpp>
 #include <plumbline/detail/value_pool.hpp>
 #include <plumbline/refusal.hpp>
 
-#include "value/spelling.hpp"
+#include "numbers/decimal.hpp"
 
 namespace plumbline {
 
@@ -22,16 +22,12 @@ struct ValuePool::Store {
     std::uint32_t bytes;
     Type type;
   };
-  struct Slot {
-    std::uint32_t hash;
-    ValueId id;  ///< `absent` if free
-  };
   static constexpr ValueId first_held = true_id + 1;
 
   Column<Held> held{
       {0, 0, Type::null}, {0, 0, Type::null}, {0, 0, Type::boolean}, {0, 0, Type::boolean}};
   Column<ValueId> words;
-  Column<Slot> slots = Column<Slot>(32, Slot{});  ///< open addressing, at most half full
+  HashIndex index;
 
   static std::string_view bytes_of(std::span<const ValueId> items) {
     return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
@@ -46,37 +42,29 @@ struct ValuePool::Store {
   }
   [[nodiscard]] std::string_view bytes(ValueId id) const { return bytes_in(words, held[id]); }
 
-  /// The slot that holds the value, or the free one where it belongs.
-  [[nodiscard]] std::size_t slot_for(Type type, std::string_view content,
-                                     std::uint32_t hash) const {
-    const std::size_t mask = slots.size() - 1;
-    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
-      const Slot slot = slots[at];
-      if (slot.id == absent) return at;
-      if (slot.hash == hash && held[slot.id].type == type && bytes(slot.id) == content) return at;
-    }
+  [[nodiscard]] auto equal_to(Type type, std::string_view content) const {
+    return [=, this](ValueId id) { return held[id].type == type && bytes(id) == content; };
   }
 
   [[nodiscard]] ValueId find(Type type, std::string_view content) const {
-    return slots[slot_for(type, content, hash_of(type, content))].id;
+    const ValueId id = index.find(hash_of(type, content), equal_to(type, content));
+    return id == HashIndex::none ? absent : id;
   }
 
   ValueId intern(Type type, std::string_view content, std::uint32_t hash) {
-    Slot& slot = slots[slot_for(type, content, hash)];
-    return slot.id != absent ? slot.id : add(type, content, hash, slot);
+    return index.find_or_add(hash, static_cast<ValueId>(held.size()), equal_to(type, content),
+                             [&] { add(type, content); });
   }
   ValueId intern(Type type, std::string_view content) {
     return intern(type, content, hash_of(type, content));
   }
 
-  [[gnu::noinline]] ValueId add(Type type, std::string_view content, std::uint32_t hash,
-                                Slot& slot);
-  void grow_slots();
+  [[gnu::noinline]] void add(Type type, std::string_view content);
   void prefetch(std::span<const std::uint32_t> hashes) const;
   [[nodiscard]] std::vector<ValueId> canonical(Type type, std::span<const ValueId> items) const;
 };
 
-ValueId ValuePool::Store::add(Type type, std::string_view content, std::uint32_t hash, Slot& slot) {
+void ValuePool::Store::add(Type type, std::string_view content) {
   if (held.size() >= small_integers - 1 || content.size() > UINT32_MAX) {
     throw Refusal("history.too-large", "a history may hold 2^31 distinct values, of 4 GiB each");
   }
@@ -92,24 +80,7 @@ ValueId ValuePool::Store::add(Type type, std::string_view content, std::uint32_t
   words.resize(end);
   if (end > start) words.back() = 0;
   content.copy(reinterpret_cast<char*>(words.data() + start), content.size());
-
-  const auto id = static_cast<ValueId>(held.size());
   held.push_back({start, static_cast<std::uint32_t>(content.size()), type});
-  slot = {hash, id};
-  if (2 * held.size() > slots.size()) grow_slots();
-  return id;
-}
-
-void ValuePool::Store::grow_slots() {
-  Column<Slot> grown(2 * slots.size(), Slot{});
-  const std::size_t mask = grown.size() - 1;
-  for (const Slot slot : slots) {
-    if (slot.id == absent) continue;
-    std::size_t at = slot.hash & mask;
-    while (grown[at].id != absent) at = (at + 1) & mask;
-    grown[at] = slot;
-  }
-  slots.swap(grown);
 }
 
 /// A look-up in a large pool misses the cache three times in a row. Taking each of those steps for
@@ -117,14 +88,13 @@ void ValuePool::Store::grow_slots() {
 /// only prefetches, so it is inlined.
 [[gnu::always_inline]] inline void ValuePool::Store::prefetch(
     std::span<const std::uint32_t> hashes) const {
-  constexpr std::size_t cached_slots = 1 << 13;
-  if (slots.size() <= cached_slots) return;
-  const std::size_t mask = slots.size() - 1;
+  constexpr std::size_t cached_bytes = 64 << 10;
+  if (index.bytes() <= cached_bytes) return;
   const auto likely_held = [&](std::uint32_t hash) -> const Held& {
-    const Slot first = slots[hash & mask];
-    return held[first.hash == hash ? first.id : slots[(hash + 1) & mask].id];
+    const ValueId id = index.likely(hash);
+    return held[id == HashIndex::none ? absent : id];
   };
-  for (const std::uint32_t hash : hashes) __builtin_prefetch(&slots[hash & mask]);
+  for (const std::uint32_t hash : hashes) index.prefetch(hash);
   for (const std::uint32_t hash : hashes) __builtin_prefetch(&likely_held(hash));
   for (const std::uint32_t hash : hashes) {
     const Held& value = likely_held(hash);
@@ -295,7 +265,7 @@ std::vector<ValueId> ValuePool::absorb(const ValuePool& other) {
 void ValuePool::clear() {
   store_->held.resize(Store::first_held);
   store_->words.clear();
-  std::fill(store_->slots.begin(), store_->slots.end(), Store::Slot{});
+  store_->index.clear();
 }
 
 Value::Type ValuePool::type(ValueId id) const {
@@ -365,7 +335,7 @@ std::size_t ValuePool::size() const { return store_->held.size(); }
 
 std::size_t ValuePool::bytes() const {
   return std::span(store_->held).size_bytes() + std::span(store_->words).size_bytes() +
-         std::span(store_->slots).size_bytes();
+         store_->index.bytes();
 }
 
 }  // namespace plumbline

@@ -1,7 +1,6 @@
 #include "value/yaml.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <new>
 #include <optional>
@@ -27,11 +26,9 @@ std::optional<Value> yaml_radix_integer(std::string_view digits, bool negative) 
                    : digits.starts_with("0b") ? 2
                                               : 0;
   if (base == 0) return std::nullopt;
-  std::uint64_t magnitude = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data() + 2, end, magnitude, base);
-  if (stop != end || error != std::errc{}) return std::nullopt;
-  return Value::number((negative ? "-" : "") + std::to_string(magnitude));
+  const auto magnitude = whole_number<std::uint64_t>(digits.substr(2), base);
+  if (!magnitude) return std::nullopt;
+  return Value::number((negative ? "-" : "") + std::to_string(*magnitude));
 }
 
 /// YAML also allows `+1`, `.5` and `5.`. Digits after a leading zero are text.

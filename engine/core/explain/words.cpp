@@ -2,19 +2,11 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include "value/spelling.hpp"
 
 namespace plumbline::explaining {
-
-namespace {
-
-std::size_t character_start(std::string_view text, std::size_t at) {
-  if (at >= text.size()) return text.size();
-  while (at > 0 && (static_cast<unsigned char>(text[at]) & 0xC0) == 0x80) --at;
-  return at;
-}
-
-}  // namespace
 
 std::string abridged(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/detail/typed_history.hpp>
 #include <plumbline/refusal.hpp>

@@ -3,9 +3,10 @@
 
 #include "interpret/interpreter.hpp"
 #include "interpret/leaves.hpp"
-#include "interpret/number.hpp"
 #include "interpret/unknowns.hpp"
 #include "ir/guard.hpp"
+#include "numbers/arithmetic.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -226,7 +227,7 @@ class Evaluator {
       case Access::Kind::element:
         return access.element < value.items().size() ? value.items()[access.element] : Value();
       case Access::Kind::count:
-        return size_of(value) + code_points(value.text());
+        return size_of(value) + count_characters(value.text());
       default:
         return value.text().size();
     }

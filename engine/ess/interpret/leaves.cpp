@@ -7,13 +7,12 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include "interpret/number.hpp"
 #include "interpret/values.hpp"
+#include "numbers/arithmetic.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {
-
-bool starts_code_point(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
 
 char fold_ascii(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
@@ -51,14 +50,10 @@ bool satisfies(std::partial_ordering order, Comparison comparison) {
   return false;
 }
 
-std::size_t code_points(std::string_view text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_code_point));
-}
-
 bool in_alphabet(std::string_view text, std::string_view alphabet) {
   while (!text.empty() && !alphabet.empty()) {
     const auto length = static_cast<std::size_t>(
-        std::find_if(text.begin() + 1, text.end(), starts_code_point) - text.begin());
+        std::find_if(text.begin() + 1, text.end(), starts_character) - text.begin());
     if (alphabet.find(text.substr(0, length)) == std::string_view::npos) return false;
     text.remove_prefix(length);
   }

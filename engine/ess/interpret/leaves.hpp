@@ -16,7 +16,6 @@ std::partial_ordering order_of(const Value& a, const Value& b, bool instants);
 /// False for an ordering of unordered values.
 bool satisfies(std::partial_ordering order, Comparison comparison);
 
-std::size_t code_points(std::string_view text);
 /// Whether every code point of `text` is in `alphabet`, or that is empty.
 bool in_alphabet(std::string_view text, std::string_view alphabet);
 bool passes(std::string_view text, TextTest test, bool trimmed, std::string_view operand);

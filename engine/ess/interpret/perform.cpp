@@ -3,7 +3,7 @@
 
 #include "interpret/context.hpp"
 #include "interpret/interpreter.hpp"
-#include "interpret/number.hpp"
+#include "numbers/arithmetic.hpp"
 
 namespace plumbline::ess {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "interpret/interpreter.hpp"
-#include "interpret/number.hpp"
+#include "numbers/arithmetic.hpp"
 
 namespace plumbline::ess {
 namespace {

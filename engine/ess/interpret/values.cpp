@@ -5,7 +5,7 @@
 
 #include "interpret/interpreter.hpp"
 #include "interpret/leaves.hpp"
-#include "interpret/number.hpp"
+#include "numbers/arithmetic.hpp"
 
 namespace plumbline::ess {
 namespace {

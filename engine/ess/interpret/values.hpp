@@ -36,9 +36,6 @@ Value to_object(std::span<const Field> fields, std::span<const Value> values);
 /// false before true, and an absent value before any other. Anything else is equal or unordered.
 std::partial_ordering compare(const System& system, Index type, const Value& a, const Value& b);
 
-/// The number that the text spells, in the form above.
-std::optional<Value> parse_number(std::string_view text);
-
 /// RFC 3339 text as exact seconds since 1970, and such seconds as text in UTC.
 std::optional<Value> parse_instant(std::string_view text);
 std::string format_instant(const Value& seconds);

@@ -7,6 +7,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "interpret/values.hpp"
+#include "numbers/arithmetic.hpp"
 
 namespace plumbline::ess {
 namespace {

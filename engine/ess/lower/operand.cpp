@@ -1,7 +1,6 @@
 #include "lower/operand.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <plumbline/refusal.hpp>
 
@@ -34,11 +33,9 @@ bool read_magnitude(std::string_view text, bool subtract, Operand& operand) {
   if (text.empty() || !is_decimal_digit(text[0]) || (text[0] == '0' && text.size() > 1)) {
     return false;
   }
-  std::int64_t magnitude = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), magnitude);
-  return error == std::errc{} && stop == text.data() + text.size() &&
-         !__builtin_mul_overflow(subtract ? -magnitude : magnitude, seconds_in(operand.unit),
-                                 &operand.offset);
+  const auto magnitude = whole_number<std::int64_t>(text);
+  return magnitude && !__builtin_mul_overflow(subtract ? -*magnitude : *magnitude,
+                                              seconds_in(operand.unit), &operand.offset);
 }
 
 /// A path or `now`, perhaps with an offset.

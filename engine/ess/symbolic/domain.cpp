@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "interpret/leaves.hpp"
-#include "interpret/number.hpp"
+#include "numbers/arithmetic.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -19,7 +20,7 @@ std::vector<std::string> fillers(const std::string& alphabet) {
   if (alphabet.empty()) return {"q", "Z", "7", "~", "\u00e9"};
   std::vector<std::string> characters;
   for (const char byte : alphabet) {
-    if (characters.empty() || code_points({&byte, 1}) == 1) characters.emplace_back();
+    if (characters.empty() || starts_character(byte)) characters.emplace_back();
     characters.back() += byte;
   }
   return characters;
@@ -56,7 +57,8 @@ void Domain::tighten(Bound& bound, int direction, Bound wanted) const {
   if (sort == Sort::whole) {
     const Value inward =
         direction > 0 ? negate(round_down(negate(wanted.at))) : round_down(wanted.at);
-    wanted = {wanted.strict && inward == wanted.at ? ess::add(inward, direction) : inward, false};
+    wanted = {wanted.strict && inward == wanted.at ? plumbline::add(inward, direction) : inward,
+              false};
   }
   if (bound.at == wanted.at) {
     bound.strict |= wanted.strict;
@@ -140,7 +142,7 @@ bool Domain::intersect(const Domain& other, const Value& offset) {
     return !listed->empty();
   }
   const auto moved = [&](const Value& point) {
-    return is_number(point) ? ess::add(point, negate(offset)) : point;
+    return is_number(point) ? plumbline::add(point, negate(offset)) : point;
   };
   if (!other.lower.at.is_null()) tighten(lower, 1, {moved(other.lower.at), other.lower.strict});
   if (!other.upper.at.is_null()) tighten(upper, -1, {moved(other.upper.at), other.upper.strict});
@@ -177,7 +179,7 @@ std::optional<Value> Domain::only() const {
 std::optional<std::int64_t> Domain::width() const {
   constexpr std::int64_t vast = std::int64_t{1} << 32;
   if (sort != Sort::whole || lower.at.is_null() || upper.at.is_null()) return std::nullopt;
-  const Value difference = ess::add(upper.at, negate(lower.at));
+  const Value difference = plumbline::add(upper.at, negate(lower.at));
   if (point_before(vast, difference)) return std::nullopt;
   return difference.integer();
 }
@@ -190,7 +192,7 @@ Value Domain::some_number() const {
   Value point = start.at.is_null() ? Value(0) : start.at;
   while (!contains(point)) {
     point = sort == Sort::dense && !end.at.is_null() ? midpoint(point, end.at)
-                                                     : ess::add(point, upwards ? 1 : -1);
+                                                     : plumbline::add(point, upwards ? 1 : -1);
   }
   return point;
 }
@@ -208,7 +210,7 @@ std::optional<Value> Domain::some_text(const Domain* lengths, std::size_t free) 
       part = rule.operand;
     }
   }
-  const auto fixed = static_cast<std::int64_t>(code_points(head + middle + tail));
+  const auto fixed = static_cast<std::int64_t>(count_characters(head + middle + tail));
   const std::int64_t shortest = std::max(fixed + static_cast<std::int64_t>(free),
                                          lengths != nullptr ? lengths->lower.at.integer() : 0);
   const std::vector<std::string> characters = fillers(alphabet);

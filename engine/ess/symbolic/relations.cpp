@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "interpret/leaves.hpp"
-#include "interpret/number.hpp"
+#include "numbers/arithmetic.hpp"
 #include "symbolic/solver.hpp"
 
 namespace plumbline::ess {

@@ -4,7 +4,8 @@
 #include <string>
 
 #include "interpret/leaves.hpp"
-#include "interpret/number.hpp"
+#include "numbers/arithmetic.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -174,7 +175,7 @@ void Solver::require_listed(const Value& value, std::vector<Value> texts, bool w
 
 Value Solver::count(const Value& text_or_collection) {
   const Index variable = resolved(text_or_collection).variable;
-  if (domain_of(variable).listed) return code_points(pin(text_or_collection).text());
+  if (domain_of(variable).listed) return count_characters(pin(text_or_collection).text());
   if (domain_of(variable).sort != Domain::Sort::collection &&
       type_of(variable).kind != Type::Kind::string) {
     return undetermined();
@@ -310,7 +311,7 @@ Truth Solver::passes(const Value& text, TextTest test, bool trimmed, const std::
   require(domain_of(variable).add({test, trimmed, holds, operand}));
   if (!holds) return Truth::no;
   const bool whole_text = test == TextTest::equals_ignore_case && !trimmed;
-  constrain(count(text), whole_text ? equal : equal | above, code_points(operand));
+  constrain(count(text), whole_text ? equal : equal | above, count_characters(operand));
   return Truth::yes;
 }
 
@@ -338,7 +339,7 @@ void Solver::restrict(Index variable, Orders orders, const Value& point) {
   if (dead_ || !only) return;
   world_.variables[variable].is = from_point(type_of(variable), *only);
   if (const Index length = world_.variables[variable].length; length != none) {
-    constrain(unknown(length), equal, code_points(only->text()));
+    constrain(unknown(length), equal, count_characters(only->text()));
   }
 }
 

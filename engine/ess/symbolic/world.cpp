@@ -4,8 +4,8 @@
 #include <charconv>
 #include <tuple>
 
-#include "interpret/number.hpp"
 #include "interpret/unknowns.hpp"
+#include "numbers/arithmetic.hpp"
 
 namespace plumbline::ess {
 namespace {

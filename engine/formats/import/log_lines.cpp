@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ess_scalars.hpp"
 #include "value/json_reader.hpp"
@@ -235,8 +234,7 @@ class LogParser final : public PieceParser {
     std::uint64_t whole = 0;
     if (json_.take_whole(whole)) return whole;
     const std::string_view text = read_text(wanted);
-    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
-    if (error == std::errc{} && stop == text.data() + text.size()) return whole;
+    if (const auto large = whole_number<std::uint64_t>(text)) return *large;
     if (const std::optional<LogInstant> instant = parse_date_time(text)) return *instant;
     refuse_field(wanted);
   }

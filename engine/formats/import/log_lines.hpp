@@ -8,8 +8,8 @@
 
 #include "import/adapter.hpp"
 #include "import/instants.hpp"
-#include "piece_values.hpp"
-#include "pieces.hpp"
+#include "io/piece_values.hpp"
+#include "io/pieces.hpp"
 
 namespace plumbline::importing {
 

@@ -1,9 +1,10 @@
 #include "datum.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <functional>
+
+#include "value/spelling.hpp"
 
 namespace plumbline::ltl {
 namespace {
@@ -12,9 +13,7 @@ constexpr double beyond_wholes = 0x1p127;
 
 Datum spelled_number(std::string_view spelling) {
   if (spelling.find_first_of(".eE") != std::string_view::npos) {
-    double real = HUGE_VAL;
-    std::from_chars(spelling.data(), spelling.data() + spelling.size(), real);
-    return Datum::of_real(real);
+    return Datum::of_real(nearest_double(spelling).value_or(HUGE_VAL));
   }
   const bool negative = spelling.starts_with('-');
   spelling.remove_prefix(negative ? 1 : 0);
@@ -170,10 +169,7 @@ Datum calculate(char op, const Datum& a, const Datum& b) {
 
 Datum length_of(const Datum& datum) {
   if (datum.is_error()) return datum;
-  if (datum.type == Datum::Type::text) {
-    return Datum::of_whole(std::count_if(datum.text.begin(), datum.text.end(),
-                                         [](char byte) { return (byte & 0xC0) != 0x80; }));
-  }
+  if (datum.type == Datum::Type::text) return Datum::of_whole(count_characters(datum.text));
   if (datum.type != Datum::Type::composite) {
     return Datum::of_fault("len needs an array, an object or a string");
   }

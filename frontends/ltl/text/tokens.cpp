@@ -4,6 +4,8 @@
 
 #include <plumbline/ltl/text.hpp>
 
+#include "value/spelling.hpp"
+
 namespace plumbline::ltl {
 namespace {
 
@@ -49,8 +51,6 @@ std::string_view without_blanks(std::string_view rest) {
   }
 }
 
-bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
-
 }  // namespace
 
 Tokens::Tokens(std::string_view text) : text_(text) {
@@ -80,8 +80,7 @@ Token Tokens::scan(std::string_view rest) const {
   if (short_symbols.find(rest[0]) != std::string_view::npos) {
     return {Token::Type::symbol, rest.substr(0, 1)};
   }
-  for (end = 1; end < std::min<std::size_t>(rest.size(), 4) && continues_character(rest[end]);)
-    ++end;
+  for (end = 1; end < std::min<std::size_t>(rest.size(), 4) && !starts_character(rest[end]);) ++end;
   refuse({Token::Type::symbol, rest},
          "`" + std::string(rest.substr(0, end)) +
              "` has no meaning here; quotes and operators are plain ASCII, and an unusual field is "
@@ -122,9 +121,7 @@ void Tokens::refuse(const Token& token, const std::string& fault) const {
   const std::size_t start = before.rfind('\n') + 1;
   const std::size_t end = std::min(text_.find_first_of("\r\n", before.size()), text_.size());
   const std::size_t line = std::count(before.begin(), before.end(), '\n') + 1;
-  const std::size_t column =
-      before.size() - start + 1 -
-      std::count_if(before.begin() + start, before.end(), continues_character);
+  const std::size_t column = count_characters(before.substr(start)) + 1;
   const std::string place = (line > 1 ? "line " + std::to_string(line) + ", column " : "column ");
   throw SyntaxError(place + std::to_string(column) + ": " + fault,
                     std::string(before.substr(start)),

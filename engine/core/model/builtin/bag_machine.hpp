@@ -1,7 +1,7 @@
 #pragma once
 
+#include "interning/shared_maps.hpp"
 #include "model/builtin/container.hpp"
-#include "model/interning/shared_maps.hpp"
 
 namespace plumbline::builtin {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "interning/interner.hpp"
 #include "model/builtin/builtin_model.hpp"
-#include "model/interning/interner.hpp"
 
 namespace plumbline::builtin {
 

@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
 
-#include "model/interning/interner.hpp"
+#include "interning/interner.hpp"
 
 namespace plumbline::builtin {
 namespace {

@@ -6,8 +6,8 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "interning/shared_maps.hpp"
 #include "model/builtin/builtin_machine.hpp"
-#include "model/interning/shared_maps.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::builtin {

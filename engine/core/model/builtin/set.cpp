@@ -1,9 +1,9 @@
 // A set. `add` and `remove` may report whether they changed it, `contains` tests one element, and
 // `read` returns them all.
 
+#include "interning/shared_maps.hpp"
 #include "model/builtin/builtin_machine.hpp"
 #include "model/builtin/timeline_builder.hpp"
-#include "model/interning/shared_maps.hpp"
 
 namespace plumbline::builtin {
 namespace {

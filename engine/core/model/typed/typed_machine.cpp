@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
 

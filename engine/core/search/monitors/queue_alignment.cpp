@@ -13,7 +13,7 @@
 
 #include <plumbline/detail/watch.hpp>
 
-#include "model/interning/shared_maps.hpp"
+#include "interning/shared_maps.hpp"
 #include "search/monitors/frontiers.hpp"
 #include "search/monitors/stays.hpp"
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "interning/disjoint_sets.hpp"
 #include "search/monitors/monitors.hpp"
 
 namespace plumbline::monitors {
@@ -64,18 +65,15 @@ inline void spread_least_back(std::span<Moment> moments) {
 /// The moments at which none of a growing number of values is surely present, by union-find.
 class FreeMoments {
  public:
-  explicit FreeMoments(Moment end) : next_(indexes(std::size_t{end} + 1)) {}
+  explicit FreeMoments(Moment end) : runs_(std::size_t{end} + 1) {}
 
-  Moment first_from(Moment moment) {
-    while (next_[moment] != moment) moment = next_[moment] = next_[next_[moment]];
-    return moment;
-  }
+  Moment first_from(Moment moment) { return runs_.leader(moment); }
   /// Takes the moments strictly between two, and visits those that were free.
   template <class Visit>
   void occupy(Moment after, Moment before, const Visit& visit) {
     if (after >= before) return;
     for (Moment at = first_from(after + 1); at < before; at = first_from(at + 1)) {
-      next_[at] = before;
+      runs_.attach(at, before);
       visit(at);
     }
   }
@@ -84,7 +82,7 @@ class FreeMoments {
   }
 
  private:
-  Column<Moment> next_;
+  DisjointSets runs_;  ///< each free moment leads the occupied ones just before it
 };
 
 }  // namespace plumbline::monitors

@@ -7,12 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include <plumbline/detail/hash_index.hpp>
 #include <plumbline/detail/shapes.hpp>
 
 namespace plumbline::typed {
-
-/// xxHash.
-std::uint64_t hash_bytes(const void* bytes, std::size_t length, std::uint64_t seed);
 
 template <class T>
 concept PlainRun = Sequence<T> && Plain<typename T::value_type> &&
@@ -132,51 +130,23 @@ std::size_t heap_bytes(const T& value) {
   }
 }
 
-/// Finds the number of an item that is stored elsewhere, by its hash.
-class HashIndex {
- public:
-  /// The number of the item for which `matches` holds. If there is none, `fresh` is entered.
-  template <class Matches>
-  std::uint32_t find_or_add(std::uint64_t hash, std::uint32_t fresh, Matches matches) {
-    if (2 * std::size_t{fresh} >= slots_.size()) grow();
-    const auto tag = static_cast<std::uint32_t>(hash ^ (hash >> 32));
-    for (std::size_t at = tag;; ++at) {
-      Slot& slot = slots_[at & (slots_.size() - 1)];
-      if (slot.number == vacant) {
-        slot = {tag, fresh};
-        return fresh;
-      }
-      if (slot.tag == tag && matches(slot.number)) return slot.number;
-    }
-  }
-  [[nodiscard]] std::size_t bytes() const { return slots_.size() * sizeof(Slot); }
-
- private:
-  static constexpr std::uint32_t vacant = ~std::uint32_t{0};
-  struct Slot {
-    std::uint32_t tag = 0;
-    std::uint32_t number = vacant;
-  };
-  void grow();
-
-  std::vector<Slot> slots_;
-};
-
 /// Numbers values from 0. Equal values share a number if the type is hashable.
 template <class T>
 class Interned {
  public:
   /// References to the values stay valid until the next call.
   std::uint32_t intern(T&& value) {
-    const std::uint32_t fresh = size();
+    const auto add = [&] {
+      owned_bytes_ += heap_bytes(value);
+      items_.push_back(Item{std::move(value)});
+    };
     if constexpr (is_hashable<T>()) {
-      const std::uint32_t found = index_.find_or_add(
-          hash_of(value, 0), fresh, [&](std::uint32_t held) { return same((*this)[held], value); });
-      if (found != fresh) return found;
+      const auto matches = [&](std::uint32_t held) { return same((*this)[held], value); };
+      return index_.find_or_add(hash_of(value, 0), size(), matches, add);
+    } else {
+      add();
+      return size() - 1;
     }
-    owned_bytes_ += heap_bytes(value);
-    items_.push_back(Item{std::move(value)});
-    return fresh;
   }
 
   const T& operator[](std::uint32_t number) const { return items_[number].value; }

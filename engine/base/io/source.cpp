@@ -1,14 +1,24 @@
-#include "source.hpp"
+#include "io/source.hpp"
 
 #include <algorithm>
 
 namespace plumbline {
+namespace {
+
+constexpr std::size_t head_bytes = std::size_t{64} << 10;
+
+}  // namespace
 
 Position Position::after(std::string_view text) const {
   return {line + std::count(text.begin(), text.end(), '\n'), byte + text.size()};
 }
 
-Source::Source(InputFile& file, Watch& watch) : file_(&file), watch_(watch), size_(file.size()) {
+Source::Source(InputFile& file, Watch& watch, Pace pace, std::size_t piece_bytes)
+    : file_(&file),
+      watch_(watch),
+      size_(file.size()),
+      piece_bytes_(piece_bytes),
+      live_(pace == Pace::as_it_arrives && size_ == 0) {
   read_head();
 }
 
@@ -18,8 +28,10 @@ Source::Source(std::string_view text, Watch& watch, std::size_t piece_bytes)
 }
 
 void Source::read_head() {
-  constexpr std::size_t head_bytes = std::size_t{64} << 10;
-  read_more(ahead_, size_ > 0 ? std::min(size_ + 1, head_bytes) : head_bytes);
+  // Four bytes show the encoding, and only a live source can give fewer before its end.
+  do {
+    read_more(ahead_, size_ > 0 ? std::min(size_ + 1, head_bytes) : head_bytes);
+  } while (ahead_.size() < 4 && !ended_ && !ahead().ends_with('\n'));
   skip(ahead().size() - plain_text(ahead()).size());
 }
 
@@ -30,8 +42,11 @@ void Source::read_more(PaddedText& into, std::size_t bytes) {
   while (held < wanted && !ended_) {
     watch_.require_time();
     if (file_ != nullptr) {
-      held += file_->read_some(into.data() + held, wanted - held);
+      const std::size_t got = file_->read_some(into.data() + held, wanted - held);
+      held += got;
       ended_ = file_->ended();
+      const bool brief = bytes <= std::max(piece_bytes_, head_bytes);
+      if (live_ && held + bytes > wanted && (brief || got == 0)) break;
     } else {
       const std::size_t got = memory_.copy(into.data() + held, wanted - held);
       memory_.remove_prefix(got);
@@ -59,7 +74,7 @@ void Source::take(PaddedText& piece, std::size_t size) {
   const std::string_view seen = ahead().substr(0, size - piece.size());
   piece.append(seen);
   taken_ += seen.size();
-  if (piece.size() == size || ended_) return;
+  if (piece.size() == size || ended_ || (live_ && !seen.empty())) return;
   ahead_ = PaddedText();
   charge_.set(0);
   taken_ = 0;

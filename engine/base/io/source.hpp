@@ -1,11 +1,14 @@
 #pragma once
 
+// The text that the piece reader cuts up.
+
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
+#include <plumbline/detail/watch.hpp>
 #include <plumbline/files.hpp>
-#include <plumbline/formats.hpp>
 
 #include "value/scanning.hpp"
 
@@ -23,14 +26,18 @@ struct Position {
   [[nodiscard]] Position after(std::string_view text) const;
 };
 
-/// The text of a history, from a file or from memory, with as much look-ahead as is asked for.
-/// What it gives depends on the text alone, not on how a pipe delivers it.
+/// Text from a file or from memory, with as much look-ahead as is asked for.
+/// Unless it is live(), what it gives depends on the text alone, not on how a pipe delivers it.
 class Source {
  public:
   /// Small enough that a piece and its index stay in a core's own cache.
   static constexpr std::size_t usual_piece_bytes = std::size_t{128} << 10;
 
-  Source(InputFile& file, Watch& watch);
+  /// Whether to wait until a pipe has filled a piece, or to hand on its text as it arrives.
+  enum class Pace : std::uint8_t { whole_pieces, as_it_arrives };
+
+  Source(InputFile& file, Watch& watch, Pace pace = Pace::whole_pieces,
+         std::size_t piece_bytes = usual_piece_bytes);
   Source(std::string_view text, Watch& watch, std::size_t piece_bytes = usual_piece_bytes);
 
   /// The next bytes, followed by a zero.
@@ -44,6 +51,11 @@ class Source {
   void skip(std::size_t bytes);
   /// Where skip() has led.
   [[nodiscard]] Position start() const { return start_; }
+
+  /// Whether this is a pipe that is read as it arrives. Where a member would wait for the bytes
+  /// that it wants, it then returns once some have come: at once if it wants a piece or less, and
+  /// otherwise when the pipe rests.
+  [[nodiscard]] bool live() const { return live_; }
 
   /// Moves text to the end of `piece` until that holds `size` bytes or none is left.
   void take(PaddedText& piece, std::size_t size);
@@ -65,14 +77,12 @@ class Source {
   Watch& watch_;
   std::size_t size_;
   std::size_t piece_bytes_ = usual_piece_bytes;
+  bool live_ = false;
   PaddedText ahead_;
   MemoryCharge charge_{watch_.memory()};  ///< for what look_further() has read
   std::size_t taken_ = 0;                 ///< of `ahead_`
   bool ended_ = false;
   Position start_;
 };
-
-/// Recognises the format and reads the history.
-History read_source(Source& source, const ReadOptions& options);
 
 }  // namespace plumbline

@@ -1,4 +1,4 @@
-#include "json_outline.hpp"
+#include "io/json_outline.hpp"
 
 #include <plumbline/refusal.hpp>
 #include <plumbline/value.hpp>

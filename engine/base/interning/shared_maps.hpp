@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "model/interning/interner.hpp"
+#include "interning/interner.hpp"
 
 namespace plumbline::interning {
 

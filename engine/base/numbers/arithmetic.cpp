@@ -1,15 +1,14 @@
-#include "interpret/number.hpp"
+#include "numbers/arithmetic.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <string>
 #include <utility>
 
 #include <boost/multiprecision/cpp_int.hpp>
 
-#include "interpret/values.hpp"
+#include "numbers/decimal.hpp"
 
-namespace plumbline::ess {
+namespace plumbline {
 namespace {
 
 using Digits = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>,
@@ -30,27 +29,16 @@ struct Scaled {
 };
 
 std::optional<Scaled> read_scaled(std::string_view text) {
-  const bool negative = text.starts_with('-');
-  if (negative) text.remove_prefix(1);
-  int exponent = 0;
-  if (const std::size_t e = text.find_first_of("eE"); e != std::string_view::npos) {
-    const char* end = text.data() + text.size();
-    const char* first = text.data() + e + (text.substr(e + 1).starts_with('+') ? 2 : 1);
-    const auto [last, error] = std::from_chars(first, end, exponent);
-    if (error != std::errc() || last != end) return std::nullopt;
-    if (exponent < -most_digits || exponent > most_digits) return std::nullopt;
-    text = text.substr(0, e);
-  }
-  const std::size_t point = text.find('.');
-  if (text.empty() || point == 0 || point == text.size() - 1) return std::nullopt;
+  const std::optional<NumberParts> parts = split_number(text);
+  if (!parts) return std::nullopt;
+  const auto written = parts->exponent.empty() ? 0 : whole_number<int>(parts->exponent);
+  if (!written || *written < -most_digits || *written > most_digits) return std::nullopt;
+  const int exponent = *written - static_cast<int>(parts->fraction.size());
   Scaled number;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (i == point) continue;
-    if (text[i] < '0' || text[i] > '9') return std::nullopt;
-    number.digits = number.digits * 10 + (text[i] - '0');
-    if (i > point) --exponent;
+  for (const std::string_view digits : {parts->whole, parts->fraction}) {
+    for (const char digit : digits) number.digits = number.digits * 10 + (digit - '0');
   }
-  if (negative) number.digits = -number.digits;
+  if (parts->negative) number.digits = -number.digits;
   if (exponent > 0) number.digits *= pow(Digits(10), static_cast<unsigned>(exponent));
   number.scale = static_cast<unsigned>(std::max(-exponent, 0));
   return number;
@@ -134,4 +122,4 @@ Value average(const Value& sum, std::int64_t count) {
   return to_number({x.digits < 0 ? -quotient : quotient, decimals});
 }
 
-}  // namespace plumbline::ess
+}  // namespace plumbline

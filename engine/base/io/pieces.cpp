@@ -1,12 +1,13 @@
-#include "pieces.hpp"
+#include "io/pieces.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
@@ -20,9 +21,10 @@ constexpr std::size_t no_boundary = 0;
 constexpr std::size_t most_pieces_joined = 16;
 
 std::size_t last_line_starting_with(std::string_view text, std::string_view signature) {
-  std::size_t end = text.size();
-  while (const void* found = memrchr(text.data(), '\n', end)) {
-    end = static_cast<const char*>(found) - text.data();
+  constexpr std::size_t nowhere = std::string_view::npos;
+  // A search forwards is much the faster, and many files are one line.
+  if (text.find('\n') == nowhere) return no_boundary;
+  for (std::size_t end = text.size(); (end = text.substr(0, end).rfind('\n')) != nowhere;) {
     if (signature.empty()) return end + 1;
     const std::size_t start = text.find_first_not_of(" \t,", end + 1);
     if (start != std::string_view::npos && text.substr(start).starts_with(signature)) return start;
@@ -31,9 +33,8 @@ std::size_t last_line_starting_with(std::string_view text, std::string_view sign
 }
 
 std::size_t last_after_closing_bracket(std::string_view text, std::string_view signature) {
-  std::size_t start = text.size();
-  while (const void* found = memrchr(text.data(), signature[0], start)) {
-    start = static_cast<const char*>(found) - text.data();
+  for (std::size_t start = text.size();
+       (start = text.substr(0, start).rfind(signature[0])) != std::string_view::npos;) {
     if (!text.substr(start).starts_with(signature)) continue;
     const std::size_t before = text.substr(0, start).find_last_not_of(" \t\r\n,");
     if (before == std::string_view::npos) break;
@@ -53,7 +54,7 @@ std::size_t guess_boundary(std::string_view text, std::string_view signature) {
   return no_boundary;
 }
 
-/// A piece on its way from the file to the history.
+/// A piece on its way from the file to the result.
 struct PieceInFlight {
   Piece piece;
   std::unique_ptr<PieceParser> parser;
@@ -90,6 +91,7 @@ class SeriesReader {
 
   /// The first pieces are read on the calling thread, so a small file never wakes the pool.
   SeriesEnd read() {
+    if (source_.live()) return read_as_it_arrives();
     const bool small = source_.size() <= 4 * source_.piece_bytes();
     for (int count = 0; small && count < 6; ++count) {
       PieceInFlight* next = cut();
@@ -97,11 +99,27 @@ class SeriesReader {
       next->parse_if_promising();
       commit(*next);
     }
-    if (!cut_last_) tbb::this_task_arena::isolate([&] { run_pipeline(); });
+    if (!cut_last_ && wanted_) tbb::this_task_arena::isolate([&] { run_pipeline(); });
     return std::move(end_);
   }
 
  private:
+  /// Reading ahead could wait for ever after the parser has what it wants, so one thread does all.
+  SeriesEnd read_as_it_arrives() {
+    for (Piece arrived; !arrived.last && wanted_;) {
+      arrived.text.resize(0);
+      source_.take(arrived.text, std::max(source_.piece_bytes(), leftover_.size()));
+      arrived.last = source_.exhausted();
+      retry_bytes_ = 0;
+      if (end_.closed) {
+        keep_rest(arrived.text.view());
+      } else {
+        join_to_leftover(arrived);
+      }
+    }
+    return std::move(end_);
+  }
+
   void run_pipeline() {
     using tbb::filter_mode;
     const auto cut_stage = [&](tbb::flow_control& flow) {
@@ -139,7 +157,7 @@ class SeriesReader {
   }
 
   PieceInFlight* cut() {
-    if (cut_last_) return nullptr;
+    if (cut_last_ || !wanted_) return nullptr;
     PieceInFlight& next = borrow();
     PaddedText& text = next.piece.text;
     text.resize(0);
@@ -160,6 +178,7 @@ class SeriesReader {
   }
 
   void commit(PieceInFlight& next) {
+    if (!wanted_) return;
     if (end_.closed) {
       keep_rest(next.piece.text.view());
     } else if (leftover_.size() == 0 && next.promising) {
@@ -194,6 +213,8 @@ class SeriesReader {
     const bool first_of_many = end_.position.byte == source_.start().byte && !next.piece.last;
     const auto whole = static_cast<double>(source_.size());
     next.parser->commit({end_.position, first_of_many ? whole / text.size() : 0});
+    wanted_ = next.parser->wants_more();
+    if (!wanted_) return;
     if (next.fault) {
       refuse_text(end_.position.after({text.data(), next.fault->at()}), next.fault->what());
     }
@@ -234,6 +255,7 @@ class SeriesReader {
   std::size_t retry_bytes_ = 0;
   MemoryCharge charge_;
 
+  std::atomic<bool> wanted_ = true;
   std::mutex idle_mutex_;
   std::vector<std::unique_ptr<PieceInFlight>> all_;
   std::vector<PieceInFlight*> idle_;

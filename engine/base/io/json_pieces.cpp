@@ -1,4 +1,4 @@
-#include "json_pieces.hpp"
+#include "io/json_pieces.hpp"
 
 namespace plumbline {
 

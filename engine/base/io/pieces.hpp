@@ -15,7 +15,7 @@
 #include <string>
 #include <string_view>
 
-#include "source.hpp"
+#include "io/source.hpp"
 
 namespace plumbline {
 
@@ -71,8 +71,11 @@ class PieceParser {
   /// Throws BadText for a fault that no further text could mend, which in the last
   /// piece includes an unfinished element.
   virtual Parsed parse(Piece& piece) = 0;
-  /// Adds the elements that were read, up to any fault, to the history.
+  /// Adds the elements that were read, up to any fault, to the result. An exception ends the
+  /// reading and reaches the caller of read_pieces().
   virtual void commit(const PieceStart& start) = 0;
+  /// Is asked after each commit(). If not, the reading ends, and no later fault is reported.
+  [[nodiscard]] virtual bool wants_more() const { return true; }
 };
 
 struct SeriesEnd {

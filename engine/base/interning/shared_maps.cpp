@@ -1,4 +1,4 @@
-#include "model/interning/shared_maps.hpp"
+#include "interning/shared_maps.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,10 +1,12 @@
 #pragma once
 
+// Numbers for the states and the kinds of call of the built-in models.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
-#include <plumbline/detail/column.hpp>
+#include <plumbline/detail/hash_index.hpp>
 
 namespace plumbline::interning {
 
@@ -16,9 +18,7 @@ struct Triple {
   bool operator==(const Triple&) const = default;
 };
 
-/// Numbers distinct triples from 0, in the order in which they first come. Most hold a few dozen
-/// and are cleared for each subject, so the table is sparse while it is small: a collision costs a
-/// mispredicted branch, which is more than the rest of a lookup.
+/// Numbers distinct triples from 0, in the order in which they first come.
 class Interner {
  public:
   std::uint32_t number(Triple triple) { return number(triple.first, triple.second, triple.third); }
@@ -32,26 +32,18 @@ class Interner {
   /// Takes a time that does not depend on how much was once held.
   void clear();
   [[nodiscard]] std::size_t bytes() const {
-    return slots_.capacity() * sizeof(Slot) + triples_.capacity() * sizeof(Triple);
+    return index_.bytes() + triples_.capacity() * sizeof(Triple);
   }
 
  private:
-  struct Slot {
-    std::uint32_t hash;
-    std::uint32_t place;  ///< one more than the triple's number; 0 if the slot is free
-  };
-
   // Triples cross into these in registers. One passed whole goes through memory, where reading two
   // fields as one word stalls.
   std::uint32_t number(std::uint32_t first, std::uint32_t second, std::uint32_t third);
   [[nodiscard]] bool contains(std::uint32_t first, std::uint32_t second, std::uint32_t third) const;
-  [[nodiscard]] std::size_t slot_for(const Triple& triple, std::uint32_t hash) const;
   std::uint32_t find_or_add(const Triple& triple);
-  void grow();
 
-  Column<Slot> slots_;
+  HashIndex index_;
   Column<Triple> triples_;
-  std::size_t room_ = 0;  ///< how many triples the slots can take
 };
 
 }  // namespace plumbline::interning

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "piece_values.hpp"
-#include "pieces.hpp"
+#include "io/piece_values.hpp"
+#include "io/pieces.hpp"
 #include "value/json_reader.hpp"
 
 namespace plumbline {
