@@ -8,4 +8,4 @@ if(benchmark_FOUND AND bench_sources AND TARGET test_support)
 endif()
 
 add_executable(user_register EXCLUDE_FROM_ALL user_register.cpp)
-target_link_libraries(user_register PRIVATE plumbline)
+target_link_libraries(user_register PRIVATE plumbline_internal)

@@ -4,13 +4,14 @@
 
 #include <benchmark/benchmark.h>
 
+#include "support/check_with.hpp"
 #include "support/random_history.hpp"
 #include "user_register.hpp"
 
 namespace plumbline::bench {
 namespace {
 
-const Options general_search{.witness = false, .techniques = {.monitors = false}};
+const Options general_search{.witness = false};
 
 /// The argument is the number of distinct values, or 0 if none is written twice.
 History register_history(const benchmark::State& state) {
@@ -28,8 +29,10 @@ void time_checks(benchmark::State& state, std::size_t calls, Check passes) {
 
 void api_builtin_register(benchmark::State& state) {
   const History history = register_history(state);
-  time_checks(state, history.size(),
-              [&] { return check("cas-register", history, general_search); });
+  time_checks(state, history.size(), [&] {
+    return testing::check_with({.monitors = false}, bind_builtin("cas-register", history),
+                               general_search);
+  });
 }
 BENCHMARK(api_builtin_register)->Arg(5)->Arg(0)->Unit(benchmark::kMillisecond);
 

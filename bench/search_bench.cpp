@@ -7,6 +7,7 @@
 
 #include <plumbline/builtin.hpp>
 
+#include "support/check_with.hpp"
 #include "support/random_history.hpp"
 
 namespace plumbline {
@@ -16,12 +17,12 @@ using Switch = bool Techniques::*;
 
 void search_shape(benchmark::State& state, const testing::Recipe& recipe, Switch off) {
   const History history = testing::random_history(recipe).history;
-  const auto checker = builtin_checker(recipe.model);
-  Options options{
-      .timeout = 2, .witness = false, .shrink = false, .techniques = {.monitors = false}};
-  if (off != nullptr) options.techniques.*off = false;
+  const Options options{.timeout = 2, .witness = false, .shrink = false};
+  Techniques techniques{.monitors = false};
+  if (off != nullptr) techniques.*off = false;
   for (auto _ : state) {
-    const Result result = check(*checker, history, options);
+    const Result result =
+        testing::check_with(techniques, bind_builtin(recipe.model, history), options);
     state.SetIterationTime(result.search_seconds);
     state.SetLabel(std::string(to_string(result.verdict)));
     state.counters["steps"] = static_cast<double>(result.steps);

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "search/tuning.hpp"
+
 namespace {
 
 using namespace plumbline;
@@ -15,10 +17,12 @@ using namespace plumbline;
 constexpr const char* usage =
     "usage: user_register none|read-only|overwrites|all|built-in FILE [TIMEOUT [THREADS]]";
 
-Result check_with(std::string_view facts, const History& history, Options options) {
+Result check_with(std::string_view facts, const History& history, const Options& options) {
   if (facts == "built-in") {
-    options.techniques.monitors = false;
-    return check("cas-register", history, options);
+    const auto model = bind_builtin("cas-register", history);
+    use_techniques(*model, {.monitors = false});
+    Watch watch(options);
+    return check(*model, options, watch);
   }
   const auto calls = bench::register_calls(history);
   if (facts == "none") return check(bench::PlainRegister{}, calls, options);

@@ -6,6 +6,7 @@
 
 #include "model/executor.hpp"
 #include "product.hpp"
+#include "search/tuning.hpp"
 
 namespace plumbline::ltl {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 class ProductModel final : public BoundModel {
  public:
   ProductModel(std::unique_ptr<BoundModel> model, std::shared_ptr<const Program> program)
-      : BoundModel(model->history()), model_(std::move(model)), program_(std::move(program)) {}
+      : BoundModel(model->history()), model_(std::move(model)), program_(std::move(program)) {
+    use_techniques(*this, {.merging = false, .tabulation = false, .windows = false});
+  }
 
   [[nodiscard]] std::string name() const override { return model_->name(); }
   [[nodiscard]] std::string initial() const override { return model_->initial(); }
@@ -45,10 +48,6 @@ class ProductModel final : public BoundModel {
 /// its own.
 Options options_for_product(Options options, const Result& plain) {
   options.shrink = false;
-  options.techniques.merging = false;
-  options.techniques.monitors = false;
-  options.techniques.windows = false;
-  options.techniques.tabulation = false;
   if (plain.budget) options.budget = *plain.budget - std::min(plain.steps, *plain.budget);
   return options;
 }

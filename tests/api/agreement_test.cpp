@@ -6,6 +6,7 @@
 
 #include "../../bench/user_register.hpp"
 #include "support/brute_force.hpp"
+#include "support/check_with.hpp"
 #include "support/paths.hpp"
 #include "support/random_history.hpp"
 
@@ -95,7 +96,7 @@ void require_verdict(const HistoryOf<M>& history, Verdict expected, const BoundM
   for (const std::uint32_t head_start : {0U, 64U}) {
     CAPTURE(head_start);
     CAPTURE(doctest::toString<M>());
-    const Result result = check(M{}, history, {.techniques = {.head_start = head_start}});
+    const Result result = check_with({.head_start = head_start}, bind_model(M{}, history));
     CAPTURE(text_report(result, nullptr));
     REQUIRE(result.verdict == expected);
     if (result) {
@@ -176,9 +177,10 @@ TEST_CASE("merging spares the orders of appends that nobody saw") {
   }
   history.add(0, {Log::put, "x"}, "", {2, 3});
   history.add(0, {Log::get, ""}, "y", {4, 5});
-  const Options options{.budget = 1'000'000, .shrink = false, .techniques = {.windows = false}};
-  CHECK(check(MergingLog{}, history, options).verdict == Verdict::violation);
-  CHECK(check(Log{}, history, options).limit == Limit::budget);
+  const Options options{.budget = 1'000'000, .shrink = false};
+  CHECK(check_with({.windows = false}, bind_model(MergingLog{}, history), options).verdict ==
+        Verdict::violation);
+  CHECK(check_with({.windows = false}, bind_model(Log{}, history), options).limit == Limit::budget);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "properties.hpp"
 #include "scene.hpp"
 #include "search/decide.hpp"
+#include "search/tuning.hpp"
 #include "support/paths.hpp"
 #include "support/random_history.hpp"
 
@@ -46,9 +47,9 @@ TEST_CASE("a late stale read shrinks to the write it saw, the one that replaced 
 TEST_CASE("the failing call is found without shrinking, and with any technique off") {
   const History history = late_stale_read({.calls = 2000});
   for (const bool techniques : {true, false}) {
-    Options options{.shrink = false};
-    options.techniques.lookahead = options.techniques.monitors = techniques;
-    const Scene scene = scene_of("cas-register", history, options);
+    Scene scene{.model = bind_builtin("cas-register", history)};
+    use_techniques(*scene.model, {.lookahead = techniques, .monitors = techniques});
+    scene.result = checked(*scene.model, {.shrink = false});
     CHECK(scene.explanation().failing.call == 2002);
     CHECK(scene.explanation().states == Words{"1001"});
     CHECK(scene.result.order.size() == scene.result.counts.ok - 1);

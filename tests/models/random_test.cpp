@@ -11,6 +11,7 @@
 
 #include "plain_models.hpp"
 #include "search/decide.hpp"
+#include "search/tuning.hpp"
 #include "support/brute_force.hpp"
 #include "support/paths.hpp"
 #include "support/random_history.hpp"
@@ -68,13 +69,11 @@ void require_same(Verdict found, Verdict expected) {
   REQUIRE(to_string(found) == to_string(expected));
 }
 
-void require_search_agrees(const BoundModel& model, std::span<const Entry> entries,
-                           Verdict expected) {
+void require_search_agrees(BoundModel& model, std::span<const Entry> entries, Verdict expected) {
   for (int switches = 0; switches < 3; ++switches) {
     CAPTURE(switches);
-    Options options;
-    options.techniques.merging = switches > 0;
-    options.techniques.monitors = switches > 1;
+    use_techniques(model, {.merging = switches > 0, .monitors = switches > 1});
+    const Options options;
     Watch watch(options);
     const Decision decision = decide(model, entries, options, watch);
     require_same(decision.verdict, expected);
@@ -95,7 +94,7 @@ void require_true_facts(Machine& machine) {
       const Kind facts = machine.kinds()[kind];
       Successors out;
       machine.step(state, kind, out);
-      if (facts.total) REQUIRE((!out.empty() && out[0].certain));
+      if (facts.always_legal) REQUIRE((!out.empty() && out[0].certain));
       if (facts.selective && !out.empty()) REQUIRE(machine.may_explain(state, kind));
       for (const Successor after : out) {
         if (facts.read_only) REQUIRE(after.state == state);
@@ -191,7 +190,7 @@ TEST_CASE("monitors and the search agree on histories too long for brute force")
       Options options{.budget = 30000};
       Watch watch(options);
       const Result fast = decide_all(*model, model->partitions(), options, watch);
-      options.techniques.monitors = false;
+      use_techniques(*model, {.monitors = false});
       const Result slow = decide_all(*model, model->partitions(), options, watch);
       if (fast) REQUIRE(fault_in_witness(*model, fast.order) == "");
       if (recipe.corruptions == 0) REQUIRE(fast.verdict != Verdict::violation);

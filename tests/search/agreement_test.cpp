@@ -22,8 +22,10 @@ void hide_overwrites(TableCase& made, Techniques& techniques) {
   techniques.tabulation = false;
 }
 
-void require_agreement(const BoundModel& model, const TableCase& made, const Options& options,
+void require_agreement(BoundModel& model, const TableCase& made, const Techniques& techniques,
                        Verdict expected) {
+  use_techniques(model, techniques);
+  const Options options;
   Watch watch(options);
   const Decision decision = decide(model, made.entries, options, watch);
   REQUIRE(static_cast<int>(decision.verdict) == static_cast<int>(expected));
@@ -44,7 +46,7 @@ TEST_CASE("the search agrees with brute force, with all techniques and with any 
     const Verdict expected = brute_force(*model, made.entries);
     ++verdicts.at(static_cast<std::size_t>(expected));
     require_agreement(*model, made, {}, expected);
-    require_agreement(*model, made, {.techniques = random_techniques(random)}, expected);
+    require_agreement(*model, made, random_techniques(random), expected);
   }
   CHECK(verdicts[0] > scaled(20000) / 5);
   CHECK(verdicts[1] > scaled(20000) / 10);
@@ -62,10 +64,10 @@ TEST_CASE("each technique alone agrees with brute force") {
     std::mt19937_64 random(~seed);
     const TableCase made = case_for(seed, random);
     const auto model = bind_table(made.table, made.history);
-    Options options{.techniques = {.head_start = 4}};
-    for (const auto technique : switches) options.techniques.*technique = false;
-    options.techniques.*switches.at(seed % switches.size()) = true;
-    require_agreement(*model, made, options, brute_force(*model, made.entries));
+    Techniques techniques{.head_start = 4};
+    for (const auto technique : switches) techniques.*technique = false;
+    techniques.*switches.at(seed % switches.size()) = true;
+    require_agreement(*model, made, techniques, brute_force(*model, made.entries));
   }
 }
 
@@ -85,13 +87,13 @@ TEST_CASE("on longer histories the techniques agree with the search without them
     const TableCase made =
         random_table_case(random, {.calls = 20 + seed % 61, .family = family_for(seed)});
     const auto model = bind_table(made.table, made.history);
-    const Options judge{.budget = 20000, .techniques = plain};
+    use_techniques(*model, plain);
+    const Options judge{.budget = 20000};
     Watch watch(judge);
     const Decision expected = decide(*model, made.entries, judge, watch);
     if (expected.limit == Limit::budget) continue;
     ++judged;
-    require_agreement(*model, made, {.techniques = {.head_start = 1U << (seed % 12)}},
-                      expected.verdict);
+    require_agreement(*model, made, {.head_start = 1U << (seed % 12)}, expected.verdict);
   }
   CHECK(judged > scaled(1500) / 2);
 }
@@ -145,9 +147,11 @@ TEST_CASE("where a solver pauses changes nothing") {
     std::mt19937_64 random(seed);
     TableCase made =
         random_table_case(random, {.calls = 5 + seed % 31, .family = family_for(seed)});
-    Options options{.techniques = {.head_start = 1U << (seed % 6)}};
-    if (seed % 5 == 0) hide_overwrites(made, options.techniques);
+    Techniques techniques{.head_start = 1U << (seed % 6)};
+    if (seed % 5 == 0) hide_overwrites(made, techniques);
     const auto model = bind_table(made.table, made.history);
+    use_techniques(*model, techniques);
+    Options options;
     if (seed % 4 == 0) options.budget = random() % 300;
     Watch watch(options);
     const Decision whole = decide(*model, made.entries, options, watch);

@@ -70,7 +70,8 @@ TEST_CASE("the result is the same on 1, 2 and 7 threads, also when the budget ru
         random,
         {.calls = single ? 60U : 9000U, .family = Family::cell, .subjects = single ? 1U : 600U});
     const auto model = bind_table(made.table, made.history);
-    Options options{.threads = 1, .techniques = {.head_start = 1U << (seed % 8)}};
+    use_techniques(*model, {.head_start = 1U << (seed % 8)});
+    Options options{.threads = 1};
     if (seed % 3 == 1) options.budget = random() % 30000;
     const Result alone = decide_on(*model, options);
     verdicts.insert(alone.verdict);
@@ -139,7 +140,8 @@ TEST_CASE("at the memory limit the search forgets and still decides") {
   }
   add_step(history, 0, 0, 9000, 9001);
   const auto model = bind_table(table, history);
-  const Options options{.memory_limit = 3 << 20, .techniques = {.windows = false}};
+  use_techniques(*model, {.windows = false});
+  const Options options{.memory_limit = 3 << 20};
   const Result result = decide_on(*model, options);
   CHECK(to_string(result.verdict) == "Violation");
   CHECK(result.notes.size() == 1);
@@ -171,8 +173,9 @@ TEST_CASE("a memo too large for one table still finds its entries") {
   const Table table = toggles(16);
   History history;
   add_hard_subject(history, 0, 16);
-  const Result result = decide_on(*bind_table(table, history),
-                                  {.techniques = {.tabulation = false, .head_start = ~0U}});
+  const auto model = bind_table(table, history);
+  use_techniques(*model, {.tabulation = false, .head_start = ~0U});
+  const Result result = decide_on(*model, {});
   CHECK(to_string(result.verdict) == "Violation");
   CHECK(result.steps < 20 << 16);
 }

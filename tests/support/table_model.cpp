@@ -74,7 +74,7 @@ void add_random_row(std::mt19937_64& random, StateId states, Family family, Tabl
   Kind facts;
   const unsigned shape = below(random, family == Family::any ? 10 : 7);
   if (family == Family::log && shape >= 4 && below(random, 8) > 0) {
-    facts.total = true;
+    facts.always_legal = true;
     for (Successors& cell : row) cell = {{sink}};
     row[a] = {{b}};
   } else if (shape < 2) {

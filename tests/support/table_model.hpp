@@ -8,6 +8,8 @@
 #include <plumbline/detail/bound_model.hpp>
 #include <plumbline/options.hpp>
 
+#include "search/tuning.hpp"
+
 namespace plumbline::testing {
 
 /// A model given by its transition table. A call's `input` is its row when it is open, and its

@@ -36,7 +36,7 @@ void lower_to_cgroups(const std::string& root, std::string path, const char* fil
 }  // namespace
 
 std::string_view to_string(Limit limit) {
-  constexpr std::array names = {"budget", "timeout", "memory", "cancelled", "model"};
+  constexpr std::array names = {"budget", "timeout", "memory", "cancelled", "model", "evidence"};
   return names.at(static_cast<std::size_t>(limit));
 }
 
@@ -93,7 +93,9 @@ std::optional<Limit> Watch::poll() {
   if (progress_ && elapsed >= due && next_report_.compare_exchange_strong(due, report_under_way)) {
     progress_({.calls_done = std::min(calls_done_.load(), calls_.load()),
                .calls = calls_,
-               .steps = steps_});
+               .steps = steps_,
+               .in_flight = in_flight_,
+               .unanswered = unanswered_});
     next_report_ = elapsed + seconds_between_reports;
   }
   return std::nullopt;
@@ -114,6 +116,11 @@ void Watch::add_progress(std::size_t calls_done, std::uint64_t steps) {
   if (!progress_) return;
   calls_done_ += calls_done;
   steps_ += steps;
+}
+
+void Watch::note_stuck(std::size_t in_flight, std::size_t unanswered) {
+  in_flight_ = in_flight;
+  unanswered_ = unanswered;
 }
 
 }  // namespace plumbline

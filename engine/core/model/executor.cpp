@@ -1,6 +1,8 @@
 #include "model/executor.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <limits>
 #include <utility>
 
 namespace plumbline {
@@ -18,7 +20,16 @@ Executor::Executor(std::unique_ptr<Machine> machine) : machine_(std::move(machin
   clear_cache(smallest_cache);
 }
 
+Executor::Executor(std::unique_ptr<Machine> machine, Watch& watch) : Executor(std::move(machine)) {
+  machine_->meter().attach(watch, [this] {
+    // A machine's tables double as states are added, and for a moment it holds the old and the new.
+    const std::size_t now = machine_->bytes();
+    return bytes() + (now - std::min(now, loaded_bytes_));
+  });
+}
+
 std::span<const KindId> Executor::load(std::span<const Entry> entries, Fidelity fidelity) {
+  loaded_bytes_ = std::numeric_limits<std::size_t>::max();
   loaded_.resize(entries.size());
   const Machine::Numbering numbering = machine_->load(entries, fidelity, loaded_);
   if (numbering == Machine::Numbering::renewed) {
@@ -26,6 +37,8 @@ std::span<const KindId> Executor::load(std::span<const Entry> entries, Fidelity 
     bypass_ = 0;
   }
   kinds_ = machine_->kinds();
+  loaded_bytes_ = machine_->bytes();
+  machine_->meter().step(entries.size());
   return loaded_;
 }
 
@@ -60,6 +73,7 @@ StateId Executor::look_further(std::uint64_t key) {
 }
 
 StateId Executor::interpret(std::uint64_t key) {
+  machine_->meter().step();
   scratch_.clear();
   machine_->step(static_cast<StateId>(key >> 32), static_cast<KindId>(key), scratch_);
   if (scratch_.empty()) return no_state;

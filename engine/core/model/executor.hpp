@@ -14,7 +14,14 @@ namespace plumbline {
 /// time.
 class Executor {
  public:
+  /// Looks at the watch while the machine works, and charges it the memory of the machine and the
+  /// cache. So any member that reaches the machine may throw Interrupted.
+  Executor(std::unique_ptr<Machine> machine, Watch& watch);
+  /// For a machine whose work and memory do not grow with a history.
   explicit Executor(std::unique_ptr<Machine> machine);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor() = default;
 
   /// As Machine::load(). Returns the kind of each entry, valid until the next load().
   std::span<const KindId> load(std::span<const Entry> entries, Fidelity fidelity);
@@ -72,6 +79,7 @@ class Executor {
   Successors scratch_;
   Successor single_{};
   unsigned shift_ = 0;
+  std::size_t loaded_bytes_ = 0;  ///< the machine's, after the last load()
   std::size_t cached_ = 0;
   std::size_t hits_ = 0;
   std::size_t bypass_ = 0;  ///< how many more steps skip the cache

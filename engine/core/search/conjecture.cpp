@@ -160,8 +160,10 @@ Conjecture conjecture(const BoundModel& model, std::span<const Entry> entries,
                       const Techniques& techniques, Watch& watch, std::uint64_t& steps) {
   GuessedModel guessed(model, entries, watch);
   if (!guessed.guess()) return {.suspect = guessed.unexplained()};
-  Options options{.budget = conjectured_steps_a_call * entries.size(), .techniques = techniques};
-  options.techniques.tabulation = false;
+  Options options{.budget = conjectured_steps_a_call * entries.size()};
+  Techniques untabulated = techniques;
+  untabulated.tabulation = false;
+  use_techniques(guessed, untabulated);
   Decision decision = decide(guessed, entries, options, watch);
   steps += decision.steps;
   if (decision.verdict == Verdict::violation) {

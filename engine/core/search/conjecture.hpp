@@ -8,6 +8,8 @@
 #include <plumbline/detail/bound_model.hpp>
 #include <plumbline/detail/watch.hpp>
 
+#include "search/tuning.hpp"
+
 namespace plumbline {
 
 struct Conjecture {

@@ -98,7 +98,7 @@ void Observers::list(const Plan& plan, const Frontier& frontier, std::uint64_t& 
     if (call < ends_by && call - deadline > lookahead_span(calls)) return;
     if (timed.effect == Effect::overwrite) {
       if (!timed.optional && timed.from > deadline) ends_by = std::min(ends_by, call);
-    } else if (!timed.optional && !plan.kinds[timed.kind].total && timed.from <= ends_by &&
+    } else if (!timed.optional && !plan.kinds[timed.kind].always_legal && timed.from <= ends_by &&
                frontier.unplaced(call)) {
       if (!plan.kinds[timed.kind].selective) return;
       kinds_.push_back(timed.kind);

@@ -39,7 +39,7 @@ void Search::list_moves(bool with_open_calls) {
   if (at_.mode == Mode::free && !with_open_calls) {
     if (due.optional) {
       choices_.push_back({0, {.index = deadline, .to = at_.state, .action = Action::skip}});
-    } else if (due.effect == Effect::conditional && plan_.kinds[due.kind].total &&
+    } else if (due.effect == Effect::conditional && plan_.kinds[due.kind].always_legal &&
                at_.gap != no_deadline && due.from <= at_.gap) {
       choices_.push_back(
           {0, {.index = deadline, .to = at_.state, .action = Action::bury, .in_gap = true}});
@@ -151,7 +151,7 @@ void Search::drop_later_twins(Candidate& candidate, bool mandatory) {
   twins.seen |= mandatory ? mark | mark << 2 : mark;
 
   const bool saves_twin = candidate.late && mandatory && candidate.effect == Effect::conditional &&
-                          plan_.kinds[candidate.kind].total;
+                          plan_.kinds[candidate.kind].always_legal;
   if (saves_twin ? (rivals & late_twin) != 0 : rivals != 0) candidate.now = false;
   if ((rivals & early_twin) != 0) candidate.in_gap = false;
 }
@@ -239,7 +239,7 @@ void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
   if (!mandatory && !overwrites && !due && to == at_.state && plan_.techniques->no_idle_steps)
     return;
   const bool bound_for_due = overwrites || at_.mode == Mode::block || at_.mode == Mode::gap;
-  if (!due && (overwrites || plan_.kinds[candidate.kind].total) &&
+  if (!due && (overwrites || plan_.kinds[candidate.kind].always_legal) &&
       timeline().has_selective_calls() && !routed_to_due_ &&
       !observers_.may_observe(plan_, frontier_, to, chores_)) {
     return;

@@ -61,7 +61,7 @@ void Solver::begin(std::span<const Entry> entries) {
   ending_.reset();
   decider_ = nullptr;
   allowance_ = past_steps_ = refuter_steps_ = 0;
-  quota_ = std::max<std::uint64_t>(options_->techniques.head_start, 1);
+  quota_ = std::max<std::uint64_t>(techniques_of(*model_).head_start, 1);
   past_furthest_ = reported_furthest_ = furthest_when_pressed_ = 0;
   blank_slates_ = 0;
   past_order_.clear();
@@ -103,7 +103,7 @@ void Solver::prepare() {
   if (expected > seeker_share_.bytes && !seeker_share_.set(expected)) {
     throw Interrupted(Limit::memory);
   }
-  if (options_->techniques.monitors) {
+  if (techniques_of(*model_).monitors) {
     monitored_ = model_->monitor(entries_, options_->witness, *watch_);
     if (monitored_) {
       past_steps_ = entries_.size();
@@ -111,7 +111,7 @@ void Solver::prepare() {
       return;
     }
   }
-  if (!problem_) problem_ = std::make_unique<Problem>(*model_, options_->techniques);
+  if (!problem_) problem_ = std::make_unique<Problem>(*model_, techniques_of(*model_));
   problem_->load(entries_);
   start_seeker(Counting::hasty);
 }
@@ -120,12 +120,12 @@ void Solver::start_seeker(Counting counting) {
   if (searching_) past_steps_ += seeker_.steps();
   searching_ = true;
   Plan plan = problem_->plan();
-  plan.counting = options_->techniques.bounds ? counting : Counting::exact;
+  plan.counting = techniques_of(*model_).bounds ? counting : Counting::exact;
   plan.possible_steps = possible_steps_;
-  plan.by_invocation = !options_->techniques.deadline_order;
+  plan.by_invocation = !techniques_of(*model_).deadline_order;
   seeker_.start(plan);
   seeker_turn_began_ = 0;
-  if (quota_ > options_->techniques.head_start) seeker_.look_harder();
+  if (quota_ > techniques_of(*model_).head_start) seeker_.look_harder();
 }
 
 std::uint64_t Solver::steps() const {
@@ -136,7 +136,7 @@ Deadline Solver::furthest() const { return std::max(past_furthest_, seeker_.furt
 
 /// A second executor and thread pay once a turn costs more than loading the calls again.
 bool Solver::racing() const {
-  return quota_ >= 16 * options_->techniques.head_start && quota_ >= 2 * entries_.size();
+  return quota_ >= 16 * techniques_of(*model_).head_start && quota_ >= 2 * entries_.size();
 }
 
 void Solver::take_turns() {
@@ -246,7 +246,7 @@ void Solver::after_refuter(const Halt& halt) {
 void Solver::try_conjecture() {
   if (conjectured_ || !problem_->too_large_to_tabulate() || 16 * quota_ < entries_.size()) return;
   conjectured_ = true;
-  Conjecture guessed = conjecture(*model_, entries_, options_->techniques, *watch_, past_steps_);
+  Conjecture guessed = conjecture(*model_, entries_, techniques_of(*model_), *watch_, past_steps_);
   if (!guessed.witness) return try_refuting(guessed.suspect);
   monitored_ = {.monitor = "search", .linearizable = true, .witness = std::move(*guessed.witness)};
   ending_ = {Verdict::linearizable};
@@ -282,7 +282,7 @@ void Solver::aim_refuter(Deadline stuck) {
   std::unique_ptr<Problem>& own = reserve_->own_problem;
   if (racing() && !problem_->tabulating() && !own) {
     refuter.reset();
-    own = std::make_unique<Problem>(*model_, options_->techniques);
+    own = std::make_unique<Problem>(*model_, techniques_of(*model_));
     own->load(entries_);
     if (!problem_->all_states().empty()) tabulate(*own, unlimited_steps);
   }

@@ -15,8 +15,6 @@
 
 namespace plumbline {
 
-inline constexpr std::uint64_t unlimited_steps = std::numeric_limits<std::uint64_t>::max();
-
 /// Decides some calls of one subject: by a monitor if the model has one that applies, or else by
 /// two strategies that take turns. The *seeker* looks for a witness and has the turn for as long as
 /// it gets further at a fair pace. When it is stuck, the Refuter gets as much effort, and the quota

@@ -80,7 +80,7 @@ bool Tabulation::conclude(std::span<const Kind> declared) {
     Kind& kind = kinds_[evidence.kind];
     const Kind before = kind;
     kind.read_only |= !evidence.changes_state;
-    kind.total |= evidence.legal_states == states_.size() && evidence.certain;
+    kind.always_legal |= evidence.legal_states == states_.size() && evidence.certain;
     if (evidence.legal_states > 0 && evidence.one_successor && evidence.certain) {
       kind.leaves = evidence.successor;
       kind.overwrites |= evidence.legal_states == states_.size();

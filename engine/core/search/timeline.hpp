@@ -6,8 +6,9 @@
 #include <vector>
 
 #include <plumbline/detail/machine.hpp>
-#include <plumbline/options.hpp>
 #include <plumbline/result.hpp>
+
+#include "search/tuning.hpp"
 
 namespace plumbline {
 

@@ -13,27 +13,10 @@ struct Progress {
   std::size_t calls_done = 0;
   std::size_t calls = 0;
   std::uint64_t steps = 0;
-};
-
-/// The techniques of the search. None changes a verdict; tests and benchmarks switch them off
-/// singly.
-struct Techniques {
-  bool deadline_order = true;
-  bool eager_reads = true;
-  bool twins = true;
-  bool no_idle_steps = true;
-  bool dominance = true;
-  bool lazy_overwrites = true;
-  bool lookahead = true;
-  bool merging = true;
-  bool tabulation = true;
-  bool bounds = true;
-  bool windows = true;
-  bool monitors = true;
-  /// The steps that the first strategy may spend without getting further, before the others join.
-  std::uint32_t head_start = 1024;
-  /// A search forgets what lies more than this many returns from where it is.
-  std::uint32_t remembered_returns = 1 << 14;
+  /// Where a search was last stuck: the answered calls in flight, and the unanswered calls that had
+  /// been invoked. Both are 0 until a search is stuck.
+  std::size_t in_flight = 0;
+  std::size_t unanswered = 0;
 };
 
 struct Options {
@@ -50,11 +33,16 @@ struct Options {
   const std::atomic<bool>* cancel = nullptr;
   /// Called about ten times a second, from any thread but never from two at once.
   std::function<void(const Progress&)> progress;
+  /// Called once a violation is certain, before it is explained.
+  std::function<void()> on_violation;
   /// Whether a pass carries its order.
   bool witness = true;
   /// Whether a violation is shrunk.
   bool shrink = true;
-  Techniques techniques;
+  /// Whether the facts that a user's model declares are tested against its step() along the whole
+  /// history, whatever the verdict. Otherwise they are tested only near a violation. A
+  /// contradiction throws Refusal (`model.fact`).
+  bool audit_facts = false;
 };
 
 }  // namespace plumbline

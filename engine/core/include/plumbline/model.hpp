@@ -1,36 +1,47 @@
 #pragma once
 
-// A model is a plain struct. Its members are called from several threads at once and must be pure.
+// How to write a model. A model is a plain struct that says what one client alone would see. Its
+// members are called from several threads at once, so they must depend only on their arguments.
 //
-//   using State, Input, Output                       types; nested structs will do
-//   State initial() const                            or a Next<State>, for several
-//   Next<State> step(const State&, const Input&, const Output*) const
+// It must have the types State, Input and Output, which may be nested structs, and these members:
 //
-// The output is nullptr when it is unknown. step() then gives what the call may do with any output.
+// State initial() const
+//     Returns the state before any call. It may return a Next<State> if there are several.
+// Next<State> step(const State&, const Input&, const Output*) const
+//     Returns the state after the call, or illegal() if the call cannot give this output here. The
+//     output is nullptr when it is unknown; step() then returns what the call may do with any
+//     output.
 //
-// The other members are optional. Below, CALL is `const Input&, const Output*`, and the output may
-// be left out where the answer does not depend on it.
+// All other members are optional. Below, CALL stands for `const Input&, const Output*`. The output
+// may be left out where the answer does not depend on it. These members improve reports:
 //
-//   name                                    a string, for reports
-//   std::string describe_call(CALL)
-//   std::string describe_state(const State&)
-//   Spelling spell(CALL)                    the call as a Jepsen event, for to_history()
+// name
+//     A string that names the model.
+// std::string describe_call(CALL), std::string describe_state(const State&)
+//     Return a call or a state in a few words.
+// Spelling spell(CALL)
+//     Returns the call as a Jepsen event, for to_history().
 //
-// Facts make the search faster. A true fact never changes a verdict, and a false one may.
+// These members declare facts, which make the search faster. A true fact never changes a verdict.
+// Before a violation is reported, the facts are tested against step() near it, and a contradiction
+// throws Refusal (`model.fact`). Options::audit_facts tests them along the whole history.
 //
-//   Key key(const Input&)                   calls with different keys act on different objects,
-//                                           each of which starts in initial()
-//   bool read_only(CALL)                    wherever it is legal, it leaves the state as it is
-//   bool overwrites(CALL)                   it is legal in every state, and always leads to the
-//   same std::optional<State> needs(CALL)        in any other state it is illegal; or, if its
-//   output is
-//                                           unknown, illegal or without effect
-//   bool always_legal(CALL)                 it is legal in every state
-//   bool may_explain(const State&, const Input&, const Output&)
-//                                           false only if no run of calls that do not overwrite
-//                                           leads from the state to one where this call is legal
+// Key key(const Input&)
+//     Calls with different keys act on different objects, each of which starts in initial().
+// bool read_only(CALL)
+//     True if the call leaves every state in which it is legal as it is.
+// bool always_legal(CALL)
+//     True if the call is legal in every state.
+// bool overwrites(CALL)
+//     True if the call is legal in every state, and leads from all of them to the same state.
+// std::optional<State> needs(CALL)
+//     Returns a state if the call is illegal in every other. A call whose output is unknown may
+//     also be legal elsewhere, provided that it has no effect there.
+// bool may_explain(const State&, const Input&, const Output&)
+//     False only if the call is illegal in this state, and in every state that calls which do not
+//     overwrite can lead to from it.
 //
-// From the last four follows which states no call of a history can tell apart; those are merged.
+// The last four also tell the search which states no call can tell apart, and it merges those.
 
 #include <concepts>
 #include <optional>

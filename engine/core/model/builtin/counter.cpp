@@ -64,7 +64,7 @@ class CounterMachine final : public BuiltinMachine {
   }
 
   Kind facts_of(Action action) override {
-    if (action.verb == Verb::add) return {.total = true};
+    if (action.verb == Verb::add) return {.always_legal = true};
     Kind facts = Kind::reading(action.first);
     facts.selective = !rises_ || !falls_;
     return facts;

@@ -207,7 +207,7 @@ class KvMachine final : public BuiltinMachine {
 
   Kind facts_of(Action action) override {
     if (action.verb == Verb::append) {
-      return {.read_only = store_->text(action.first).empty(), .total = only_text_};
+      return {.read_only = store_->text(action.first).empty(), .always_legal = only_text_};
     }
     if (action.verb == Verb::write) return Kind::writing(action.first);
     Kind facts = Kind::changing(action.first, action.second);

@@ -263,7 +263,7 @@ class MultiRegisterMachine final : public BuiltinMachine {
     if (is_whole(txn.first)) return Kind::changing(txn.first, written(txn.first, txn.second));
     if (txn.first == SharedMaps::empty && is_whole(txn.second)) return Kind::writing(txn.second);
     return {.read_only = maps_.includes(txn.first, txn.second),
-            .total = txn.first == SharedMaps::empty};
+            .always_legal = txn.first == SharedMaps::empty};
   }
 
   Map written(Map state, Map writes) {

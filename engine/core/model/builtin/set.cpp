@@ -247,7 +247,7 @@ class SetMachine final : public BuiltinMachine {
     }
     if (only_element_ == absent) {
       return {.read_only = needed_by(action) == left_by(action),
-              .total = needed_by(action) == Presence::either};
+              .always_legal = needed_by(action) == Presence::either};
     }
     const StateId after = with(SharedMaps::empty, only_element_, left_by(action));
     if (needed_by(action) == Presence::either) return Kind::writing(after);

@@ -5,7 +5,7 @@
 
 #include <plumbline/detail/watch.hpp>
 
-#include "search/monitors/monitors.hpp"
+#include "monitors/monitors.hpp"
 
 namespace plumbline::builtin {
 

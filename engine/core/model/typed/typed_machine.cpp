@@ -54,7 +54,7 @@ class TypedMachine final : public Machine {
   void step(StateId state, KindId kind, Successors& out) override {
     const Kind& facts = kinds_[kind];
     if (facts.needs != no_state && facts.needs != state) return;
-    if (state == hidden_ && facts.total && !facts.overwrites) {
+    if (state == hidden_ && facts.always_legal && !facts.overwrites) {
       out.push_back({hidden_});
       return;
     }
@@ -123,7 +123,7 @@ class TypedMachine final : public Machine {
     if (kinds_[kind].read_only && std::any_of(next.begin(), next.end(), moves)) {
       refuse_fact("read_only", state, kind);
     }
-    if (kinds_[kind].total && next.empty()) {
+    if (kinds_[kind].always_legal && next.empty()) {
       refuse_fact(kinds_[kind].overwrites ? "overwrites" : "always_legal", state, kind);
     }
   }
@@ -140,7 +140,7 @@ class TypedMachine final : public Machine {
     const bool total = claims.always_legal || claims.overwrites;
     Kind& facts = kinds_.emplace_back(Kind{.read_only = claims.read_only,
                                            .overwrites = claims.overwrites,
-                                           .total = total,
+                                           .always_legal = total,
                                            .selective = claims.selective && !total});
     if (claims.overwrites) {
       facts.leaves = try_step(starts_.front().state, kind).front().state;
@@ -168,7 +168,7 @@ class TypedMachine final : public Machine {
     }
     if (try_step(needed, kind).empty()) return;
     Kind& facts = kinds_[kind];
-    facts.total = false;
+    facts.always_legal = false;
     facts.needs = needed;
     if (tried_.size() == 1) facts.leaves = tried_.front().state;
     facts.read_only = facts.read_only || facts.leaves == needed;
@@ -177,7 +177,7 @@ class TypedMachine final : public Machine {
   [[nodiscard]] bool answered(KindId kind) const { return actions_[kind].output != unknown_output; }
   /// It neither changes nor shows anything.
   [[nodiscard]] bool idle(KindId kind) const {
-    return kinds_[kind].read_only && (kinds_[kind].total || !answered(kind));
+    return kinds_[kind].read_only && (kinds_[kind].always_legal || !answered(kind));
   }
 
   /// An observer is a call that can be illegal. A state is hidden if no observer can become legal
@@ -194,7 +194,7 @@ class TypedMachine final : public Machine {
       const Kind& facts = kinds_[kind];
       if (facts.overwrites || idle(kind)) continue;
       by_needs = by_needs && facts.needs != no_state;
-      if (facts.total) continue;
+      if (facts.always_legal) continue;
       by_lookahead = by_lookahead && facts.selective && observers_.size() < most_observers_asked;
       if (by_lookahead) observers_.push_back(actions_[kind]);
       if (facts.needs != no_state) merged_slot(facts.needs) = facts.needs;

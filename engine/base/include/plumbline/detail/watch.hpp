@@ -1,10 +1,14 @@
 #pragma once
 
+// How work is held to the budget, the timeout and the memory limit. A Watch keeps the limits of one
+// history, and every loop that grows with the input reports to it through a Meter.
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -12,8 +16,11 @@
 
 namespace plumbline {
 
-/// What ended a check without a verdict.
-enum class Limit : std::uint8_t { budget, timeout, memory, cancelled, model };
+inline constexpr std::uint64_t unlimited_steps = std::numeric_limits<std::uint64_t>::max();
+
+/// What ended a check without a verdict. `model` means that only steps which the model cannot
+/// confirm explain the history, and `evidence` that no call succeeded.
+enum class Limit : std::uint8_t { budget, timeout, memory, cancelled, model, evidence };
 std::string_view to_string(Limit limit);
 
 /// Thrown by work that has no partial result to return, such as reading, when a Watch stops it.
@@ -71,7 +78,7 @@ class Watch {
   explicit Watch(const Options& options, MemoryAccount* shared = nullptr);
 
   /// `timeout` or `cancelled` once either has happened. It reads the clock and reports progress
-  /// when that is due, so call it every millisecond or so of work.
+  /// when that is due. A loop leaves it to a Meter to say when.
   std::optional<Limit> poll();
   /// Throws Interrupted where poll() gives a limit.
   void require_time();
@@ -82,6 +89,7 @@ class Watch {
   /// For the progress callback.
   void expect_calls(std::size_t calls);
   void add_progress(std::size_t calls_done, std::uint64_t steps);
+  void note_stuck(std::size_t in_flight, std::size_t unanswered);
 
  private:
   double started_;
@@ -94,6 +102,62 @@ class Watch {
   std::atomic<std::size_t> calls_ = 0;
   std::atomic<std::size_t> calls_done_ = 0;
   std::atomic<std::uint64_t> steps_ = 0;
+  std::atomic<std::size_t> in_flight_ = 0;
+  std::atomic<std::size_t> unanswered_ = 0;
+};
+
+/// Accounts for one thread's work: it counts steps against a budget, looks at the clock and charges
+/// memory, and throws Interrupted when any of the three runs out.
+///
+///     Meter meter(watch, budget, [&] { return table.bytes(); });
+///     for (const Item& item : items) {
+///       meter.step();
+///       table.add(item);
+///     }
+///
+/// The budget is exact, and so the same on every machine. The clock and the memory are looked at
+/// about four times a millisecond: the meter times the steps, and looks after every one if they are
+/// slow. A meter without a watch only counts.
+class Meter {
+ public:
+  /// Gives the memory that the work holds, in constant time.
+  using Bytes = std::function<std::size_t()>;
+
+  explicit Meter(std::uint64_t budget = unlimited_steps) : budget_(budget) {}
+  explicit Meter(Watch& watch, std::uint64_t budget = unlimited_steps, Bytes bytes = {});
+  void attach(Watch& watch, Bytes bytes = {});
+
+  /// Counts steps that are about to be taken. It throws if they would exceed the budget.
+  void step(std::uint64_t count = 1) {
+    steps_ += count;
+    if (steps_ >= next_look_) look();
+  }
+  /// As step(), before a call of a user's code. That may be slow however fast it has been so far,
+  /// so the timeout is tested every time.
+  void foreign_step() {
+    step();
+    if (watch_ != nullptr) watch_->require_time();
+  }
+  /// Charges memory that is about to be allocated at once, in place of all that was charged before.
+  /// It throws if there is no room.
+  void hold(std::size_t bytes);
+  /// Looks at the budget, the clock and the memory now.
+  void look();
+
+  [[nodiscard]] std::uint64_t steps() const { return steps_; }
+  /// It may be null.
+  [[nodiscard]] Watch* watch() const { return watch_; }
+
+ private:
+  std::uint64_t steps_ = 0;
+  std::uint64_t next_look_ = 0;
+  std::uint64_t budget_;
+  std::uint64_t stride_ = 1;
+  double looked_at_ = 0;
+  Watch* watch_ = nullptr;
+  Bytes bytes_;
+  std::optional<MemoryCharge> charge_;
+  std::size_t fitted_bytes_ = 0;  ///< what it held when the account last had room
 };
 
 }  // namespace plumbline

@@ -13,7 +13,8 @@
 
 namespace plumbline {
 
-class Watch;
+class Strategy;
+struct Techniques;
 
 /// What a specialised monitor proved.
 struct MonitorVerdict {
@@ -55,6 +56,17 @@ class BoundModel {
     return std::nullopt;
   }
 
+  /// A model that is searched in a way of its own adds its strategies here. They take the place of
+  /// the general ones, and no machine is then loaded to decide. See search/strategy.hpp.
+  virtual void add_strategies(std::vector<std::unique_ptr<Strategy>>& /*schedule*/,
+                              Watch& /*watch*/) const {}
+
+  /// Tests the facts that a user has declared against the model's own steps, and throws Refusal
+  /// (`model.fact`) if they disagree. `order` is a legal order of some of the entries. The states
+  /// tested are those around the calls in `near`, or along the whole order if that is empty.
+  virtual void audit_facts(std::span<const Entry> /*entries*/, std::span<const CallId> /*order*/,
+                           std::span<const CallId> /*near*/, Watch& /*watch*/) const {}
+
   /// A call in a few words, such as `read -> 3`, or without its output.
   [[nodiscard]] virtual std::string describe(CallId call, bool with_output) const;
 
@@ -80,6 +92,9 @@ class BoundModel {
                                             std::span<const CallId> /*partition*/) const {
     return {};
   }
+
+  /// The techniques by which it is searched, or null for all of them. See search/tuning.hpp.
+  std::shared_ptr<const Techniques> techniques;
 
  private:
   const History* history_;

@@ -1,5 +1,8 @@
 #pragma once
 
+// What the search sees of a model: states and kinds of call as small integers, and facts about
+// them.
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <plumbline/detail/watch.hpp>
 #include <plumbline/history.hpp>
 
 namespace plumbline {
@@ -49,7 +53,7 @@ struct Kind {
   /// The call is certainly legal in every state, and its only successor is always the same.
   bool overwrites = false;
   /// The call has a certain successor in every state, as an append has.
-  bool total = false;
+  bool always_legal = false;
   /// Machine::may_explain() can rule states out for this kind.
   bool selective = false;
   /// If set, the call is certainly legal in this state, and in no other.
@@ -107,6 +111,16 @@ class Machine {
 
   /// The memory held for states and kinds, in constant time.
   [[nodiscard]] virtual std::size_t bytes() const = 0;
+
+  /// The Executor steps this meter once for each call of step(), and has it charge bytes(). A loop
+  /// within any member that grows with the input steps it too. So any member may throw Interrupted,
+  /// after which the machine is only destroyed or loaded again. The meter has no budget: the search
+  /// counts one step whether or not a transition is cached, so a machine must itself bound the work
+  /// of one step.
+  [[nodiscard]] Meter& meter() { return meter_; }
+
+ private:
+  Meter meter_;
 };
 
 }  // namespace plumbline

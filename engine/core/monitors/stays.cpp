@@ -5,13 +5,13 @@
 // value can then stay wholly before that moment or wholly after it, and leaving values out of a
 // container's linearization keeps it legal.
 
-#include "search/monitors/stays.hpp"
+#include "monitors/stays.hpp"
 
 #include <utility>
 
 #include <plumbline/detail/watch.hpp>
 
-#include "search/monitors/layers.hpp"
+#include "monitors/layers.hpp"
 
 namespace plumbline::monitors {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <plumbline/detail/watch.hpp>
 
-#include "search/monitors/stays.hpp"
+#include "monitors/stays.hpp"
 
 namespace plumbline::monitors {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <plumbline/detail/bound_model.hpp>
 
-#include "search/monitors/timeline.hpp"
+#include "monitors/timeline.hpp"
 
 /// Deciders for special histories, in log-linear time or better. Each gives nothing unless its
 /// precondition holds and it is sure, and may throw Interrupted. Witnesses and suspects hold the

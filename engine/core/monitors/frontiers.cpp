@@ -1,4 +1,4 @@
-#include "search/monitors/frontiers.hpp"
+#include "monitors/frontiers.hpp"
 
 #include <bit>
 #include <utility>

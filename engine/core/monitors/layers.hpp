@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "search/monitors/monitors.hpp"
+#include "monitors/monitors.hpp"
 
 namespace plumbline::monitors {
 

@@ -1,4 +1,4 @@
-#include "search/monitors/layers.hpp"
+#include "monitors/layers.hpp"
 
 namespace plumbline::monitors {
 

@@ -14,8 +14,8 @@
 #include <plumbline/detail/watch.hpp>
 
 #include "interning/shared_maps.hpp"
-#include "search/monitors/frontiers.hpp"
-#include "search/monitors/stays.hpp"
+#include "monitors/frontiers.hpp"
+#include "monitors/stays.hpp"
 
 namespace plumbline::monitors {
 namespace {

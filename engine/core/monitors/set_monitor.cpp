@@ -5,7 +5,7 @@
 
 #include <plumbline/detail/watch.hpp>
 
-#include "search/monitors/layers.hpp"
+#include "monitors/layers.hpp"
 
 namespace plumbline::monitors {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "interning/disjoint_sets.hpp"
-#include "search/monitors/monitors.hpp"
+#include "monitors/monitors.hpp"
 
 namespace plumbline::monitors {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "search/monitors/timeline.hpp"
+#include "monitors/timeline.hpp"
 
 namespace plumbline::monitors {
 

@@ -4,8 +4,8 @@
 
 #include <plumbline/detail/watch.hpp>
 
-#include "search/monitors/least_tree.hpp"
-#include "search/monitors/stays.hpp"
+#include "monitors/least_tree.hpp"
+#include "monitors/stays.hpp"
 
 namespace plumbline::monitors {
 namespace {
