@@ -30,6 +30,7 @@ Executor::Executor(std::unique_ptr<Machine> machine, Watch& watch) : Executor(st
 
 std::span<const KindId> Executor::load(std::span<const Entry> entries, Fidelity fidelity) {
   loaded_bytes_ = std::numeric_limits<std::size_t>::max();
+  machine_->take_surcharge();
   loaded_.resize(entries.size());
   const Machine::Numbering numbering = machine_->load(entries, fidelity, loaded_);
   if (numbering == Machine::Numbering::renewed) {

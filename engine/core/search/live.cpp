@@ -118,6 +118,7 @@ void LiveSearch::add_moves(CallId call, std::uint32_t lane, KindId kind) {
     extent_.met_possible |= !next.certain;
     if (next.certain || steps_ == Steps::possible) moves_.push_back({call, lane, next.state});
   }
+  extent_.steps += executor_.machine().take_surcharge();
 }
 
 void LiveSearch::retreat() {

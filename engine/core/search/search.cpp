@@ -48,11 +48,14 @@ void Search::look_harder() {
 
 Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit) {
   const bool looks_ahead = plan_.techniques->lookahead && timeline().has_selective_calls();
+  Machine& machine = plan_.executor->machine();
   while (!found_) {
     if (strayed_) return Status::strayed;
     if ((steps_ >= step_limit || effort() >= effort_limit) && next_start_ > 0)
       return Status::paused;
-    if (!move_on()) return Status::exhausted;
+    const bool moved = move_on();
+    steps_ += machine.take_surcharge();
+    if (!moved) return Status::exhausted;
 
     const Deadline deadline = frontier_.deadline();
     if (deadline > furthest_) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <plumbline/detail/watch.hpp>
@@ -119,7 +120,15 @@ class Machine {
   /// of one step.
   [[nodiscard]] Meter& meter() { return meter_; }
 
+  /// Makes the step under way count as `steps` more against the search's budget. Only a machine
+  /// whose load() has returned `renewed` may do so: its cache then starts empty, so that the same
+  /// steps are charged in every run.
+  void surcharge(std::uint64_t steps) { surcharge_ += steps; }
+  /// Returns what has been surcharged since the last call.
+  std::uint64_t take_surcharge() { return std::exchange(surcharge_, 0); }
+
  private:
+  std::uint64_t surcharge_ = 0;
   Meter meter_;
 };
 
