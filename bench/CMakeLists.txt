@@ -7,5 +7,12 @@ if(benchmark_FOUND AND bench_sources AND TARGET test_support)
   target_link_libraries(plumbline_bench PRIVATE benchmark::benchmark_main test_support)
 endif()
 
-add_executable(user_register EXCLUDE_FROM_ALL user_register.cpp)
-target_link_libraries(user_register PRIVATE plumbline_internal)
+foreach(program first_drafts user_register)
+  add_executable(${program} EXCLUDE_FROM_ALL ${program}.cpp)
+  target_link_libraries(${program} PRIVATE plumbline_internal)
+endforeach()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME bench-run COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/bench/run_test.py
+  $<TARGET_FILE:plumbline_cli>)
+set_tests_properties(bench-run PROPERTIES LABELS unsanitized)
