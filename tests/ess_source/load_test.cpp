@@ -1,8 +1,8 @@
-#include "lower/load.hpp"
-
 #include <filesystem>
 
 #include <doctest/doctest.h>
+
+#include <plumbline/ess.hpp>
 
 #include "support/paths.hpp"
 
@@ -29,13 +29,14 @@ TEST_CASE("every published specification has its published digest" *
     if (!entry.is_directory()) continue;
     const std::string name = entry.path().filename();
     CAPTURE(name);
-    const LoadedSpec lowered = load_spec(source_in(entry.path()));
+    const Specification lowered = Specification::load(source_in(entry.path()));
     const std::string ir_path = entry.path() / "ir.json";
-    CHECK(to_json(lowered.ir) == file_text(ir_path));
-    CHECK(published.find("`" + name + "` | `" + lowered.digest + "`") != std::string::npos);
-    CHECK(lowered.unconfirmed.empty());
-    CHECK(load_spec(ir_path).digest == lowered.digest);
-    CHECK(load_spec_text(to_json(lowered.ir, 2) + "\r\n", "ir.json").digest == lowered.digest);
+    CHECK(lowered.compact_ir() == file_text(ir_path));
+    CHECK(published.find("`" + name + "` | `" + lowered.digest() + "`") != std::string::npos);
+    CHECK(lowered.digest_hint().empty());
+    CHECK(Specification::load(ir_path).digest() == lowered.digest());
+    CHECK(Specification::parse(to_json(lowered.ir(), 2) + "\r\n", "ir.json").digest() ==
+          lowered.digest());
     ++specifications;
   }
   CHECK(specifications == 18);

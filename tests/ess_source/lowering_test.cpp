@@ -6,7 +6,6 @@
 #include <plumbline/refusal.hpp>
 
 #include "ir/system.hpp"
-#include "lower/load.hpp"
 #include "support/paths.hpp"
 
 namespace plumbline::ess {
@@ -189,26 +188,26 @@ TEST_CASE("a later construct stops only what uses it") {
 }
 
 TEST_CASE("a directory is read by its manifest, or else whole") {
-  const LoadedSpec bundled = load_spec(testing::source_path("corpus/library"));
-  CHECK(bundled.unconfirmed.empty());
+  const Specification bundled = Specification::load(testing::source_path("corpus/library"));
+  CHECK(bundled.digest_hint().empty());
   testing::ScratchDirectory directory;
-  CHECK_THROWS_AS(load_spec(directory.path()), Refusal);
+  CHECK_THROWS_AS(Specification::load(directory.path()), Refusal);
   std::string saved = "\xef\xbb\xbf";
-  for (const char c : testing::file_text(bundled.files[0]))
+  for (const char c : testing::file_text(testing::source_path("corpus/library/lending.yaml")))
     saved += c == '\n' ? "\r\n" : std::string(1, c);
   directory.write("deep/er/lending.yml", saved);
-  directory.write("system.yaml", testing::file_text(bundled.files[1]));
+  directory.write("system.yaml",
+                  testing::file_text(testing::source_path("corpus/library/system.yaml")));
   directory.write("empty.yaml", "# to do");
-  CHECK(load_spec(directory.path()).digest == bundled.digest);
+  CHECK(Specification::load(directory.path()).digest() == bundled.digest());
 
   directory.write("scenario.yaml", "given: nothing");
-  CHECK_THROWS_AS(load_spec(directory.path()), Refusal);
+  CHECK_THROWS_AS(Specification::load(directory.path()), Refusal);
   const std::string manifest = "format: ess-inputs/1\nscenarios: []\nspecification: [system.yaml, ";
   directory.write("ess-inputs.yaml", manifest + "deep/er/lending.yml]");
-  CHECK(load_spec(directory.path()).digest == bundled.digest);
-  CHECK(load_spec(directory.path()).files.size() == 3);
+  CHECK(Specification::load(directory.path()).digest() == bundled.digest());
   directory.write("ess-inputs.yaml", manifest + "../outside.yaml]");
-  CHECK_THROWS_AS(load_spec(directory.path()), Refusal);
+  CHECK_THROWS_AS(Specification::load(directory.path()), Refusal);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "lower/predicate.hpp"
+#include "ir/predicate.hpp"
 #include "value/yaml.hpp"
 
 namespace {

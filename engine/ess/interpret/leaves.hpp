@@ -6,7 +6,7 @@
 
 #include <plumbline/value.hpp>
 
-#include "lower/predicate.hpp"
+#include "ir/predicate.hpp"
 
 /// The tests at the leaves of a predicate, on values that are present and determined.
 namespace plumbline::ess {

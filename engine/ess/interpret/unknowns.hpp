@@ -6,7 +6,7 @@
 #include <string>
 
 #include "interpret/interpreter.hpp"
-#include "lower/predicate.hpp"
+#include "ir/predicate.hpp"
 
 namespace plumbline::ess {
 

@@ -6,7 +6,6 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "interpret/values.hpp"
 #include "numbers/arithmetic.hpp"
 
 namespace plumbline::ess {

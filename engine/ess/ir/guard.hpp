@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "ir/predicate.hpp"
 #include "ir/system.hpp"
-#include "lower/predicate.hpp"
 
 namespace plumbline::ess {
 

@@ -6,7 +6,6 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "interpret/values.hpp"
 #include "ir/later.hpp"
 
 namespace plumbline::ess {
@@ -186,7 +185,9 @@ void read_input(System& system, const Value& written, Command& command) {
   command.response = read_fields(system, written["response"]);
   for (Field& field : command.input) {
     const Value& example = written["examples"][field.name];
-    if (!example.is_null()) field.example = conform(system, field.type, example).value_or(example);
+    field.example = example.is(Value::Type::number)
+                        ? literal_of(system.underlying(field.type), example)
+                        : example;
   }
 }
 
@@ -218,7 +219,9 @@ void read_actors(System& system, const Value& written) {
 Precondition read_precondition(const System& system, const Value& written) {
   const Index command = declared(system.commands, written["command"], "command");
   return {.command = command,
-          .outcome = declared(system.commands[command].outcomes, written["outcome"], "outcome"),
+          .outcome = written["outcome"].is_null() ? none
+                                                  : declared(system.commands[command].outcomes,
+                                                             written["outcome"], "outcome"),
           .actor = written["actor"].text(),
           .input = written["input"].is_null() ? Value::object() : written["input"],
           .uses_fixtures = !written["fixtures"].is_null()};
@@ -277,6 +280,22 @@ std::vector<Field> read_fields(System& system, const Value& written) {
   std::vector<Field> fields;
   for (const Value& field : written.items()) fields.push_back(read_field(system, field));
   return fields;
+}
+
+const Type& System::underlying(Index type) const {
+  while (types[type].kind == Type::Kind::newtype || types[type].kind == Type::Kind::optional) {
+    type = types[type].of;
+  }
+  return types[type];
+}
+
+bool System::is_optional(Index type) const {
+  while (types[type].kind == Type::Kind::newtype) type = types[type].of;
+  return types[type].kind == Type::Kind::optional;
+}
+
+bool RowEffect::starts_from(const Value& state) const {
+  return effect != Effect::moves || std::ranges::count(from, state) > 0;
 }
 
 System read_ir(const Value& unmarked, std::optional<int> format) {

@@ -7,7 +7,6 @@
 #include <plumbline/refusal.hpp>
 
 #include "lower/lowering.hpp"
-#include "value/sha256.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {
@@ -104,26 +103,16 @@ std::vector<std::string> yaml_files_under(const fs::path& directory) {
   return paths;
 }
 
-LoadedSpec lower_with_digest(std::span<const YamlNode> files) {
-  LoadedSpec spec = lower_files(files);
-  spec.digest = to_hex(sha256(to_json(spec.ir)));
-  return spec;
-}
-
 LoadedSpec load_directory(const fs::path& directory) {
   const fs::path manifest = directory / "ess-inputs.yaml";
-  const bool listed = fs::exists(manifest);
-  std::vector<std::string> paths =
-      listed ? listed_by_manifest(directory, manifest) : yaml_files_under(directory);
+  const std::vector<std::string> paths =
+      fs::exists(manifest) ? listed_by_manifest(directory, manifest) : yaml_files_under(directory);
   std::vector<YamlNode> files;
   files.reserve(paths.size());
   for (const std::string& path : paths)
     files.push_back(parse_spec_file(read_spec_file(path), path));
   if (files.empty()) throw Refusal("spec.unreadable", directory.string() + " has no YAML file");
-  LoadedSpec spec = lower_with_digest(files);
-  if (listed) paths.push_back(manifest);
-  spec.files = std::move(paths);
-  return spec;
+  return lower_files(files);
 }
 
 }  // namespace
@@ -131,10 +120,10 @@ LoadedSpec load_directory(const fs::path& directory) {
 LoadedSpec load_spec_text(std::string_view text, const std::string& name) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   if (std::optional<Value> ir = parse_ir(text, name)) {
-    return {.ir = std::move(*ir), .digest = to_hex(sha256(without_whitespace(text)))};
+    return {.ir = std::move(*ir), .compact = without_whitespace(text)};
   }
   const YamlNode file = parse_spec_file(text, name);
-  return lower_with_digest({&file, 1});
+  return lower_files({&file, 1});
 }
 
 LoadedSpec load_spec(const std::string& path) {
@@ -144,9 +133,7 @@ LoadedSpec load_spec(const std::string& path) {
     throw Refusal("spec.unreadable", (error.path1().empty() ? path : error.path1().string()) +
                                          ": " + error.code().message());
   }
-  LoadedSpec spec = load_spec_text(read_spec_file(path), path);
-  spec.files = {path};
-  return spec;
+  return load_spec_text(read_spec_file(path), path);
 }
 
 }  // namespace plumbline::ess

@@ -13,18 +13,17 @@ namespace plumbline::ess {
 ///
 /// Lowered from YAML, a command or view that uses a construct with no lowering here has the key
 /// `unsupported`: an array of `{construct, format}`, a name and the number of the format that adds
-/// it. The rest of that command or view may be incomplete, and it must not be executed.
+/// it. The rest of that command or view may be incomplete, and it must not be executed. The
+/// `outcome` of each precondition is left null, for Specification to fill in.
 struct LoadedSpec {
   Value ir;
-  /// SHA-256 of the compact IR in lower-case hex.
-  std::string digest;
+  /// The bytes of an ir.json without white space; empty for YAML.
+  std::string compact;
   /// N of `ess/N`. An ir.json does not say.
   std::optional<int> format;
-  /// The constructs in use whose IR bytes no published digest confirms, so that `digest` may differ
-  /// from ESS's own. Sorted; empty for an ir.json.
+  /// The constructs in use whose IR bytes no published digest confirms, so that the digest may
+  /// differ from ESS's own. Sorted; empty for an ir.json.
   std::vector<std::string> unconfirmed;
-  /// Every file that was read.
-  std::vector<std::string> files;
 };
 
 /// Reads a directory, a YAML file or an ir.json. Throws Refusal, with a code that starts `spec.`

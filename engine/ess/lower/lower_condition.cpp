@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "lower/operand.hpp"
+#include "ir/operand.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {

@@ -127,6 +127,27 @@ Value lower_workload(Lowering& lowering, const YamlNode& node) {
                         {"requires", requirements}});
 }
 
+Value lower_precondition(Lowering& lowering, const YamlNode& node) {
+  lowering.allow_keys(node, {"command", "as", "input"});
+  const Value& command = resolve(lowering.commands, node["command"], "command");
+  Value input = Value::object();
+  Value fixtures = Value::object();
+  for (const YamlNode& field : node.members_at("input")) {
+    if (command.find("input") != nullptr) named(command["input"], field, field.key, "input");
+    const Value& fixture = field.value["fixture"];
+    (fixture.is_null() ? input : fixtures)
+        .put(field.key, fixture.is_null() ? field.value : fixture);
+  }
+  Value precondition = Value::object({{"command", command["name"]}, {"outcome", nullptr}});
+  if (const YamlNode* actor = node.find("as")) {
+    precondition.put("actor", resolve(lowering.actors, *actor, "actor")["name"]);
+  }
+  put_some(precondition, "input", as_ess_literal(input));
+  put_some(precondition, "fixtures", as_ess_literal(fixtures));
+  if (!fixtures.members().empty()) lowering.unconfirmed.insert("fixtures");
+  return precondition;
+}
+
 }  // namespace
 
 void lower_deployment(Lowering& lowering, std::span<const YamlNode> files, Value& ir) {
@@ -134,7 +155,11 @@ void lower_deployment(Lowering& lowering, std::span<const YamlNode> files, Value
   ByName bindings;
   ByName components;
   ByName workloads;
+  Value preconditions = Value::array();
   for (const YamlNode& file : files) {
+    for (const YamlNode& node : file.items_at("preconditions")) {
+      preconditions.push(lower_precondition(lowering, node));
+    }
     for (const YamlNode& node : file.items_at("bindings")) {
       add_once(bindings, node["id"], lower_binding(lowering, node));
     }
@@ -151,6 +176,7 @@ void lower_deployment(Lowering& lowering, std::span<const YamlNode> files, Value
   ir.put("bindings", object_by_name(bindings));
   ir.put("components", object_by_name(components));
   ir.put("workloads", object_by_name(workloads));
+  put_some(ir, "preconditions", preconditions);
 }
 
 }  // namespace plumbline::ess

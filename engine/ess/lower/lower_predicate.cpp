@@ -4,8 +4,8 @@
 
 #include <plumbline/refusal.hpp>
 
+#include "ir/operand.hpp"
 #include "lower/lowering.hpp"
-#include "lower/operand.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {

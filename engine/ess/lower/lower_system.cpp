@@ -249,7 +249,6 @@ LoadedSpec lower_files(std::span<const YamlNode> files) {
 
   Value ir = assemble(lowering, header, domains);
   lower_deployment(lowering, files, ir);
-  lower_preconditions(lowering, header, ir);
   return {.ir = std::move(ir),
           .format = lowering.format,
           .unconfirmed = {lowering.unconfirmed.begin(), lowering.unconfirmed.end()}};

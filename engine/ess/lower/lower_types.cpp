@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/operand.hpp"
 #include "lower/lowering.hpp"
-#include "lower/operand.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {

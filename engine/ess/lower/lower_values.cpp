@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lower/predicate.hpp"
+#include "ir/predicate.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {

@@ -1,5 +1,5 @@
+#include "ir/operand.hpp"
 #include "lower/lowering.hpp"
-#include "lower/operand.hpp"
 
 namespace plumbline::ess {
 namespace {

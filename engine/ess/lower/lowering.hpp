@@ -94,10 +94,8 @@ void lower_invariants(Lowering& lowering);
 Value lower_command(Lowering& lowering, const YamlNode& node);
 Value lower_view(Lowering& lowering, const YamlNode& node);
 
-/// Adds `bindings`, `components` and `workloads`.
+/// Adds `bindings`, `components`, `workloads` and `preconditions`.
 void lower_deployment(Lowering& lowering, std::span<const YamlNode> files, Value& ir);
-/// Adds `preconditions` to an IR that is otherwise complete.
-void lower_preconditions(Lowering& lowering, const YamlNode& header, Value& ir);
 
 /// Fills `ir`, `format` and `unconfirmed`.
 LoadedSpec lower_files(std::span<const YamlNode> files);

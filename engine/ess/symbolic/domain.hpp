@@ -7,7 +7,7 @@
 
 #include <plumbline/value.hpp>
 
-#include "lower/predicate.hpp"
+#include "ir/predicate.hpp"
 
 namespace plumbline::ess {
 

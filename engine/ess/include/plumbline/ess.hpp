@@ -27,6 +27,8 @@ class Specification {
   /// A sentence to add to a digest mismatch if the digest was computed from YAML whose IR bytes are
   /// unconfirmed; otherwise empty.
   [[nodiscard]] const std::string& digest_hint() const;
+  /// The compiled document as JSON without white space. The digest is the SHA-256 of these bytes.
+  [[nodiscard]] const std::string& compact_ir() const;
   /// The compiled document, as in ESS's ir.json.
   [[nodiscard]] const Value& ir() const;
   /// The typed declarations; see <plumbline/ess/system.hpp>.

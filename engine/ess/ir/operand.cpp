@@ -1,4 +1,4 @@
-#include "lower/operand.hpp"
+#include "ir/operand.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "lower/operand.hpp"
-#include "lower/predicate.hpp"
+#include "ir/operand.hpp"
+#include "ir/predicate.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {

@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "lower/operand.hpp"
-#include "lower/predicate.hpp"
+#include "ir/operand.hpp"
+#include "ir/predicate.hpp"
 
 namespace plumbline::ess {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "lower/predicate.hpp"
+#include "ir/predicate.hpp"
 
 /// The spellings that reading and writing a predicate share.
 namespace plumbline::ess {
