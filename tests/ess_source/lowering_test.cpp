@@ -130,6 +130,9 @@ TEST_CASE("a typo is refused with its line and the nearest name") {
       {"when: tier == Larg", "did you mean `Large`?"},
       {"when: lines.0.idd == x", "did you mean `id`?"},
       {"when: a == many", "`a` is a number"},
+      {"when: note == x or note == y", "write `{any: "},
+      {"when_subject: {predicate: buyer == x and n > 1}, error: s.No", "write `{all: "},
+      {"deletes: s.Order, instances: {where: buyer == x or n > 1}", "write `{any: "},
       {"when: a > 1, wrong_state: true", "cannot be combined"},
       {"when_subject_state: Opne", "did you mean `Open`?"},
       {"error: No", "did you mean `s.No`?"},
@@ -179,6 +182,8 @@ TEST_CASE("a later construct stops only what uses it") {
     CHECK(why.ends_with("ess/29"));
     CHECK(why_unsupported(specification, "s.Ping").empty());
   }
+  CHECK(why_unsupported(Specification::parse(shop_with("when: note == x or y", 29)), "s.Do")
+            .find("write `{any: ") != std::string::npos);
   std::string text = shop_with("error: s.No", 31);
   text.replace(text.find("kind: struct"), 0, "sealed: true, ");
   const Specification specification = Specification::parse(text);

@@ -103,10 +103,53 @@ TEST_CASE("a predicate is written as the IR has it, and reads back the same") {
   }
 }
 
+TEST_CASE("`or` and `and` are never read as part of a text") {
+  for (const auto& each : Pairs{
+           {R"(a == "" or a == "x")", R"(`{any: ["a == \"\"","a == \"x\""]}`)"},
+           {"a == 'x' || a == 'y'", R"(`{any: ["a == 'x'","a == 'y'"]}`)"},
+           {"a == 'x'or a == 'y'", R"(`{any: ["a == 'x'","a == 'y'"]}`)"},
+           {"a == x AND b != y", R"(`{all: ["a == x","b != y"]}`)"},
+           {"a == O'Neil or a == O'Hara", R"(`{any: ["a == O'Neil","a == O'Hara"]}`)"},
+           {"a == OR or a == WA", R"(`{any: ["a == OR","a == WA"]}`)"},
+           {"a == x or y", R"(`{any: ["a == x","a == y"]}`, or put one text in quotes)"},
+           {"not a == x and defined(b)", R"j(`{all: ["not a == x","defined(b)"]}`)j"},
+           {"defined(a) or defined(b)", R"j(`{any: ["defined(a)","defined(b)"]})j"},
+           {"a == coalesce(b, 0) or coalesce(c, 0) > 1", "`{any: "},
+           {"a == x and (b == y or c == z)", "lists under `any` and `all`"},
+           {"{a: {ne: x and y}}", R"(`{all: ["a != x","a != y"]}`)"},
+           {"{compare: {left: a, op: eq, right: x or y}}", "`{any: "},
+           {"{forall: {in: as, as: a, that: {not: a == x or a == y}}}", "`{any: "},
+       }) {
+    for (const Dialect dialect : {Dialect::source, Dialect::source_with_fields}) {
+      const std::string refusal = refusal_of([&] { parse_predicate(yaml(each.first), dialect); });
+      CHECK_MESSAGE(refusal.find(each.second) != std::string::npos, refusal);
+    }
+  }
+  // ESS compiles the first two mistakes above to these.
+  for (const char* compiled : {R"(a == " or a == "x)", "a == x or a == y"}) {
+    CHECK(refusal_of([&] { parse_predicate(compiled); }).find("joins tests") != std::string::npos);
+  }
+}
+
+TEST_CASE("a text may hold `or` and `and`, and keeps them through the IR") {
+  for (const auto& each : Pairs{{"a == 'rock and roll'", "rock and roll"},
+                                {"{a: this or that}", "this or that"},
+                                {"a == 'x or a == y'", "x or a == y"},
+                                {R"(a == 'x" or a == "y')", R"(x" or a == "y)"},
+                                {"a == OR", "OR"},
+                                {"a == either-or", "either-or"},
+                                {"a == order form", "order form"}}) {
+    const Predicate read = parse_predicate(yaml(each.first), Dialect::source);
+    CHECK(read.right.literal == each.second);
+    CHECK(parse_predicate(to_ir(read)).right.literal == each.second);
+  }
+  CHECK(to_ir(parse_predicate("a == 'rock and roll'")) == "a == rock and roll");
+}
+
 TEST_CASE("a bad predicate is refused with the mend") {
   for (const auto& each : Pairs{
            {"a == null", "defined(path)"},
-           {"a == 1 && b", "`all` or `any`"},
+           {"a == 1 && b > 2", R"(`{all: ["a == 1","b > 2"]}`)"},
            {"a in [1]", "is not a comparison"},
            {"a = 1", "compare with"},
            {"{a: {matches: x}}", "`matches` is no operator"},

@@ -55,7 +55,8 @@ std::optional<Operand> moved_reference(std::string_view text, const OperandConte
     operand.kind = Operand::Kind::now;
     return operand;
   }
-  if (context.words == BareWords::paths || (!moved && (variable || operand.path.size() > 1))) {
+  if (context.dialect == Dialect::source_with_fields ||
+      (!moved && (variable || operand.path.size() > 1))) {
     return operand;
   }
   return std::nullopt;
@@ -70,9 +71,6 @@ Operand compact_operand(std::string_view text, const OperandContext& context) {
   if (std::optional<Value> literal = compact_literal(text)) return {.literal = *literal};
   if (text.empty()) refuse_predicate("a comparison has no right side; write \"\" for empty text");
   if (text == "null") refuse_predicate("nothing compares with `null`; write `defined(path)`");
-  if (text.find("&&") != std::string_view::npos || text.find("||") != std::string_view::npos) {
-    refuse_predicate("there is no `&&` or `||`; write a list under `all` or `any`");
-  }
   if (calls_function(text)) return parse_expression(text);
   return moved_reference(text, context).value_or(Operand{.literal = text});
 }
@@ -89,7 +87,71 @@ Operand explicit_offset(const Value& written) {
   return operand;
 }
 
+bool is_one_of(char c, std::string_view all) { return all.find(c) != std::string_view::npos; }
+
+/// The length of the connective at a position, or 0.
+std::size_t connective_at(std::string_view text, std::size_t at) {
+  const auto in_word = [&](std::size_t i) {
+    return i < text.size() && !is_json_space(text[i]) && !is_one_of(text[i], "()\"'");
+  };
+  for (const std::string_view word : {"||", "&&", "or", "and", "OR", "AND", "Or", "And"}) {
+    if (!text.substr(at).starts_with(word)) continue;
+    if (!is_path_character(word[0])) return word.size();
+    // Alone on one side of a comparison, it is a name or a text: `region == OR`.
+    const std::string_view before = trim(text.substr(0, at));
+    const std::string_view after = trim(text.substr(at + word.size()));
+    if (before.empty() || in_word(at - 1) || in_word(at + word.size())) continue;
+    if (!is_one_of(before.back(), "=<>(,") && (after.empty() || !is_one_of(after[0], "=!<>"))) {
+      return word.size();
+    }
+  }
+  return 0;
+}
+
+/// The position of the quote that ends the text which starts at `open`, or else `open`. Quotes have
+/// no escapes, so one that a letter follows belongs to the text.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+  for (std::size_t at = open + 1; at < text.size(); ++at) {
+    if (text[at] != text[open]) continue;
+    if (at + 1 == text.size() || !is_path_character(text[at + 1]) ||
+        connective_at(text, at + 1) > 0) {
+      return at;
+    }
+  }
+  return open;
+}
+
 }  // namespace
+
+Joined split_at_connectives(std::string_view text) {
+  Joined joined;
+  std::string quotes = "\"'";  // those that may yet be closed
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t length = connective_at(text, at);
+    if (length == 0) {
+      const bool opens =
+          is_one_of(text[at], quotes) && (at == 0 || !is_path_character(text[at - 1]));
+      const std::size_t end = opens ? closing_quote(text, at) : at;
+      if (opens && end == at) std::erase(quotes, text[at]);
+      at = end + 1;
+      continue;
+    }
+    (length == 3 || text[at] == '&' ? joined.has_and : joined.has_or) = true;
+    joined.parts.push_back(trim(text.substr(start, at - start)));
+    start = at += length;
+  }
+  joined.parts.push_back(trim(text.substr(start)));
+  joined.joins_tests = std::any_of(joined.parts.begin() + 1, joined.parts.end(), is_test);
+  return joined;
+}
+
+bool is_test(std::string_view text) {
+  return text.find_first_of("=<>") != std::string_view::npos ||
+         std::ranges::any_of(presence_tests, [&](std::string_view call) {
+           return text.find(call) != std::string_view::npos;
+         });
+}
 
 void refuse_predicate(const std::string& fault) { throw Refusal("spec.predicate", fault); }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/predicate.hpp"
 
@@ -18,6 +19,8 @@ inline constexpr std::array<std::string_view, 6> comparison_words = {"eq",  "ne"
 /// By TextTest.
 inline constexpr std::array<std::string_view, 6> text_test_words = {
     "starts_with", "ends_with", "contains", "equals_ignore_case", "in_ignore_case", "any_of"};
+inline constexpr std::array<std::string_view, 3> presence_tests = {"defined(", "exists(",
+                                                                   "missing("};
 inline constexpr std::array<std::string_view, 7> weekday_words = {"mon", "tue", "wed", "thu",
                                                                   "fri", "sat", "sun"};
 
@@ -30,10 +33,21 @@ std::optional<Comparison> parse_comparison(std::string_view written);
 std::string_view trim(std::string_view text);
 Operand path_operand(std::string_view text);
 
+/// Compact text, cut at each `or`, `and`, `||` and `&&` that stands outside quotes.
+struct Joined {
+  std::vector<std::string_view> parts;
+  bool has_or = false;
+  bool has_and = false;
+  bool joins_tests = false;  ///< some part after the first is a test, and not mere words
+};
+Joined split_at_connectives(std::string_view text);
+/// Whether compact text holds a comparison or a test of presence.
+bool is_test(std::string_view text);
+
 /// What the right side of a comparison depends on.
 struct OperandContext {
   Comparison comparison = Comparison::eq;
-  BareWords words = BareWords::text;
+  Dialect dialect = Dialect::ir;
   std::span<const std::string> variables;
 };
 

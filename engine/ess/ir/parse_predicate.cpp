@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <plumbline/refusal.hpp>
+
 #include "ir/operand.hpp"
 #include "ir/predicate.hpp"
 #include "value/spelling.hpp"
@@ -76,7 +78,7 @@ Predicate read_window(const Value& written) {
 
 class PredicateParser {
  public:
-  explicit PredicateParser(BareWords words) : words_(words) {}
+  explicit PredicateParser(Dialect dialect) : dialect_(dialect) {}
 
   Predicate parse(const Value& written, int depth) {
     if (depth > max_predicate_depth) refuse_predicate("a predicate nests deeper than 32");
@@ -96,7 +98,32 @@ class PredicateParser {
  private:
   using enum Predicate::Kind;
 
+  /// Compact text has no connectives, and reading one as part of a literal would hide the mistake.
+  /// The IR leaves `rock and roll` unquoted, so there only a further test gives the mistake away.
+  void refuse_connectives(std::string_view written) const {
+    const Joined joined = split_at_connectives(written);
+    if (joined.parts.size() == 1 || (dialect_ == Dialect::ir && !joined.joins_tests)) return;
+    const std::string fault = excerpt(written) + " joins tests, which one string cannot; ";
+    if (joined.has_or && joined.has_and) {
+      throw Refusal("spec.connective",
+                    fault + "write lists under `any` and `all`, as `{any: [{all: [a, b]}, c]}`");
+    }
+    // In `kind == a or b`, the later parts share the start of the first.
+    const std::string_view first = joined.parts[0];
+    const std::string start(
+        first.substr(0, first.find_first_not_of("=!<> ", first.find_first_of("=!<>"))));
+    Value parts = Value::array();
+    for (const std::string_view part : joined.parts) {
+      const bool shares = !joined.joins_tests && start != first && !is_test(part);
+      parts.push((shares ? start : "") + std::string(part));
+    }
+    throw Refusal("spec.connective", fault + "write `{" + (joined.has_or ? "any: " : "all: ") +
+                                         to_json(parts) + "}`" +
+                                         (joined.joins_tests ? "" : ", or put one text in quotes"));
+  }
+
   Predicate compact(std::string_view written, int depth) {
+    refuse_connectives(written);
     if (written == "always" || written == "true") return {.value = true};
     if (written == "never" || written == "false") return {.value = false};
     if (written.starts_with("not ")) return negate(parse(written.substr(4), depth + 1));
@@ -109,7 +136,7 @@ class PredicateParser {
       if (right.empty()) refuse_predicate("nothing follows the operator; write \"\" for no text");
       return comparing(parse_expression(written.substr(0, at)), *comparison, right);
     }
-    for (const std::string_view call : {"defined(", "exists(", "missing("}) {
+    for (const std::string_view call : presence_tests) {
       if (!written.starts_with(call) || !written.ends_with(')')) continue;
       const Predicate test =
           leaf_over(defined, written.substr(call.size(), written.size() - call.size() - 1));
@@ -122,10 +149,13 @@ class PredicateParser {
   }
 
   [[nodiscard]] Predicate comparing(Operand left, Comparison comparison, const Value& right) const {
+    refuse_connectives(to_string(left.path) + " " +
+                       std::string(comparison_symbols[static_cast<std::size_t>(comparison)]) + " " +
+                       right.text());
     return {.kind = compare,
             .comparison = comparison,
             .left = std::move(left),
-            .right = parse_operand(right, {comparison, words_, variables_})};
+            .right = parse_operand(right, {comparison, dialect_, variables_})};
   }
 
   Predicate connective(Predicate::Kind kind, const Value& written, int depth) {
@@ -254,7 +284,7 @@ class PredicateParser {
     return test;
   }
 
-  BareWords words_;
+  Dialect dialect_;
   std::vector<std::string> variables_;
 };
 
@@ -273,8 +303,8 @@ Predicate negate(Predicate predicate) {
   return negation;
 }
 
-Predicate parse_predicate(const Value& written, BareWords words) {
-  return PredicateParser(words).parse(written, 0);
+Predicate parse_predicate(const Value& written, Dialect dialect) {
+  return PredicateParser(dialect).parse(written, 0);
 }
 
 }  // namespace plumbline::ess

@@ -94,14 +94,18 @@ struct Predicate {
 /// Predicates may nest this deep.
 inline constexpr int max_predicate_depth = 32;
 
-/// What an unquoted word on the right of a comparison is, unless it names a quantifier's variable.
-enum class BareWords : std::uint8_t {
-  text,   ///< as in the IR, and in sources before ess/22
-  paths,  ///< also with an offset; whoever knows the declarations turns back those that are text
+/// Where a predicate was written, which decides what unquoted text on the right of a comparison is.
+enum class Dialect : std::uint8_t {
+  ir,      ///< it is text, and may have `or` and `and` among its words
+  source,  ///< it is text
+  /// From ess/22 it is a path, perhaps with an offset. Whoever knows the declarations turns back
+  /// those that are text.
+  source_with_fields,
 };
 
-/// Throws Refusal (`spec.predicate`), whose text the caller prefixes with the place.
-Predicate parse_predicate(const Value& written, BareWords words = BareWords::text);
+/// Throws Refusal (`spec.predicate`, or `spec.connective` for an `or` or `and` in compact text),
+/// whose text the caller prefixes with the place.
+Predicate parse_predicate(const Value& written, Dialect dialect = Dialect::ir);
 
 /// A connective of the children, without one-child lists or double negations.
 Predicate connect(Predicate::Kind kind, std::vector<Predicate> children);

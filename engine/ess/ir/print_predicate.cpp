@@ -30,8 +30,10 @@ std::string magnitude_text(const Operand& operand) {
 std::string expression_text(const Operand& operand) {
   if (operand.kind == Operand::Kind::path) return to_string(operand.path);
   if (operand.kind == Operand::Kind::literal) {
-    const bool text = operand.literal.is(Value::Type::string);
-    return text ? '"' + operand.literal.text() + '"' : number_text(operand.literal);
+    if (!operand.literal.is(Value::Type::string)) return number_text(operand.literal);
+    const std::string& text = operand.literal.text();
+    const char quote = split_at_connectives('"' + text + '"').joins_tests ? '\'' : '"';
+    return quote + text + quote;
   }
   std::string arguments;
   for (const Operand& argument : operand.arguments) {
@@ -105,9 +107,10 @@ class PredicatePrinter {
   [[nodiscard]] std::string literal_text(const Operand& operand, Comparison comparison) const {
     const std::string& text = operand.literal.text();
     const bool bare = !text.empty() && text == trim(text) && text != "null" &&
-                      text.find_first_of(".\"'&|(") == std::string::npos;
+                      text.find_first_of(".\"'&|(") == std::string::npos &&
+                      !split_at_connectives("a == " + text).joins_tests;
     if (!bare) return expression_text(operand);
-    const Operand read = parse_operand(text, {comparison, BareWords::text, variables_});
+    const Operand read = parse_operand(text, {comparison, Dialect::ir, variables_});
     return read.kind == Operand::Kind::literal && read.literal == text ? text
                                                                        : expression_text(operand);
   }

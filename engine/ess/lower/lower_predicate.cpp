@@ -297,11 +297,12 @@ Value caller_fields(const Lowering& lowering) {
 
 Value lower_predicate(Lowering& lowering, const YamlNode& node, const Readable& readable) {
   try {
-    Predicate predicate =
-        parse_predicate(node.value, lowering.format >= 22 ? BareWords::paths : BareWords::text);
+    Predicate predicate = parse_predicate(
+        node.value, lowering.format >= 22 ? Dialect::source_with_fields : Dialect::source);
     PredicateTyper(lowering, readable).settle(predicate);
     return to_ir(predicate);
   } catch (const Refusal& refusal) {
+    if (refusal.code() == "spec.connective") node.refuse(refusal.what());
     if (refusal.code() != "spec.predicate") throw;
     if (lowering.format <= covered_format) node.refuse(refusal.what());
     lowering.note_later(node.value.is(Value::Type::string) ? node.text() : to_json(node.value));
