@@ -26,6 +26,17 @@ std::string_view role_name(Role role) {
   return role == Role::mandatory ? "mandatory" : role == Role::open ? "open" : "optional";
 }
 
+/// Some calls as the file that would hold them, with their real values.
+Value events_of(const BoundModel& model, std::vector<Entry> entries) {
+  History spelled;
+  for (Entry& entry : entries) {
+    const std::optional<Call> call = model.spelled(entry.call);
+    if (!call) return history_value(model.history(), entries);
+    entry.call = spelled.add(*call);
+  }
+  return history_value(spelled, entries);
+}
+
 class JsonReport {
  public:
   JsonReport(const Result& result, const BoundModel* model, Detail detail)
@@ -117,8 +128,7 @@ class JsonReport {
                                          {"anomaly", read->anomaly}}));
     }
     if (whole_ && history_ != nullptr && result_.explanation && result_.explanation->shrunk) {
-      const std::vector<Entry> calls = entries_of(*result_.explanation->shrunk);
-      report_.put("shrunk", history_value(*history_, calls));
+      report_.put("shrunk", events_of(*model_, entries_of(*result_.explanation->shrunk)));
     }
   }
 
@@ -177,7 +187,10 @@ class JsonReport {
       report_.put("shrunk_end",
                   array_of(calls, [&](const CitedCall& call) { return cited(call); }));
       report_.put("shrunk_minimal", shrunk->minimal);
-      if (shrunk->initial) report_.put("shrunk_initial", *shrunk->initial);
+      if (shrunk->initial) {
+        report_.put("shrunk_initial", *shrunk->initial);
+        report_.put("shrunk_initial_words", shrunk->initial_words);
+      }
     }
   }
 

@@ -46,7 +46,8 @@ class PageWriter {
         watch_(options.limits),
         partitions_(model.partitions()),
         lanes_(page::assign_lanes(history_)),
-        steps_left_(least_page_steps + 4 * result.steps + 8 * history_.size()) {
+        trials_(options.limits, 0, watch_),
+        steps_(least_page_steps + 4 * result.steps + 8 * history_.size()) {
     partition_of_.assign(history_.size(), no_partition);
     for (std::uint32_t p = 0; p < partitions_.size(); ++p) {
       for (const CallId call : partitions_[p]) partition_of_[call] = p;
@@ -100,12 +101,9 @@ class PageWriter {
 
   /// An order is an ornament here, so whatever prevents finding one leaves the calls unnumbered.
   Decision search(const BoundModel& model, std::span<const Entry> entries) {
-    Options limits = options_.limits;
-    limits.witness = true;
-    limits.budget = std::min(steps_left_, limits.budget.value_or(steps_left_));
-    Decision decision{.limit = Limit::model};
-    explaining::attempt([&] { decision = decide(model, entries, limits, watch_); });
-    steps_left_ -= std::min(steps_left_, decision.steps);
+    Decision decision{.limit = Limit::budget};
+    trials_.within({steps_, steps_}, [&] { decision = trials_.run(model, entries, true); });
+    steps_ -= std::min(steps_, decision.steps);
     return decision;
   }
 
@@ -146,12 +144,12 @@ class PageWriter {
     const bool known = partition == (own_ ? chosen_ : deciding_);
     if (known && failing() != no_call && !shown().read) {
       const auto prefix = explaining::prefix_ending_in(history_, calls, failing());
-      page::mark_order(model_, prefix, shown().order, failing(), watch_, figure);
+      page::mark_order(model_, prefix, shown().order, failing(), trials_, figure);
       return;
     }
     const std::vector<Entry> entries = entries_of(history_, calls);
     page::mark_order(model_, entries, known ? shown().order : search(model_, entries).order,
-                     no_call, watch_, figure);
+                     no_call, trials_, figure);
   }
 
   std::string history_section(std::size_t most_calls) {
@@ -206,19 +204,24 @@ class PageWriter {
       drawn.open = std::count(entries.begin(), entries.end(), Entry{drawn.call, Role::open}) > 0;
     }
 
-    const auto& initial = shrunk()->initial;
-    const auto restarted = initial ? model_.starting_from(*initial) : nullptr;
-    const BoundModel& model = restarted ? *restarted : model_;
-    std::erase_if(entries, [&](Entry entry) { return partition_of_[entry.call] == no_partition; });
-    entries = explaining::with_open(entries, failing());
-    explaining::attempt([&] {
-      page::mark_order(model, entries, search(model, entries).order, no_call, watch_, figure);
-    });
+    if (shown().read) {
+      std::erase_if(entries,
+                    [&](Entry entry) { return partition_of_[entry.call] == no_partition; });
+      explaining::attempt([&] {
+        page::mark_order(model_, entries, search(model_, entries).order, no_call, trials_, figure);
+      });
+    }
+    for (page::DrawnCall& drawn : figure.calls) {
+      const std::vector<CallId>& order = shrunk()->order;
+      const std::size_t p = std::find(order.begin(), order.end(), drawn.call) - order.begin();
+      if (p < order.size()) drawn.position = p + 1;
+      if (p < shrunk()->states.size()) drawn.state = shrunk()->states[p];
+    }
 
     std::string summary = extent(figure) + " They fail by themselves, for the same reason.";
-    if (initial) {
-      summary +=
-          " The state <code>" + escaped(model.initial()) + "</code> stands for earlier calls.";
+    if (shrunk()->initial) {
+      summary += " They start from the state <code>" + escaped(shrunk()->initial_words) +
+                 "</code>, which stands for earlier calls.";
     }
     if (!shrunk()->minimal) summary += " Shrinking met a limit, so fewer calls may do.";
     return page::section_markup(model_, lanes_, figure, "Shrunk history", summary);
@@ -238,7 +241,8 @@ class PageWriter {
   Watch watch_;
   Partitions partitions_;
   page::Lanes lanes_;
-  std::uint64_t steps_left_;
+  explaining::Trials trials_;
+  std::uint64_t steps_;  ///< what its searches may still take
   std::vector<std::uint32_t> partition_of_;
   std::uint32_t deciding_ = no_partition;
   std::uint32_t chosen_ = no_partition;

@@ -51,7 +51,8 @@ Figure window_of(const History& history, std::span<const CallId> calls, CallId f
 }
 
 void mark_order(const BoundModel& model, std::span<const Entry> entries,
-                std::span<const CallId> order, CallId failing, Watch& watch, Figure& figure) {
+                std::span<const CallId> order, CallId failing, explaining::Trials& trials,
+                Figure& figure) {
   std::vector<DrawnCall*> placed;
   for (std::size_t p = 0; p < order.size(); ++p) {
     const auto drawn =
@@ -63,7 +64,7 @@ void mark_order(const BoundModel& model, std::span<const Entry> entries,
   }
   if (placed.empty()) return;
   const explaining::Replay replay(model, entries, order.first(placed.back()->position), failing,
-                                  watch);
+                                  trials);
   for (DrawnCall* drawn : placed) {
     if (drawn->position > replay.size()) break;
     drawn->state =

@@ -10,6 +10,8 @@
 #include <plumbline/detail/bound_model.hpp>
 #include <plumbline/result.hpp>
 
+#include "explain/trials.hpp"
+
 // What the lanes page draws, and the steps from a result to its markup.
 namespace plumbline::page {
 
@@ -52,7 +54,8 @@ Figure window_of(const History& history, std::span<const CallId> calls, CallId f
 
 /// Gives the drawn calls that `order` holds their places, and the states after them.
 void mark_order(const BoundModel& model, std::span<const Entry> entries,
-                std::span<const CallId> order, CallId failing, Watch& watch, Figure& figure);
+                std::span<const CallId> order, CallId failing, explaining::Trials& trials,
+                Figure& figure);
 
 /// The drawing, in a box that scrolls.
 std::string lanes_markup(const BoundModel& model, const Lanes& lanes, const Figure& figure);

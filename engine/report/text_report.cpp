@@ -210,7 +210,8 @@ std::string shrunk_lines(const Value& report) {
   if (length.is_null()) return {};
   std::string text = "shrunk history: " + counted(length, "call");
   if (const Value* initial = report.find("shrunk_initial")) {
-    text += ", from the initial state " + shown(to_json(*initial));
+    const Value* words = report.find("shrunk_initial_words");
+    text += ", from the state " + shown(words != nullptr ? *words : *initial);
   }
   if (!report["shrunk_minimal"].boolean()) text += "; a smaller one may exist";
   return text + "\n" + call_rows(report["shrunk_end"], length);

@@ -73,9 +73,10 @@ class ShrunkJudge {
   /// The order may pass through the initial state several times, and the report does not say when.
   void leave_out_the_prefix(const BoundModel& original, const Result& result) {
     Watch watch({});
+    explaining::Trials trials({}, 0, watch);
     const explaining::Replay replay(original,
                                     prefix_ending_in(original.history(), most_dropped_, failing_),
-                                    result.order, failing_, watch);
+                                    result.order, failing_, trials);
     const std::vector<CallId> kept = explaining::calls_of(kept_);
     std::set<CallId> rest(most_dropped_.begin(), most_dropped_.end());
     fewest_dropped_.clear();

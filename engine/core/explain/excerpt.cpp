@@ -90,9 +90,9 @@ class ExcerptCutter {
       return history_.returned[scope_.entries[a].call] > history_.returned[scope_.entries[b].call];
     });
     const auto enough = [&](std::size_t count) {
-      trials_.charge(scope_.entries.size() / 4);
       return refuted(trials_.run(
-          model_, without_irrelevant(model_, requiring(core, std::span(latest).first(count)))));
+          model_,
+          without_irrelevant(model_, requiring(core, std::span(latest).first(count)), trials_)));
     };
     for (std::size_t high = latest.size(); high > 0; --high) {
       for (std::size_t low = 0; low < high;) {
@@ -112,8 +112,9 @@ class ExcerptCutter {
   }
 
   void keep_needed_steps(std::span<const CallId> order) {
-    Replay replay(model_, scope_.entries, order, scope_.failing, trials_.watch());
-    if (!replay.last_chance()) pinned_ = producers_of(model_, scope_.failing, scope_.background);
+    Replay replay(model_, scope_.entries, order, scope_.failing, trials_);
+    if (!replay.last_chance())
+      pinned_ = producers_of(model_, scope_.failing, scope_.background, trials_);
     if (!replay.complete()) return;
     const std::vector<CallId> core = find_core();
     const auto source = replay.source();
@@ -133,7 +134,7 @@ class ExcerptCutter {
   /// In a container the calls on the core's elements need no others. And as long as each element
   /// has all of its calls or none, a monitor can decide the trials.
   void keep_needed_elements() {
-    pinned_ = producers_of(model_, scope_.failing, scope_.background);
+    pinned_ = producers_of(model_, scope_.failing, scope_.background, trials_);
     std::unordered_set<ValueId> needed{absent};
     for (const auto& calls : {find_core(), pinned_}) {
       for (const CallId call : calls) needed.insert(model_.element(entry_of(history_, call)));
@@ -184,7 +185,7 @@ class ExcerptCutter {
       if (entry.role == Role::mandatory && entry.call != scope_.failing)
         entry.role = Role::optional;
     }
-    return explained(trials_.run(model_, without_irrelevant(model_, std::move(entries))));
+    return explained(trials_.run(model_, without_irrelevant(model_, std::move(entries), trials_)));
   }
 
   /// The cheap tests come first. Failing in the background implies failing alone.
@@ -244,9 +245,8 @@ class ExcerptCutter {
 
 Decision decide_in_background(const BoundModel& model, std::span<const Entry> kept,
                               std::span<const CallId> background, Trials& trials) {
-  trials.charge(background.size());
   const Entries entries =
-      without_irrelevant(model, with_rest_optional(model.history(), kept, background));
+      without_irrelevant(model, with_rest_optional(model.history(), kept, background), trials);
   Decision decision = trials.run(model, entries);
   if (refuted(decision) || explained(decision)) return decision;
 

@@ -16,6 +16,12 @@ using namespace explaining;
 /// its elements instead.
 constexpr std::size_t longest_container_replay = 8192;
 
+/// No report shows the states of a longer shrunk history.
+constexpr std::size_t most_states_worded = 400;
+
+/// The lists of calls that an explanation holds at once take about this much.
+constexpr std::size_t listed_bytes_a_call = 32;
+
 /// Open calls at the end of an order explain nothing.
 void trim_order(const History& history, CallId failing, std::vector<CallId>& order) {
   while (!order.empty() && (history.status[order.back()] != Status::ok ||
@@ -41,7 +47,11 @@ void narrate_excerpt(const Evidence& evidence, const Excerpt& excerpt, Trials& t
                            }),
               order.end());
   trim_order(model.history(), failing, order);
-  Replay replay(model, prefix, order, failing, trials.watch());
+  Replay replay(model, prefix, order, failing, trials);
+  explanation.shrunk->order.assign(replay.order().begin(), replay.order().end());
+  for (std::size_t p = 1; p <= std::min(replay.size(), most_states_worded); ++p) {
+    explanation.shrunk->states.push_back(abridged(replay.machine().describe(replay.state(p)), 400));
+  }
   if (!replay.complete() || (!replay.last_chance() && evidence.replay != nullptr)) return;
   explanation.conflict.reset();
   give_reason(model, replay, evidence.producers, explanation);
@@ -53,10 +63,11 @@ void narrate_excerpt(const Evidence& evidence, const Excerpt& excerpt, Trials& t
   }
 }
 
-void add_shrunk(const Evidence& evidence, const Options& options, Watch& watch, Result& result) {
-  Trials trials(result, options, watch);
+void add_shrunk(const Evidence& evidence, Trials& trials, Result& result) {
   const Excerpt excerpt = shrink(evidence, trials);
+  if (excerpt.entries.empty()) return;
   Shrunk shrunk{.initial = excerpt.initial, .minimal = excerpt.minimal};
+  if (excerpt.restarted) shrunk.initial_words = excerpt.restarted->initial();
   for (const Entry entry : excerpt.entries) shrunk.calls.push_back(cite(evidence.model, entry));
   result.explanation->shrunk = std::move(shrunk);
   if (!excerpt.confirmed) {
@@ -65,15 +76,18 @@ void add_shrunk(const Evidence& evidence, const Options& options, Watch& watch, 
         "dropped");
   }
   const bool whole_prefix = excerpt.entries.size() >= evidence.prefix.size();
-  if (whole_prefix && (evidence.replay != nullptr || !excerpt.minimal)) return;
-  Trials last(result, options, watch);
-  narrate_excerpt(evidence, excerpt, last, *result.explanation);
+  if (whole_prefix && !excerpt.minimal) return;
+  trials.within(evidence.allowance,
+                [&] { narrate_excerpt(evidence, excerpt, trials, *result.explanation); });
 }
 
 void explain_subject(const BoundModel& model, const Options& options, Watch& watch,
                      Result& result) {
   const History& history = model.history();
-  Trials trials(result, options, watch);
+  Meter lists(watch);
+  lists.hold(listed_bytes_a_call * result.subject_calls.size());
+  Trials trials(options, result.steps, watch);
+  const Allowance allowance = stage_allowance(result);
   Failure failure = find_failure(model, result, trials);
   trim_order(history, failure.call, failure.order);
 
@@ -84,23 +98,24 @@ void explain_subject(const BoundModel& model, const Options& options, Watch& wat
 
   std::optional<Replay> replay;
   std::vector<CallId> producers;
-  attempt([&] {
+  trials.within(allowance, [&] {
     const bool container = has_elements(model, prefix);
     if (failure.complete && (!container || prefix.size() <= longest_container_replay)) {
-      replay.emplace(model, prefix, failure.order, failure.call, watch);
+      replay.emplace(model, prefix, failure.order, failure.call, trials);
     }
     if (replay && !replay->complete()) replay.reset();
     if (container || !replay || !replay->last_chance()) {
-      producers = producers_of(model, failure.call, result.subject_calls);
+      producers = producers_of(model, failure.call, result.subject_calls, trials);
     }
     if (!replay) return;
     explanation.states = possible_states(*replay, failure.call);
     give_reason(model, *replay, producers, explanation);
   });
-  const Evidence evidence{model,  result.subject_calls,        failure,
-                          prefix, replay ? &*replay : nullptr, producers};
-  attempt([&] { find_mistakes(evidence, trials, explanation.mistakes); });
-  if (options.shrink) attempt([&] { add_shrunk(evidence, options, watch, result); });
+  const Evidence evidence{model,    result.subject_calls,        failure,
+                          prefix,   replay ? &*replay : nullptr, producers,
+                          allowance};
+  trials.within(allowance, [&] { find_mistakes(evidence, trials, explanation.mistakes); });
+  if (options.shrink) attempt([&] { add_shrunk(evidence, trials, result); });
   result.order = std::move(failure.order);
 }
 
@@ -108,7 +123,12 @@ void explain_subject(const BoundModel& model, const Options& options, Watch& wat
 
 void explain(const BoundModel& model, const Options& options, Watch& watch, Result& result) {
   if (result.subject_calls.empty()) return;
+  if (options.on_violation) options.on_violation();
   attempt([&] { explain_subject(model, options, watch, result); });
+  result.window = {};
+  if (!result.explanation || (options.shrink && !result.explanation->shrunk)) {
+    result.notes.emplace_back("A limit was reached before the violation could be shrunk.");
+  }
 }
 
 }  // namespace plumbline

@@ -8,7 +8,8 @@
 namespace plumbline {
 
 /// Gives a violation from decide_all() its explanation, and makes its order cover what comes before
-/// the failing call. It has its own bounded budget and never changes the verdict.
+/// the failing call. It spends what is left of the budget, up to a bound of its own, and never
+/// changes the verdict.
 void explain(const BoundModel& model, const Options& options, Watch& watch, Result& result);
 
 }  // namespace plumbline

@@ -47,6 +47,7 @@ class FailureFinder {
         history_(model.history()),
         calls_(violation.subject_calls),
         trials_(trials),
+        allowance_(stage_allowance(violation)),
         order_(violation.order),
         suspects_(violation.suspects) {
     const CallId reached = violation.reach.deadline;
@@ -69,7 +70,7 @@ class FailureFinder {
   Failure find() {
     if (returns_.empty()) return {.call = calls_.back(), .refuted_at = calls_.back()};
     bool certain = false;
-    attempt([&] {
+    trials_.within(allowance_, [&] {
       if (calls_.size() > quick_to_search_whole) look_nearby();
       first_guess_ = guess_;
       certain = close_bracket(whole_, guess_, [this](std::size_t k) { return probe_whole(k); });
@@ -153,7 +154,7 @@ class FailureFinder {
       // A prefix that ends before the overwrite returns cannot be judged without its past.
       const bool anchored =
           std::count(entries.begin(), entries.end(), Entry{anchor, Role::mandatory}) == 1;
-      return anchored ? without_irrelevant(model_, std::move(entries)) : Entries{};
+      return anchored ? without_irrelevant(model_, std::move(entries), trials_) : Entries{};
     });
   }
 
@@ -167,7 +168,7 @@ class FailureFinder {
       }
     }
     std::reverse(earlier.begin(), earlier.end());
-    Executor executor(model_.machine());
+    Executor executor(model_.machine(), trials_.watch());
     const auto kinds = executor.load(earlier, Fidelity::exact);
     for (std::size_t i = earlier.size(); i > margin; --i) {
       if (executor.kinds()[kinds[i - margin - 1]].overwrites) return earlier[i - margin - 1].call;
@@ -192,6 +193,7 @@ class FailureFinder {
   const History& history_;
   std::span<const CallId> calls_;
   Trials& trials_;
+  Allowance allowance_;
   /// The answered calls that the refutation did not get past. Prefix k ends in the k-th.
   std::vector<CallId> returns_;
   Bracket whole_{};

@@ -8,7 +8,8 @@ namespace plumbline::explaining {
 namespace {
 
 constexpr std::size_t most_dead_ends = 10'000;
-constexpr std::size_t steps_between_polls = 4096;
+/// Its place in the order, its kind and the state after it.
+constexpr std::size_t bytes_a_call = 16;
 /// How many changes of state are tried as a shortcut to one call, and how many shortcuts are taken.
 constexpr std::size_t shortcut_candidates = 256;
 constexpr std::size_t most_shortcuts = 64;
@@ -16,8 +17,12 @@ constexpr std::size_t most_shortcuts = 64;
 }  // namespace
 
 Replay::Replay(const BoundModel& model, std::span<const Entry> entries,
-               std::span<const CallId> order, CallId failing, Watch& watch)
-    : history_(&model.history()), executor_(model.machine()), charge_(watch.memory()) {
+               std::span<const CallId> order, CallId failing, Trials& trials)
+    : history_(&model.history()),
+      executor_(model.machine(), trials.watch()),
+      meter_(trials.watch()) {
+  trials.charge(order.size());
+  meter_.hold(bytes_a_call * entries.size());
   // A failing call that the order holds is loaded twice: as open, and then with its answer.
   std::vector<Entry> doubled;
   if (std::find(order.begin(), order.end(), failing) != order.end()) {
@@ -54,12 +59,12 @@ Replay::Replay(const BoundModel& model, std::span<const Entry> entries,
     if (entries[i].role == Role::mandatory) complete_ = false;
   }
 
-  follow(watch);
+  follow();
   if (failing == no_call) return;
   // What follows the failing call's own effect cannot be what it saw.
   const std::size_t end = std::find(order_.begin(), order_.end(), failing) - order_.begin();
   for (std::size_t p = end + 1; p-- > 0 && !last_chance_;) {
-    if (p % steps_between_polls == steps_between_polls - 1) watch.require_time();
+    meter_.step();
     if (p < end && !changes(p)) continue;
     if (!step(states_[p], failing_kind_).empty()) last_chance_ = p;
   }
@@ -67,7 +72,7 @@ Replay::Replay(const BoundModel& model, std::span<const Entry> entries,
 
 // Depth first through the choices of a nondeterministic model. If it gives up, the run is cut where
 // it first met a dead end.
-void Replay::follow(Watch& watch) {
+void Replay::follow() {
   struct Choice {
     std::size_t position;
     StateId state;
@@ -80,7 +85,6 @@ void Replay::follow(Watch& watch) {
   }
   std::vector<StateId> first_run;
   std::unordered_set<std::uint64_t> visited;
-  std::size_t steps = 0;
   states_.reserve(size() + 1);
   while (!untried.empty() && visited.size() < most_dead_ends + 2 * size()) {
     auto [position, state] = untried.back();
@@ -90,10 +94,7 @@ void Replay::follow(Watch& watch) {
       if (!first_run.empty() && !visited.insert(position << 32 | state).second) break;
       states_.push_back(state);
       if (position == size()) return;
-      if (++steps % steps_between_polls == 0) {
-        watch.require_time();
-        if (!charge_.set(executor_.bytes())) throw Interrupted(Limit::memory);
-      }
+      meter_.step();
       const auto next = step(state, kinds_[position]);
       if (next.empty()) break;
       for (std::size_t i = next.size() - 1; i > 0; --i) {
@@ -135,6 +136,7 @@ bool Replay::leads_to(StateId from, KindId kind, StateId to) {
 std::size_t Replay::shortcut(std::size_t from, std::size_t goal) {
   std::size_t tried = 0;
   for (std::size_t p = goal; p > from; --p) {
+    meter_.step();
     if (states_[p] == states_[from]) return p;
     if (p != goal && !changes(p)) continue;
     if (++tried <= shortcut_candidates && leads_to(states_[from], kinds_[p], states_[p + 1])) {

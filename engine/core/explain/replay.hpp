@@ -6,9 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <plumbline/detail/bound_model.hpp>
-#include <plumbline/detail/watch.hpp>
-
+#include "explain/trials.hpp"
 #include "model/executor.hpp"
 
 namespace plumbline::explaining {
@@ -20,7 +18,7 @@ class Replay {
   /// the order does not explain; where the order holds it, it acts as an open call. Throws
   /// Interrupted.
   Replay(const BoundModel& model, std::span<const Entry> entries, std::span<const CallId> order,
-         CallId failing, Watch& watch);
+         CallId failing, Trials& trials);
 
   [[nodiscard]] std::span<const CallId> order() const { return order_; }
   [[nodiscard]] std::size_t size() const { return order_.size(); }
@@ -54,13 +52,13 @@ class Replay {
   std::vector<std::size_t> support(std::span<const std::size_t> required);
 
  private:
-  void follow(Watch& watch);
+  void follow();
   bool leads_to(StateId from, KindId kind, StateId to);
   std::size_t shortcut(std::size_t from, std::size_t goal);
 
   const History* history_;
   Executor executor_;
-  MemoryCharge charge_;
+  Meter meter_;
   std::vector<CallId> order_;
   std::vector<KindId> kinds_;
   std::vector<StateId> states_;

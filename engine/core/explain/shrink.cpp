@@ -36,7 +36,6 @@ class Shrinker {
 
   Excerpt shrink() {
     const Failure& failure = evidence_.failure;
-    const Trials unspent = trials_;
     const bool container = has_elements(model_, evidence_.prefix);
     const bool may_restart = replay_ != nullptr && lacks_plain_states();
     bool restart_first = false;
@@ -53,10 +52,9 @@ class Shrinker {
     const bool good = best_.minimal && best_.confirmed && best_.entries.size() <= readable_calls;
     if (may_restart && !restart_first && !good) {
       // It is most needed where the other ways have spent their budget.
-      trials_ = unspent;
       until_interrupted([&] { cut_from_state(); });
     }
-    if (best_.entries.empty()) {
+    if (best_.entries.empty() && evidence_.prefix.size() <= affordable_prefix) {
       best_.entries = prefix_ending_in(history_, evidence_.calls, failure.refuted_at);
     }
     best_.minimal = best_.minimal && best_.confirmed;
@@ -65,11 +63,8 @@ class Shrinker {
 
  private:
   void until_interrupted(const std::function<void()>& work) {
-    try {
-      work();
-    } catch (const Interrupted&) {
-      offer(std::exchange(unfinished_, {}));
-    }
+    trials_.within(evidence_.allowance, work);
+    offer(std::exchange(unfinished_, {}));
   }
 
   void offer(Excerpt excerpt) {

@@ -18,9 +18,11 @@ struct Evidence {
   /// See producers_of(). Empty if the replay has a source for the failing call, unless in a
   /// container.
   std::span<const CallId> producers;
+  Allowance allowance;  ///< for each stage
 };
 
-/// The smallest excerpt that the trials find. At worst it is the whole prefix.
+/// The smallest excerpt that the trials find. At worst it is the whole prefix, or has no entries if
+/// that is long.
 Excerpt shrink(const Evidence& evidence, Trials& trials);
 
 }  // namespace plumbline::explaining

@@ -10,8 +10,8 @@ namespace plumbline::explaining {
 namespace {
 
 std::vector<CallId> enabling_calls(const BoundModel& model, CallId observer,
-                                   std::span<const CallId> calls) {
-  Executor executor(model.machine());
+                                   std::span<const CallId> calls, Trials& trials) {
+  Executor executor(model.machine(), trials.watch());
   KindId seen = 0;
   Successors starts;
   const auto load = [&](std::span<const CallId> some) {
@@ -28,6 +28,7 @@ std::vector<CallId> enabling_calls(const BoundModel& model, CallId observer,
   // An answer that the initial state gives, such as an empty queue's, spares loading every call.
   load({&observer, 1});
   if (allows(starts)) return {};
+  trials.charge(calls.size());
   const auto kinds = load(calls);
   std::vector<CallId> enabling;
   if (starts.empty() || allows(starts)) return enabling;
@@ -43,15 +44,17 @@ std::vector<CallId> enabling_calls(const BoundModel& model, CallId observer,
 }  // namespace
 
 std::vector<CallId> producers_of(const BoundModel& model, CallId observer,
-                                 std::span<const CallId> calls) {
+                                 std::span<const CallId> calls, Trials& trials) {
   const History& history = model.history();
   std::vector<CallId> all;
   if (model.produces(observer, observer).has_value()) {
+    Meter meter(trials.watch());
     std::copy_if(calls.begin(), calls.end(), std::back_inserter(all), [&](CallId call) {
+      meter.step();
       return call != observer && model.produces(call, observer).value_or(false);
     });
   } else {
-    all = enabling_calls(model, observer, calls);
+    all = enabling_calls(model, observer, calls, trials);
   }
 
   std::map<std::pair<ValueId, ValueId>, CallId> latest;

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include <plumbline/detail/bound_model.hpp>
+#include "explain/trials.hpp"
 
 namespace plumbline::explaining {
 
@@ -11,6 +11,6 @@ namespace plumbline::explaining {
 /// before it returned, the latest with each operation and input; failing that, the first invoked
 /// too late. Where the model does not say, a call counts if it alone makes the observer legal.
 std::vector<CallId> producers_of(const BoundModel& model, CallId observer,
-                                 std::span<const CallId> calls);
+                                 std::span<const CallId> calls, Trials& trials);
 
 }  // namespace plumbline::explaining

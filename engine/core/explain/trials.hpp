@@ -1,5 +1,8 @@
 #pragma once
 
+// An explanation is made of many small searches, called trials. This is where their work, and every
+// other pass over the calls, is counted against the budget and the clock.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -13,27 +16,41 @@ namespace plumbline::explaining {
 /// Calls of one subject in ascending order.
 using Entries = std::vector<Entry>;
 
-/// The searches of one stage of an explanation, which share a budget of steps.
+/// The steps that one stage of an explanation may take in all, and in one trial. A trial may also
+/// take a few steps for each of its calls.
+struct Allowance {
+  std::uint64_t total;
+  std::uint64_t a_trial;
+};
+
+/// It grows with the size of the subject and with what its refutation took.
+inline Allowance stage_allowance(const Result& violation) {
+  return {.total = 3'200'000 + 8 * violation.steps + 48 * violation.subject_calls.size(),
+          .a_trial = 200'000 + 2 * violation.steps};
+}
+
 class Trials {
  public:
-  /// The budget grows with the size of the subject and with what its refutation took.
-  Trials(const Result& violation, const Options& options, Watch& watch);
+  /// `spent` is the part of the options' budget that deciding the history has used.
+  Trials(const Options& options, std::uint64_t spent, Watch& watch);
 
-  /// Gives `unknown` if this one search is too hard. Throws Interrupted once the budget is spent or
-  /// the watch says stop.
+  /// Runs one stage as attempt() does. A stage within another spends from both allowances.
+  bool within(Allowance allowance, const std::function<void()>& stage);
+
+  /// Gives `unknown` if this one search is too hard. Throws Interrupted once the stage's allowance
+  /// or the budget is spent, or the watch says stop.
   Decision run(const BoundModel& model, std::span<const Entry> entries, bool witness = false);
-  /// Counts a pass over some calls as that many steps. Throws as run() does.
-  void charge(std::size_t calls);
+  /// Counts steps that are about to be taken outside a search. Throws as run() does.
+  void charge(std::uint64_t steps);
 
   /// How many searches were too hard so far.
   [[nodiscard]] std::size_t abandoned() const { return abandoned_; }
-  [[nodiscard]] Watch& watch() const { return *watch_; }
+  [[nodiscard]] Watch& watch() const { return *meter_.watch(); }
 
  private:
   Options options_;
-  Watch* watch_;
-  std::uint64_t steps_a_trial_;
-  std::uint64_t steps_left_;
+  Meter meter_;
+  Allowance stage_;  ///< its total is the count of the meter at which the stage ends
   std::size_t abandoned_ = 0;
 };
 

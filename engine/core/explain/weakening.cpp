@@ -172,11 +172,12 @@ Entries with_open(std::span<const Entry> entries, CallId call) {
   return changed;
 }
 
-Entries without_irrelevant(const BoundModel& model, Entries entries) {
+Entries without_irrelevant(const BoundModel& model, Entries entries, Trials& trials) {
+  trials.charge(entries.size() / 4);
   drop_other_elements(model, entries);
   if (entries.size() <= not_worth_sifting) return entries;
   const History& history = model.history();
-  Executor executor(model.machine());
+  Executor executor(model.machine(), trials.watch());
 
   // What the model declares of the mandatory calls often spares loading most of the others.
   Entries required;
@@ -187,6 +188,7 @@ Entries without_irrelevant(const BoundModel& model, Entries entries) {
   std::erase_if(entries, [&](Entry entry) { return time.excludes(history, entry); });
   if (entries.size() <= not_worth_sifting) return entries;
 
+  trials.charge(entries.size());
   kinds = executor.load(entries, Fidelity::exact);
   const std::vector<Kind> facts = proven_facts(executor, kinds);
   const Described calls{entries, kinds, facts};

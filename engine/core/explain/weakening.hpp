@@ -20,7 +20,7 @@ Entries with_rest_optional(const History& history, std::span<const Entry> kept,
 Entries with_open(std::span<const Entry> entries, CallId call);
 
 /// Leaves out optional and open calls that no order has a use for. The verdict stays the same.
-Entries without_irrelevant(const BoundModel& model, Entries entries);
+Entries without_irrelevant(const BoundModel& model, Entries entries, Trials& trials);
 
 /// Whether these are calls on a container; see BoundModel::element().
 bool has_elements(const BoundModel& model, std::span<const Entry> entries);

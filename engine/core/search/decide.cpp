@@ -247,6 +247,7 @@ class Scheduler {
     result.subject_calls.assign(partitions_[p].begin(), partitions_[p].end());
     result.reach = decision.reach;
     result.suspects = std::move(decision.suspects);
+    result.window = std::move(decision.window);
   }
 
   Decision decide_again(std::uint32_t p) {

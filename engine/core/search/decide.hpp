@@ -24,6 +24,7 @@ struct Decision {
   std::vector<CallId> order;
   Reach reach;
   std::vector<CallId> suspects;
+  RefutedWindow window;
 };
 
 /// Decides some calls of one partition, given in ascending order, within the options' budget.

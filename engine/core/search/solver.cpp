@@ -366,6 +366,7 @@ Decision Solver::decision() {
   if (monitored_ && finished()) {
     decision.order = std::move(monitored_->witness);
     decision.suspects = std::move(monitored_->suspects);
+    decision.window = std::move(monitored_->window);
     if (!options_->witness) decision.order = {};
     return decision;
   }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@
 #include <plumbline/history.hpp>
 
 namespace plumbline {
+
+class BoundModel;
 
 enum class Verdict : std::uint8_t { linearizable, violation, unknown };
 /// `Linearizable`, `Violation` or `Unknown`.
@@ -48,22 +51,61 @@ struct Conflict {
   std::vector<std::string> other_supplied;
 };
 
-/// A few calls that are a violation by themselves, for the same reason as the whole.
+/// A part of the state on which the failing call and the calls before it disagree, in words.
+struct Difference {
+  std::string part;      ///< a key, a field or a position; empty for the state as a whole
+  std::string expected;  ///< what the calls before it leave there
+  std::string seen;      ///< what its answer shows or needs
+  bool operator==(const Difference&) const = default;
+};
+
+/// A few calls that are a violation by themselves.
 struct Shrunk {
-  std::vector<CitedCall> calls;  ///< ascending; an open one is to be written as unanswered
-  std::optional<Value> initial;  ///< the state that stands for a dropped prefix
-  bool minimal = false;          ///< false if the shrinker's own budget or a limit ended it
+  /// In the order of their invocations. An open one is to be written as unanswered.
+  std::vector<CitedCall> calls;
+  /// The state that stands for the earlier calls, if one does: as data, and as the model words it.
+  std::optional<Value> initial;
+  std::string initial_words;
+  /// The calls fail whatever came before them, and so from every initial state.
+  bool from_any_state = false;
+  /// They are known to fail even if any of the calls that were dropped between them took effect.
+  bool conclusive = true;
+  /// No single call can go. It is false if the shrinker's own budget or a limit ended it.
+  bool minimal = false;
+  /// An order of the calls that explains all but the failing one, and the state after each, in
+  /// words. Either may end early.
+  std::vector<CallId> order;
+  std::vector<std::string> states;
+};
+
+/// What is proven about the failing call. The history is cut where that call returns.
+enum class Certainty : std::uint8_t {
+  first,  ///< it fails when cut there, and passes when cut at any earlier return
+  fails,  ///< it fails when cut there, and may fail earlier too
+  guess,  ///< it is known to fail only when cut later
 };
 
 /// Why a history is a violation.
 struct Explanation {
-  /// It ends the shortest prefix that is not linearizable, as far as a bounded effort can tell.
+  /// It ends the shortest prefix that is not linearizable, as far as `certainty` says.
   CitedCall failing;
+  Certainty certainty = Certainty::first;
   std::string reason;
+  std::vector<Difference> differences;
   std::vector<std::string> states;  ///< what the subject could be when the failing call ran
   std::optional<Conflict> conflict;
   std::vector<std::string> mistakes;  ///< usual mistakes of a harness that alone explain it
   std::optional<Shrunk> shrunk;
+};
+
+/// Some calls that a search found to fail whatever the other calls did, which proves a violation.
+/// It stays a proof if it still fails when mandatory entries are made optional or open.
+struct RefutedWindow {
+  std::vector<Entry> entries;  ///< ascending; empty if the search found no such proof
+  /// The model under which they fail, which may ignore a part of the state. Null for the same one.
+  std::shared_ptr<const BoundModel> model;
+  /// The model starts from the initial state. Otherwise it starts from any state.
+  bool from_initial = false;
 };
 
 /// An ESS view read that could not be held to its consistency, or not in full.
@@ -115,6 +157,8 @@ struct Result {
   Reach reach;
   /// Calls near which the violation lies, according to whatever found it.
   std::vector<CallId> suspects;
+  /// Where the explanation starts from. It is empty again once the violation is explained.
+  RefutedWindow window;
   std::optional<Explanation> explanation;
 
   std::size_t reads_judged = 0;

@@ -48,6 +48,19 @@ class BoundRules final : public BoundModel {
     return rules_->describe(action_of(numbered_, call, with_output));
   }
 
+  [[nodiscard]] std::optional<Call> spelled(CallId id) const override {
+    if (&history() != &numbered_) return std::nullopt;
+    const Action asked = action_of(numbered_, id, false);
+    Spelling invocation = rules_->spell(asked);
+    Call call = numbered_.call(id);
+    call.operation = std::move(invocation.operation);
+    call.input = std::move(invocation.value);
+    if (call.status == Status::ok)
+      call.output = rules_->spell(action_of(numbered_, id, true)).value;
+    if (!rules_->keys().empty()) call.key = rules_->key(rules_->keys()[asked.input]);
+    return call;
+  }
+
   [[nodiscard]] std::unique_ptr<BoundModel> starting_from(const Value& state) const override {
     std::unique_ptr<Rules> rules = rules_->starting_from(state);
     return rules ? bind_rules(std::move(rules), numbered_, history()) : nullptr;

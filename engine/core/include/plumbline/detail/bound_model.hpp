@@ -10,6 +10,7 @@
 #include <plumbline/detail/machine.hpp>
 #include <plumbline/detail/partitions.hpp>
 #include <plumbline/history.hpp>
+#include <plumbline/result.hpp>
 
 namespace plumbline {
 
@@ -24,6 +25,14 @@ struct MonitorVerdict {
   std::vector<CallId> witness;
   /// If not: the calls that its failed test names, as a hint for shrinking.
   std::vector<CallId> suspects;
+  RefutedWindow window;
+};
+
+/// Why some calls fail, in a model's own words.
+struct Reason {
+  std::string sentences;
+  CallId conflict = no_call;  ///< the call that most directly rules the failing one out, if any
+  std::vector<Difference> differences;
 };
 
 /// A model joined to the history that it is to explain, which must outlive it. This is all that the
@@ -70,6 +79,9 @@ class BoundModel {
   /// A call in a few words, such as `read -> 3`, or without its output.
   [[nodiscard]] virtual std::string describe(CallId call, bool with_output) const;
 
+  /// The call with its real values, if history() holds only numbers that stand for them.
+  [[nodiscard]] virtual std::optional<Call> spelled(CallId /*call*/) const { return std::nullopt; }
+
   /// Whether `source`, which may have failed, produces something that `observer` saw; nothing if
   /// the model cannot say.
   [[nodiscard]] virtual std::optional<bool> produces(CallId /*source*/, CallId /*observer*/) const {
@@ -86,6 +98,17 @@ class BoundModel {
   /// The same model from another initial state, in the form of Machine::to_value(); or nullptr.
   [[nodiscard]] virtual std::unique_ptr<BoundModel> starting_from(const Value& /*state*/) const {
     return nullptr;
+  }
+  /// The same model from an unknown state: it explains whatever some initial state would. A model
+  /// that gives one is only ever replayed on a few calls. For any other, the explanation derives
+  /// one from the facts.
+  [[nodiscard]] virtual std::unique_ptr<BoundModel> from_any_state() const { return nullptr; }
+  /// Why a few entries fail, if the model can say it better than a replay of its states. `order`
+  /// explains them, as far as a search got, once `failing` is made open.
+  [[nodiscard]] virtual std::optional<Reason> reason_for(std::span<const Entry> /*entries*/,
+                                                         CallId /*failing*/,
+                                                         std::span<const CallId> /*order*/) const {
+    return std::nullopt;
   }
   /// A mistake in the recording that alone explains why `failing` is illegal; empty if none does.
   [[nodiscard]] virtual std::string mistake(CallId /*failing*/,
