@@ -225,7 +225,7 @@ class GuardCompiler {
 Guard compile_guard(const System& system, const Value& written, const Visible& visible) {
   Guard guard;
   if (written.is_null()) return guard;
-  guard.text = written.is(Value::Type::string) ? written.text() : to_json(written);
+  guard.text = spelling_of(written);
   try {
     const Predicate predicate = parse_predicate(written);
     guard.root =
@@ -237,7 +237,7 @@ Guard compile_guard(const System& system, const Value& written, const Visible& v
 }
 
 Value literal_of(const Type& type, const Value& scalar) {
-  const std::string text = scalar.is(Value::Type::string) ? scalar.text() : to_json(scalar);
+  const std::string text = spelling_of(scalar);
   switch (type.kind) {
     case Type::Kind::boolean:
       return text == "true" || text == "false" ? Value(text == "true") : scalar;

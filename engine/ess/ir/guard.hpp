@@ -7,6 +7,7 @@
 
 #include "ir/predicate.hpp"
 #include "ir/system.hpp"
+#include "ir/words.hpp"
 
 namespace plumbline::ess {
 

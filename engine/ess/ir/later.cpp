@@ -13,18 +13,17 @@ namespace {
 /// By declaration: the later constructs that it depends on.
 using Marks = std::map<std::string, Value>;
 
-const Keys marked_sections = {"types", "entities", "commands", "events", "errors", "views"};
+const Words marked_sections = {"types", "entities", "commands", "events", "errors", "views"};
 
 /// The later constructs of some parts of one declaration.
 class Findings {
  public:
-  void check(const Value& written, Keys known) {
-    const Keys remarks = {"naming", "summary", "refs"};
+  void check(const Value& written, Words known) {
     for (const Value& marked : written["unsupported"].items()) found_.push(marked);
     for (const Member& member : written.members()) {
-      if (member.name != "unsupported" && std::ranges::count(known, member.name) == 0 &&
-          std::ranges::count(remarks, member.name) == 0) {
-        found_.push(Value::object({{"construct", member.name}}));
+      if (!is_among(member.name, known) &&
+          !is_among(member.name, {"unsupported", "naming", "summary", "refs"})) {
+        found_.push(keyed("construct", member.name));
       }
     }
   }
@@ -131,7 +130,7 @@ Value with_later_constructs_marked(const Value& ir) {
   return marked;
 }
 
-void require_known_keys(const Value& written, Keys known) {
+void require_known_keys(const Value& written, Words known) {
   Findings findings;
   findings.check(written, known);
   for (const Value& later : findings.found().items()) {

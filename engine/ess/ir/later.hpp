@@ -1,19 +1,14 @@
 #pragma once
 
-#include <initializer_list>
-#include <string_view>
-
-#include <plumbline/value.hpp>
+#include "ir/words.hpp"
 
 namespace plumbline::ess {
-
-using Keys = std::initializer_list<std::string_view>;
 
 /// The IR with `unsupported` on each declaration that depends on a construct of a later format: one
 /// that the lowering marked, or an unknown key of the document, a type, an entity or a message.
 Value with_later_constructs_marked(const Value& ir);
 
 /// Throws Unsupported if `written` is so marked, or if it has a key that is not known.
-void require_known_keys(const Value& written, Keys known);
+void require_known_keys(const Value& written, Words known);
 
 }  // namespace plumbline::ess

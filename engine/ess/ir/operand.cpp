@@ -48,8 +48,7 @@ std::optional<Operand> moved_reference(std::string_view text, const OperandConte
   if (moved && !read_magnitude(trim(text.substr(sign + 1)), text[sign] == '-', operand)) {
     return std::nullopt;
   }
-  const bool variable = std::find(context.variables.begin(), context.variables.end(),
-                                  operand.path[0]) != context.variables.end();
+  const bool variable = is_among(operand.path[0], context.variables);
   if (!variable && operand.path == Path{"now"} && context.comparison >= Comparison::lt &&
       (!moved || operand.unit != 0)) {
     operand.kind = Operand::Kind::now;
@@ -78,7 +77,7 @@ Operand compact_operand(std::string_view text, const OperandContext& context) {
 Operand explicit_offset(const Value& written) {
   const bool subtract = written.find("subtract") != nullptr;
   const Value& amount = written[subtract ? "subtract" : "add"];
-  std::string magnitude = amount.is(Value::Type::string) ? amount.text() : to_json(amount);
+  std::string magnitude = spelling_of(amount);
   if (magnitude.ends_with(".0")) magnitude.resize(magnitude.size() - 2);
   Operand operand = path_operand(written["fact"].text());
   if (written.members().size() != 2 || !read_magnitude(magnitude, subtract, operand)) {
@@ -194,12 +193,8 @@ std::optional<Comparison> parse_comparison(std::string_view written) {
   if (written == "not_equals") return Comparison::ne;
   if (written == "le") return Comparison::le;
   if (written == "ge") return Comparison::ge;
-  for (std::size_t i = 0; i < comparison_words.size(); ++i) {
-    if (written == comparison_words[i] || written == comparison_symbols[i]) {
-      return static_cast<Comparison>(i);
-    }
-  }
-  return std::nullopt;
+  const auto word = enumerator<Comparison>(written, comparison_words);
+  return word ? word : enumerator<Comparison>(written, comparison_symbols);
 }
 
 Operand parse_expression(std::string_view text, int depth) {

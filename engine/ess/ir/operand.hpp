@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/predicate.hpp"
+#include "ir/words.hpp"
 
 /// The spellings that reading and writing a predicate share.
 namespace plumbline::ess {

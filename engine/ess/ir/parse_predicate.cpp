@@ -14,19 +14,11 @@ Predicate leaf_over(Predicate::Kind kind, std::string_view path) {
   return {.kind = kind, .left = path_operand(path)};
 }
 
-void require_predicate_keys(const Value& written, std::string_view form,
-                            std::initializer_list<std::string_view> known) {
+void require_predicate_keys(const Value& written, std::string_view form, Words known) {
   for (const Member& member : written.members()) {
-    if (std::find(known.begin(), known.end(), member.name) != known.end()) continue;
+    if (is_among(member.name, known)) continue;
     refuse_predicate(excerpt(form) + " has no key " + excerpt(member.name));
   }
-}
-
-std::vector<Member> in_key_order(const Value& mapping) {
-  std::vector<Member> members(mapping.members().begin(), mapping.members().end());
-  std::sort(members.begin(), members.end(),
-            [](const Member& a, const Member& b) { return a.name < b.name; });
-  return members;
 }
 
 /// A list of scalars, or one.
@@ -58,9 +50,9 @@ Predicate read_window(const Value& written) {
   if (written["at"] == "now") test.left = {.kind = Operand::Kind::now};
   WeeklyWindow& window = test.window;
   for (const Value& day : written["days"].items()) {
-    const auto* word = std::find(weekday_words.begin(), weekday_words.end(), day.text());
-    if (word == weekday_words.end()) refuse_predicate("a window's days are `mon` to `sun`");
-    window.days |= static_cast<std::uint8_t>(1U << (word - weekday_words.begin()));
+    const auto number = enumerator<int>(day.text(), weekday_words);
+    if (!number) refuse_predicate("a window's days are `mon` to `sun`");
+    window.days |= static_cast<std::uint8_t>(1U << *number);
   }
   window.from_minute = clock_minutes(written["from"].text(), 24 * 60 - 1);
   window.to_minute = clock_minutes(written["to"].text(), 24 * 60);
@@ -90,8 +82,8 @@ class PredicateParser {
     }
     std::vector<Predicate> children;
     const int below = depth + (written.members().size() > 1 ? 1 : 0);
-    for (const auto& [key, body] : in_key_order(written))
-      children.push_back(entry(key, body, below));
+    const Value sorted = sorted_by_key(written);
+    for (const auto& [key, body] : sorted.members()) children.push_back(entry(key, body, below));
     return connect(all, std::move(children));
   }
 
@@ -181,7 +173,8 @@ class PredicateParser {
     if (key == "compare" && body.find("left") != nullptr) return explicit_comparison(body);
     if (key == "window" && body.find("at") != nullptr) return read_window(body);
     std::vector<Predicate> children;
-    for (const auto& [name, operand] : in_key_order(body)) {
+    const Value sorted = sorted_by_key(body);
+    for (const auto& [name, operand] : sorted.members()) {
       children.push_back(operation(key, name, operand));
     }
     if (children.empty()) refuse_predicate(excerpt(key) + " needs an operator, such as `eq`");
@@ -261,15 +254,15 @@ class PredicateParser {
 
   static Predicate text_test(const std::string& path, const std::string& name,
                              const Value& operand) {
-    const auto* word = std::find(text_test_words.begin(), text_test_words.end(), name);
-    if (word == text_test_words.end()) {
+    const auto named = enumerator<TextTest>(name, text_test_words);
+    if (!named) {
       refuse_predicate(excerpt(name) +
                        " is no operator; there are eq, ne, lt, lte, gt, gte, any_of, none_of, "
                        "defined, truthy, starts_with, ends_with, contains, equals_ignore_case, "
                        "in_ignore_case and trimmed");
     }
     Predicate test = leaf_over(text, path);
-    test.test = static_cast<TextTest>(word - text_test_words.begin());
+    test.test = *named;
     if (operand.is(Value::Type::object)) {
       test.right = parse_operand(operand, {});
       if (test.right.kind == Operand::Kind::path && test.right.offset == 0) return test;

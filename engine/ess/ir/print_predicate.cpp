@@ -9,10 +9,6 @@
 namespace plumbline::ess {
 namespace {
 
-Value keyed(std::string_view key, Value value) {
-  return Value::object({{std::string(key), std::move(value)}});
-}
-
 std::string number_text(const Value& number) {
   std::string text = to_json(number);
   if (text.find('.') != std::string::npos && text.find_first_of("eE") == std::string::npos) {
@@ -99,10 +95,6 @@ class PredicatePrinter {
   }
 
  private:
-  [[nodiscard]] bool is_variable(const std::string& name) const {
-    return std::find(variables_.begin(), variables_.end(), name) != variables_.end();
-  }
-
   /// Text is quoted wherever it could be read as something else.
   [[nodiscard]] std::string literal_text(const Operand& operand, Comparison comparison) const {
     const std::string& text = operand.literal.text();
@@ -132,7 +124,7 @@ class PredicatePrinter {
         break;
     }
     if (operand.offset == 0) {
-      return operand.path.size() > 1 || is_variable(path) ? path : keyed("fact", path);
+      return operand.path.size() > 1 || is_among(path, variables_) ? path : keyed("fact", path);
     }
     const Value amount =
         operand.unit == 0 ? Value(std::abs(operand.offset)) : magnitude_text(operand);
@@ -162,9 +154,8 @@ class PredicatePrinter {
 
   /// Whether a key of this name is a connective or a quantifier rather than a path.
   static bool is_reserved(std::string_view path) {
-    constexpr std::array<std::string_view, 10> keys = {
-        "all", "and", "all_of", "any", "or", "none", "none_of_these", "not", "forall", "exists"};
-    return std::find(keys.begin(), keys.end(), path) != keys.end();
+    return is_among(path, {"all", "and", "all_of", "any", "or", "none", "none_of_these", "not",
+                           "forall", "exists"});
   }
 
   static Value test_with_values(const Predicate& test) {

@@ -83,7 +83,7 @@ void read_value(const System& system, const Value& written, const Visible& visib
     read_from(selected, system.entities[assignment.selection.entity].fields, written["field"]);
   } else if (kind == "element_field") {
     assignment.kind = element;
-    assignment.path.members = split_path(written["field"].text());
+    assignment.path.members = parse_path(written["field"].text()).value_or(Path());
   } else if (kind != "generated" && kind != "response_field") {
     throw Unsupported("uses the value `" + kind + "`, from a format after ess/23");
   }
@@ -91,19 +91,9 @@ void read_value(const System& system, const Value& written, const Visible& visib
 
 }  // namespace
 
-Path split_path(std::string_view dotted) {
-  Path path;
-  while (!dotted.empty()) {
-    const std::size_t dot = dotted.find('.');
-    path.emplace_back(dotted.substr(0, dot));
-    dotted.remove_prefix(dot == std::string_view::npos ? dotted.size() : dot + 1);
-  }
-  return path;
-}
-
 FieldPath read_field_path(std::span<const Field> fields, const Value& dotted) {
-  Path path = split_path(dotted.text());
-  const Index field = declared(fields, path.empty() ? dotted : Value(path[0]), "field");
+  Path path = parse_path(dotted.text()).value_or(Path{dotted.text()});
+  const Index field = declared(fields, path[0], "field");
   path.erase(path.begin());
   return {field, std::move(path)};
 }

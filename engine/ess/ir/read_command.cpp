@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/later.hpp"
+#include "ir/operand.hpp"
 #include "ir/read_ir.hpp"
 
 namespace plumbline::ess {
@@ -10,12 +11,10 @@ namespace {
 
 void read_row_effect(const System& system, const Value& written, RowEffect& effect) {
   const std::string& name = written["effect"].text();
-  effect.effect = name == "creates"     ? Effect::creates
-                  : name == "moves"     ? Effect::moves
-                  : name == "updates"   ? Effect::updates
-                  : name == "preserves" ? Effect::preserves
-                  : name == "deletes"   ? Effect::deletes
-                                      : throw Unsupported("has the unknown effect `" + name + "`");
+  const auto known =
+      enumerator<Effect>(name, {"", "creates", "moves", "updates", "preserves", "deletes"});
+  if (known <= Effect::nothing) throw Unsupported("has the unknown effect `" + name + "`");
+  effect.effect = *known;
   effect.entity = declared(system.entities, written["entity"], "entity");
   if (effect.effect == Effect::creates) {
     effect.to =
@@ -38,19 +37,13 @@ void read_count(const Value& test, Condition& condition) {
     (test["exists"].boolean() ? condition.least : condition.most) = test["exists"].boolean();
     return;
   }
-  if (test["count"].members().size() != 1) throw Unsupported("has the row test " + to_json(test));
-  const auto& [op, bound] = test["count"].members()[0];
-  const std::int64_t n = bound.integer();
-  if (op == "eq" || op == "ne") {
-    condition.least = condition.most = n;
-  } else if (op == "gte" || op == "ge" || op == "lt") {
-    condition.least = n;
-  } else if (op == "lte" || op == "le" || op == "gt") {
-    condition.most = n;
-  } else {
-    throw Unsupported("has the row test " + to_json(test));
-  }
-  condition.outside = op == "ne" || op == "lt" || op == "gt";
+  using enum Comparison;
+  const std::span<const Member> bounds = test["count"].members();
+  const auto op = bounds.size() == 1 ? parse_comparison(bounds[0].name) : std::nullopt;
+  if (!op) throw Unsupported("has the row test " + to_json(test));
+  if (op != le && op != gt) condition.least = bounds[0].value.integer();
+  if (op != ge && op != lt) condition.most = bounds[0].value.integer();
+  condition.outside = op == ne || op == lt || op == gt;
 }
 
 class CommandReader {
@@ -92,27 +85,13 @@ class CommandReader {
   }
 
   void read_outcome(const Value& written, Outcome& outcome) {
-    require_known_keys(written, {"name",
-                                 "condition",
-                                 "subject",
-                                 "replays",
-                                 "retains_result",
-                                 "emits",
-                                 "complete_refusal",
-                                 "payload",
-                                 "error",
-                                 "error_payload",
-                                 "refuses",
-                                 "accepts_nothing",
-                                 "returns",
-                                 "compensates",
-                                 "one_time_response",
-                                 "test_strategy",
-                                 "sets",
-                                 "decided_by_caller",
-                                 "affects",
-                                 "instances",
-                                 "before_row"});
+    // clang-format off
+    require_known_keys(written, {
+        "name", "condition", "subject", "replays", "retains_result", "emits", "complete_refusal",
+        "payload", "error", "error_payload", "refuses", "accepts_nothing", "returns", "compensates",
+        "one_time_response", "test_strategy", "sets", "decided_by_caller", "affects", "instances",
+        "before_row"});
+    // clang-format on
     read_condition(written["condition"], outcome.condition);
     outcome.condition.before_row |= written["before_row"].boolean();
     outcome.returns = !written["returns"].is_null();
@@ -153,7 +132,7 @@ class CommandReader {
     read_rows_changed(written["filter"], written["sets"], visible, effect);
     if (const Value& each = written["each"]; !each.is_null()) {
       effect.each = read_field_path(command_.input, each["in"]);
-      effect.identity = split_path(each["instance"].text());
+      effect.identity = parse_path(each["instance"].text()).value_or(Path());
     }
     return effect;
   }
@@ -191,7 +170,6 @@ class CommandReader {
   }
 
   void read_condition(const Value& written, Condition& condition) {
-    using enum Condition::Kind;
     require_known_keys(
         written, {"kind", "predicate", "cause", "state", "changes", "states", "field", "equals",
                   "input", "via", "entity", "test", "selection", "before_row"});
@@ -210,16 +188,12 @@ class CommandReader {
     if (kind == "subject_field") {
       return read_one_of(written["field"].text(), written["equals"], condition);
     }
-    condition.kind =
-        kind == "otherwise"                             ? otherwise
-        : kind == "when"                                ? when
-        : kind == "external" || kind == "external_when" ? external
-        : kind == "wrong_state"                         ? wrong_state
-        : kind == "unknown_instance"                    ? unknown_instance
-        : kind == "existing_instance"                   ? existing_instance
-        : kind == "input_absent"
-            ? input_absent
-            : throw Unsupported("uses the condition `" + kind + "`, from a format after ess/23");
+    const auto known =
+        enumerator<Condition::Kind>(kind == "external_when" ? "external" : kind,
+                                    {"otherwise", "when", "external", "wrong_state",
+                                     "unknown_instance", "existing_instance", "input_absent"});
+    if (!known) throw Unsupported("uses the condition `" + kind + "`, from a format after ess/23");
+    condition.kind = *known;
   }
 
   void read_row_guard(const Value& predicate, Condition& condition) const {

@@ -1,7 +1,7 @@
 #include "ir/read_ir.hpp"
 
 #include <algorithm>
-#include <array>
+#include <functional>
 #include <utility>
 
 #include <plumbline/refusal.hpp>
@@ -14,16 +14,8 @@ namespace {
 /// An ir.json does not give its source's format; this is the newest that is covered in full.
 constexpr int assumed_format = 23;
 
-constexpr std::array<std::string_view, 10> primitive_names = {
-    "String",   "Uuid",      "Boolean",  "Integer", "Decimal",
-    "Binary64", "Timestamp", "Duration", "Bytes",   "Json"};
-
 Index read_primitive(const Value& name) {
-  for (Index i = 0; i < primitive_names.size(); ++i) {
-    std::string lower(primitive_names[i]);
-    lower[0] = static_cast<char>(lower[0] - 'A' + 'a');
-    if (lower == name.text()) return i;
-  }
+  if (const auto type = enumerator<Index>(name.text(), ir_primitives)) return *type;
   throw Unsupported("uses the unknown primitive type " + to_json(name));
 }
 
@@ -50,12 +42,10 @@ Index read_type_ref(System& system, const Value& written) {
 }
 
 Field read_field(System& system, const Value& written) {
-  const std::string& presence = written["naming"]["presence"].text();
-  return {.name = written["name"].text(),
-          .type = read_type_ref(system, written["type_ref"]),
-          .presence = presence == "null_when_absent"      ? Presence::null_when_absent
-                      : presence == "omitted_when_absent" ? Presence::omitted_when_absent
-                                                          : Presence::either};
+  const auto presence = enumerator<Presence>(written["naming"]["presence"].text(),
+                                             {"", "null_when_absent", "omitted_when_absent"});
+  return {written["name"].text(), read_type_ref(system, written["type_ref"]),
+          presence.value_or(Presence::either)};
 }
 
 Type read_type(System& system, const Member& written) {
@@ -117,7 +107,7 @@ Entity read_entity(System& system, const Member& written) {
                 .fields = read_fields(system, written.value["fields"]),
                 .states = {states.begin(), states.end()},
                 .initial = lifecycle["initial"]};
-  if (std::find(states.begin(), states.end(), entity.initial) == states.end()) {
+  if (!is_among(entity.initial, states)) {
     throw Unsupported("does not start in one of its states");
   }
   entity.fields.insert(entity.fields.begin(),
@@ -135,11 +125,10 @@ ViewColumn read_column(const System& system, const Field& field, const Value& fu
     column.source = declared(visible.row, field.name, "field");
     return column;
   }
-  constexpr std::array<std::string_view, 7> names = {"",    "count", "count_distinct", "sum", "min",
-                                                     "max", "avg"};
-  const auto* name = std::find(names.begin() + 1, names.end(), function["function"].text());
-  if (name == names.end()) throw Unsupported("uses the aggregate " + to_json(function["function"]));
-  column.aggregate = static_cast<ViewColumn::Aggregate>(name - names.begin());
+  const auto aggregate = enumerator<ViewColumn::Aggregate>(
+      function["function"].text(), {"no", "count", "count_distinct", "sum", "min", "max", "avg"});
+  if (!aggregate) throw Unsupported("uses the aggregate " + to_json(function["function"]));
+  column.aggregate = *aggregate;
   if (column.aggregate != ViewColumn::Aggregate::count) {
     column.source = declared(visible.row, function["input"]["name"], "field");
   }
@@ -257,8 +246,8 @@ void read_or_mark(const Value& written, std::vector<Declaration>& declarations, 
 }
 
 void read_types(System& system, const Value& written) {
-  for (Index i = 0; i < primitive_names.size(); ++i) {
-    system.types.push_back({static_cast<Type::Kind>(i), std::string(primitive_names[i])});
+  for (Index i = 0; i < source_primitives.size(); ++i) {
+    system.types.push_back({static_cast<Type::Kind>(i), std::string(source_primitives[i])});
   }
   const auto first = static_cast<Index>(system.types.size());
   for (const Member& member : written.members()) system.types.push_back({.name = member.name});
@@ -311,9 +300,7 @@ System read_ir(const Value& unmarked, std::optional<int> format) {
   read_or_refuse(ir["errors"], "the error", [&](const Member& member, Index) {
     system.errors.push_back({member.name, read_fields(system, member.value["fields"])});
   });
-  read_or_mark(ir["commands"], system.commands, [&](const Value& written, Command& command) {
-    read_input(system, written, command);
-  });
+  read_or_mark(ir["commands"], system.commands, std::bind_front(read_input, std::ref(system)));
   try {
     read_actors(system, ir["actors"]);
     for (const Value& written : ir["preconditions"].items()) {
@@ -329,11 +316,8 @@ System read_ir(const Value& unmarked, std::optional<int> format) {
       for (SetEffect& effect : outcome.affects) effect.number = system.set_effects++;
     }
   });
-  read_or_mark(ir["views"], system.views,
-               [&](const Value& written, View& view) { read_view(system, written, view); });
-  read_or_mark(ir["bindings"], system.bindings, [&](const Value& written, Binding& binding) {
-    read_binding(system, written, binding);
-  });
+  read_or_mark(ir["views"], system.views, std::bind_front(read_view, std::ref(system)));
+  read_or_mark(ir["bindings"], system.bindings, std::bind_front(read_binding, std::cref(system)));
   return system;
 }
 

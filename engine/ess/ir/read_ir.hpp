@@ -7,6 +7,7 @@
 
 #include "ir/guard.hpp"
 #include "ir/system.hpp"
+#include "ir/words.hpp"
 
 namespace plumbline::ess {
 
@@ -29,7 +30,6 @@ std::vector<Field> read_fields(System& system, const Value& written);
 /// Reads values for some of `targets`.
 std::vector<Assignment> read_assignments(const System& system, const Value& written,
                                          std::span<const Field> targets, const Visible& visible);
-Path split_path(std::string_view dotted);
 FieldPath read_field_path(std::span<const Field> fields, const Value& dotted);
 /// `via` and `entity` of a condition or a value.
 Reference read_reference(const System& system, const Value& written, const Visible& visible);

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "lower/lower_condition.hpp"
 #include "lower/lower_values.hpp"
 #include "value/spelling.hpp"
 
@@ -8,8 +7,7 @@ namespace plumbline::ess {
 namespace {
 
 bool lists_name(std::span<const YamlNode> names, const std::string& name) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](const YamlNode& one) { return one.text() == name; });
+  return std::ranges::count(names, name, &YamlNode::text) > 0;
 }
 
 bool group_selects(const Lowering& lowering, const YamlNode& group, const std::string& command) {
@@ -66,7 +64,7 @@ class CommandLowerer {
   Value outcomes() {
     for (const YamlNode& outcome : node_["outcomes"].items()) written_.push_back(&outcome);
     if (written_.empty()) node_["outcomes"].refuse("a command needs an outcome");
-    for (const YamlNode* group : lowering_.outcome_groups) {
+    for (const auto& [name, group] : lowering_.outcome_groups) {
       if (!group_selects(lowering_, *group, node_["name"].text())) continue;
       for (const YamlNode& outcome : (*group)["outcomes"].items()) written_.push_back(&outcome);
     }
@@ -290,8 +288,7 @@ class CommandLowerer {
     if (underlying(lowering_, list_type)["kind"] != "list") each["in"].refuse("must name a list");
     sources.element = each["as"].text();
     sources.element_type = underlying(lowering_, list_type)["of"];
-    const Value element = Value::array(
-        {Value::object({{"name", sources.element}, {"type_ref", sources.element_type}})});
+    const Value element = Value::array({field_of(sources.element, sources.element_type)});
     const std::string& instance = node["instance"].text();
     type_at(lowering_, element, node["instance"], instance);
     const std::string member =

@@ -1,9 +1,7 @@
-#include "lower/lower_condition.hpp"
-
 #include <array>
-#include <utility>
 
 #include "ir/operand.hpp"
+#include "lower/lower_values.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {
@@ -78,10 +76,10 @@ Value row_set_test(Lowering& lowering, const YamlNode& node, const Sources& sour
   if (static_cast<int>(count != nullptr) + (each != nullptr) + (exists != nullptr) != 1) {
     node.refuse("write one of `exists`, `count` and `forall`");
   }
-  if (exists != nullptr) return Value::object({{"exists", exists->boolean()}});
+  if (exists != nullptr) return keyed("exists", exists->boolean());
   if (each != nullptr) {
     const Value& entity = resolve(lowering.entities, node["entity"], "entity");
-    return Value::object({{"forall", lower_predicate(lowering, *each, sources.over(entity))}});
+    return keyed("forall", lower_predicate(lowering, *each, sources.over(entity)));
   }
   const std::span<const YamlNode> bounds = count->members();
   const auto comparison = bounds.size() == 1 ? parse_comparison(bounds[0].key) : std::nullopt;
@@ -107,7 +105,7 @@ Value related_condition(Lowering& lowering, const YamlNode& node, const Sources&
   Value test = "absent";
   if (predicate != nullptr) {
     const Value holds = lower_predicate(lowering, *predicate, sources.over(entity));
-    test = Value::object({{"holds", Value::object({{"predicate", holds}})}});
+    test = Value::object({{"holds", keyed("predicate", holds)}});
   }
   return Value::object(
       {{"kind", "related"}, {"via", via}, {"entity", entity["name"]}, {"test", test}});
@@ -124,14 +122,14 @@ Value lower_condition(Lowering& lowering, const YamlNode& outcome, const Value& 
   }
   const YamlNode* node = condition_key(lowering, outcome);
   if (node == nullptr) {
-    if (when.is_null()) return Value::object({{"kind", "otherwise"}});
+    if (when.is_null()) return keyed("kind", "otherwise");
     return Value::object({{"kind", "when"}, {"predicate", when}});
   }
   if (node->key == "external") {
     if (when.is_null()) return Value::object({{"kind", "external"}, {"cause", node->text()}});
     return Value::object({{"kind", "external_when"}, {"cause", node->text()}, {"predicate", when}});
   }
-  if (!node->key.starts_with("when_")) return Value::object({{"kind", node->key}});
+  if (!node->key.starts_with("when_")) return keyed("kind", node->key);
   if (node->key == "when_related") {
     Value condition = related_condition(lowering, *node, sources);
     if (!when.is_null()) condition.put("input", when);
@@ -146,24 +144,16 @@ Value lower_condition(Lowering& lowering, const YamlNode& outcome, const Value& 
 }
 
 std::string_view test_strategy(const Value& condition) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 12> by_prefix = {{
-      {"otherwise", "default_branch"},
-      {"when", "construct_input"},
-      {"external", "inject_fault"},
-      {"wrong_state", "arrange_state"},
-      {"unknown_instance", "send_unknown_identity"},
-      {"existing_instance", "send_existing_identity"},
-      {"input_absent", "send_no_input"},
-      {"subject_state", "construct_input_in_state"},
-      {"state_change", "construct_input_in_state"},
-      {"subject_field", "observe_subject_fact"},
-      {"subject_predicate", "observe_subject_fact"},
-      {"related", "arrange_related_row"},
-  }};
-  for (const auto& [prefix, strategy] : by_prefix) {
-    if (condition["kind"].text().starts_with(prefix)) return strategy;
-  }
-  return {};
+  const std::string& kind = condition["kind"].text();
+  if (kind == "otherwise") return "default_branch";
+  if (kind == "when") return "construct_input";
+  if (kind == "wrong_state") return "arrange_state";
+  if (kind == "unknown_instance") return "send_unknown_identity";
+  if (kind == "existing_instance") return "send_existing_identity";
+  if (kind == "input_absent") return "send_no_input";
+  if (kind == "subject_state" || kind == "state_change") return "construct_input_in_state";
+  if (kind.starts_with("subject")) return "observe_subject_fact";
+  return kind.starts_with("external") ? "inject_fault" : "arrange_related_row";
 }
 
 }  // namespace plumbline::ess

@@ -6,18 +6,9 @@
 namespace plumbline::ess {
 namespace {
 
-using ByName = std::map<std::string, Value>;
-
-void add_once(ByName& all, const YamlNode& name, Value ir) {
-  if (!all.emplace(name.text(), std::move(ir)).second) {
-    name.refuse(excerpt(name.text()) + " is declared twice");
-  }
-}
-
-Value object_by_name(const ByName& all) {
-  std::vector<Member> members;
-  for (const auto& [name, ir] : all) members.push_back({name, ir});
-  return Value::object(std::move(members));
+void add_once(Value& all, const YamlNode& name, Value ir) {
+  if (all.find(name.text()) != nullptr) name.refuse(excerpt(name.text()) + " is declared twice");
+  all.put(name.text(), std::move(ir));
 }
 
 /// The first part of a binding that is more than an event, a command and a plain mapping.
@@ -152,9 +143,9 @@ Value lower_precondition(Lowering& lowering, const YamlNode& node) {
 
 void lower_deployment(Lowering& lowering, std::span<const YamlNode> files, Value& ir) {
   lowering.current = nullptr;
-  ByName bindings;
-  ByName components;
-  ByName workloads;
+  Value bindings = Value::object();
+  Value components = Value::object();
+  Value workloads = Value::object();
   Value preconditions = Value::array();
   for (const YamlNode& file : files) {
     for (const YamlNode& node : file.items_at("preconditions")) {
@@ -170,12 +161,12 @@ void lower_deployment(Lowering& lowering, std::span<const YamlNode> files, Value
     if (topology == nullptr) continue;
     lowering.allow_keys(*topology, {"workloads"});
     for (const YamlNode& node : topology->members_at("workloads")) {
-      workloads[node.key] = lower_workload(lowering, node);
+      workloads.put(node.key, lower_workload(lowering, node));
     }
   }
-  ir.put("bindings", object_by_name(bindings));
-  ir.put("components", object_by_name(components));
-  ir.put("workloads", object_by_name(workloads));
+  ir.put("bindings", sorted_by_key(bindings));
+  ir.put("components", sorted_by_key(components));
+  ir.put("workloads", sorted_by_key(workloads));
   put_some(ir, "preconditions", preconditions);
 }
 

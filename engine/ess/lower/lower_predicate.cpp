@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <compare>
-#include <cstdlib>
 
 #include <plumbline/refusal.hpp>
 
 #include "ir/operand.hpp"
 #include "lower/lowering.hpp"
+#include "numbers/arithmetic.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {
@@ -23,26 +23,13 @@ Value primitive_named(std::string_view name) {
 }
 
 bool is_primitive(const Value& type, std::string_view name) { return type["name"].text() == name; }
-bool is_numeric(const Value& type) {
-  return is_primitive(type, "integer") || is_primitive(type, "decimal") ||
-         is_primitive(type, "binary64");
-}
-
-std::string literal_spelling(const Value& literal) {
-  return literal.is(Value::Type::string) ? literal.text() : to_json(literal);
-}
-
-bool has_variant(const Value& type, const std::string& word) {
-  const std::vector<std::string> variants = names_in(type["variants"]);
-  return std::find(variants.begin(), variants.end(), word) != variants.end();
-}
 
 /// Whether an attribute's value, which is held as text, passes a test against literals.
 bool attribute_passes(const Predicate& test, const std::string& value, bool numeric) {
   const auto order = [&](const Value& literal) -> std::partial_ordering {
-    const std::string other = literal_spelling(literal);
+    const std::string other = spelling_of(literal);
     if (!numeric) return value <=> other;
-    return std::strtold(value.c_str(), nullptr) <=> std::strtold(other.c_str(), nullptr);
+    return compare_numbers(parse_number(value).value_or(0), parse_number(other).value_or(0));
   };
   const bool listed = std::any_of(test.values.begin(), test.values.end(),
                                   [&](const Value& one) { return order(one) == 0; });
@@ -174,20 +161,17 @@ class PredicateTyper {
       return !known || !(is_primitive(left, "integer") || is_primitive(left, "timestamp"));
     }
     if (right.path.size() > 1 || find_named(variables_, right.path[0]) != nullptr) return false;
-    return !known || has_variant(left, right.path[0]);
+    return !known || is_among(right.path[0], names_in(left["variants"]));
   }
 
   void require_fit(const Operand& left, const Value& type, const Value& literal) const {
-    const std::string word = literal_spelling(literal);
+    const std::string word = spelling_of(literal);
+    if (fits_type(word, type)) return;
     const std::string subject = excerpt(to_string(left.path));
-    if (type["kind"] == "enum" && !has_variant(type, word)) {
+    if (type["kind"] == "enum") {
       refuse_predicate(subject + " has no variant " + excerpt(word) +
                        suggest(word, names_in(type["variants"])));
     }
-    const bool misfit = is_numeric(type)
-                            ? !is_json_number(word)
-                            : is_primitive(type, "boolean") && word != "true" && word != "false";
-    if (!misfit) return;
     refuse_predicate(subject + " is " + (is_numeric(type) ? "a number" : "a boolean") + ", but " +
                      excerpt(word) + " is text" +
                      (find_named(readable_.bare, word) != nullptr
@@ -268,8 +252,7 @@ class PredicateTyper {
       refuse_predicate(excerpt(to_string(test.left.path)) + " is not a list or a map");
     }
     const Value outer = variables_;
-    variables_ = Value::array(
-        {Value::object({{"name", test.variable}, {"type_ref", collection[map ? "value" : "of"]}})});
+    variables_ = Value::array({field_of(test.variable, collection[map ? "value" : "of"])});
     for (const Value& variable : outer.items()) variables_.push(variable);
     if (test.kind == Predicate::Kind::distinct) {
       const Value key = settle_operand(test.right).type;
@@ -305,7 +288,7 @@ Value lower_predicate(Lowering& lowering, const YamlNode& node, const Readable& 
     if (refusal.code() == "spec.connective") node.refuse(refusal.what());
     if (refusal.code() != "spec.predicate") throw;
     if (lowering.format <= covered_format) node.refuse(refusal.what());
-    lowering.note_later(node.value.is(Value::Type::string) ? node.text() : to_json(node.value));
+    lowering.note_later(spelling_of(node.value));
     return true;
   }
 }

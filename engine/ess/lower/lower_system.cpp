@@ -42,7 +42,7 @@ void require_top_level_keys(const YamlNode& file) {
       "errors",   "actors",     "summary",  "naming",        "conversions",
       "bindings", "components", "topology", "preconditions", "outcome_groups"};
   for (const YamlNode& member : file.members()) {
-    if (std::find(keys.begin(), keys.end(), member.key) != keys.end()) continue;
+    if (is_among(member.key, keys)) continue;
     member.refuse("unknown key, or one from a format after ess/23" + suggest(member.key, keys));
   }
 }
@@ -90,7 +90,7 @@ Value lower_message(Lowering& lowering, const YamlNode& node) {
   lowering.allow_keys(node, {"name", "fields", "naming", "summary"});
   const bool error = node.key == "errors";
   const Value naming = lower_naming(lowering, node, !error);
-  Value message = Value::object({{"name", node["name"].text()}});
+  Value message = keyed("name", node["name"].text());
   if (error) put_some(message, "naming", naming);
   message.put("domain", lowering.current->domain);
   if (error) put_some(message, "summary", node.text_at("summary"));
@@ -135,12 +135,7 @@ void gather_shared_rules(Lowering& lowering, const YamlNode& file, const Value& 
     }
     if (const YamlNode* actor = group.find("actor")) resolve(lowering.actors, *actor, "actor");
     if (const YamlNode* domain = group.find("domain")) one_of(*domain, names_in(domains));
-    auto& groups = lowering.outcome_groups;
-    groups.insert(std::partition_point(groups.begin(), groups.end(),
-                                       [&](const YamlNode* other) {
-                                         return (*other)["name"].text() < group["name"].text();
-                                       }),
-                  &group);
+    lowering.outcome_groups.emplace(group["name"].text(), &group);
   }
 }
 
@@ -164,10 +159,10 @@ Value lower_or_defer(Lowering& lowering, const YamlNode& node) {
     if (lowering.format <= covered_format) throw;
     if (lowering.current->later.items().empty()) lowering.note_later(refusal.what());
   }
-  Value outline = Value::object({{"name", node["name"].value}});
+  Value outline = keyed("name", node["name"].value);
   Value outcomes = Value::array();
   for (const Value& outcome : node.value["outcomes"].items()) {
-    outcomes.push(Value::object({{"name", outcome["name"]}}));
+    outcomes.push(keyed("name", outcome["name"]));
   }
   put_some(outline, "outcomes", outcomes);
   put_some(outline, "source", node.value["source"]);

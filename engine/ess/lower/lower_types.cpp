@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <array>
-
 #include "ir/operand.hpp"
 #include "lower/lowering.hpp"
 #include "value/spelling.hpp"
@@ -9,17 +6,11 @@ namespace plumbline::ess {
 namespace {
 
 constexpr int max_type_depth = 32;
-constexpr std::array<std::string_view, 10> source_primitives = {
-    "String",   "Uuid",      "Boolean",  "Integer", "Decimal",
-    "Binary64", "Timestamp", "Duration", "Bytes",   "Json"};
 
 /// The IR's name for a primitive; empty for any other text.
 std::string primitive_in_ir(std::string_view text) {
-  if (std::find(source_primitives.begin(), source_primitives.end(), text) ==
-      source_primitives.end()) {
-    return {};
-  }
-  return static_cast<char>(text[0] - 'A' + 'a') + std::string(text.substr(1));
+  const auto type = enumerator<std::size_t>(text, source_primitives);
+  return type ? std::string(ir_primitives[*type]) : "";
 }
 
 Value type_expression(const Lowering& lowering, const YamlNode& place, std::string_view text,
@@ -69,7 +60,7 @@ Value lower_variant(Lowering& lowering, const YamlNode& node, const Value& attri
   if (!node.value.is(Value::Type::object)) return scalar_text(node);
   lowering.unconfirmed.insert("enum variants as mappings");
   lowering.allow_keys(node, {"name", "naming", "wire", "display", "summary", "code", "attributes"});
-  Value variant = Value::object({{"name", node["name"].text()}});
+  Value variant = keyed("name", node["name"].text());
   const Value naming = lower_naming(lowering, node);
   for (const auto& [key, value] : naming.members()) variant.put(key, value);
   Value given = Value::object();
@@ -93,14 +84,13 @@ void lower_enum(Lowering& lowering, const YamlNode& node, Value& body) {
 }
 
 void lower_union(Lowering& lowering, const YamlNode& node, Value& body) {
-  std::map<std::string, Value> sorted;
-  for (const YamlNode& variant : node["variants"].members()) {
-    sorted[variant.key] = variant.value.is_null() ? Value() : lower_type_ref(lowering, variant);
-  }
   Value variants = Value::object();
-  for (const auto& [label, type] : sorted) variants.put(label, type);
+  for (const YamlNode& variant : node["variants"].members()) {
+    variants.put(variant.key,
+                 variant.value.is_null() ? Value() : lower_type_ref(lowering, variant));
+  }
   body.put("tag", node["tag"].text());
-  body.put("variants", variants);
+  body.put("variants", sorted_by_key(variants));
 }
 
 Value lower_lifecycle(Lowering& lowering, const YamlNode& node) {
@@ -179,9 +169,18 @@ const Value& underlying(const Lowering& lowering, const Value& type) {
 Value row_fields(const Value& entity) {
   Value fields = entity["fields"];
   fields.push(entity["identity"]);
-  fields.push(
-      Value::object({{"name", "state"}, {"type_ref", declared_type(entity["state_type"].text())}}));
+  fields.push(field_of("state", declared_type(entity["state_type"].text())));
   return fields;
+}
+
+Value field_of(std::string_view name, const Value& type) {
+  return Value::object({{"name", name}, {"type_ref", type}});
+}
+
+bool fits_type(const std::string& literal, const Value& type) {
+  if (type["kind"] == "enum") return is_among(literal, names_in(type["variants"]));
+  if (type["name"] == "boolean") return literal == "true" || literal == "false";
+  return !is_numeric(type) || is_json_number(literal);
 }
 
 Value lower_type_ref(const Lowering& lowering, const YamlNode& expression) {
@@ -199,7 +198,7 @@ Value lower_fields(Lowering& lowering, std::span<const YamlNode> fields, std::st
 Value lower_type(Lowering& lowering, const YamlNode& node) {
   const std::string& kind = one_of(node["kind"], {"newtype", "struct", "enum", "union"});
   lowering.unconfirm_keys(node, {"alphabet", "prefix", "reading", "attributes"});
-  Value body = Value::object({{"kind", kind}});
+  Value body = keyed("kind", kind);
   if (kind == "newtype") {
     lowering.allow_keys(node, {"name", "kind", "naming", "summary", "of", "invariants", "alphabet",
                                "prefix", "reading"});
@@ -256,7 +255,7 @@ void lower_invariants(Lowering& lowering) {
     Value fields = underlying(lowering, declared_type(name))["fields"];
     if (fields.is_null()) fields = Value::array();
     if (body["kind"] == "newtype") {
-      fields.push(Value::object({{"name", "value"}, {"type_ref", body["of"]}}));
+      fields.push(field_of("value", body["of"]));
     }
     body.put("invariants", invariants_over(lowering, type, fields));
     type.ir.put("body", body);

@@ -71,8 +71,7 @@ class ValueLowerer {
     }
     const std::string& element = sources_.element;
     if (!element.empty() && (text == element || text.starts_with(element + "."))) {
-      const Value fields =
-          Value::array({Value::object({{"name", element}, {"type_ref", sources_.element_type}})});
+      const Value fields = Value::array({field_of(element, sources_.element_type)});
       return field_read("element_field", text.substr(std::min(text.size(), element.size() + 1)),
                         type_at(lowering_, fields, node, text));
     }
@@ -82,17 +81,11 @@ class ValueLowerer {
   [[nodiscard]] std::string literal(const YamlNode& node, const Value& target) const {
     std::string text = scalar_text(node);
     const Value& type = underlying(lowering_, target);
-    const std::vector<std::string> variants = names_in(type["variants"]);
-    const bool fits =
-        type["kind"] == "enum" ? std::find(variants.begin(), variants.end(), text) != variants.end()
-        : type["name"] == "boolean"                              ? text == "true" || text == "false"
-        : type["name"] == "integer" || type["name"] == "decimal" ? is_json_number(text)
-                                                                 : true;
-    if (!fits) {
+    if (!fits_type(text, type)) {
       node.refuse(excerpt(text) + " is not a value of this field's type" +
                   (find_named(sources_.input, text) != nullptr
                        ? "; write " + excerpt(sources_.input_prefix + "." + text)
-                       : suggest(text, variants)));
+                       : suggest(text, names_in(type["variants"]))));
     }
     return text;
   }
@@ -112,7 +105,7 @@ class ValueLowerer {
       lowering_.allow_keys(node, {"generated", "cleared", "increment", "subject", "input", "else",
                                   "caller", "response", "related", "count"});
       if (lowering_.format > covered_format && !lowering_.current->later.items().empty()) {
-        return Value::object({{"kind", "generated"}});
+        return keyed("kind", "generated");
       }
       node.refuse("write one source for this value, such as `{generated: true}`");
     }
@@ -124,11 +117,11 @@ class ValueLowerer {
   Value source(const YamlNode& node) {
     if (node.key == "generated" || node.key == "cleared") {
       if (!node.boolean()) node.refuse("write `true`, or leave the field out");
-      return Value::object({{"kind", node.key}});
+      return keyed("kind", node.key);
     }
     if (node.key == "count") {
       one_of(node, {"changed"});
-      return Value::object({{"kind", "changed_count"}});
+      return keyed("kind", "changed_count");
     }
     if (node.key == "increment") {
       if (!is_json_number(scalar_text(node))) node.refuse("expected a number");
@@ -169,7 +162,7 @@ class ValueLowerer {
     const YamlNode& other = fallback.value["input"].is_null() ? fallback : fallback["input"];
     const bool reads_input = &other != &fallback || other.value.text().starts_with("input.");
     if (reads_input) {
-      value.put("otherwise", Value::object({{"input", input_read(other)}}));
+      value.put("otherwise", keyed("input", input_read(other)));
     } else {
       value.put("otherwise", literal(fallback, target));
     }

@@ -39,4 +39,10 @@ LoweredReference lower_reference(const Lowering& lowering, const YamlNode& via,
 /// The `entity` and `where` of a node.
 Value lower_selection(Lowering& lowering, const YamlNode& node, const Sources& sources);
 
+/// The condition of an outcome whose IR `subject`, which may be null, is given.
+Value lower_condition(Lowering& lowering, const YamlNode& outcome, const Value& subject,
+                      const Sources& sources);
+/// How ESS's test generator reaches an outcome with this condition.
+std::string_view test_strategy(const Value& condition);
+
 }  // namespace plumbline::ess

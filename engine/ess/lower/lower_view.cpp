@@ -29,20 +29,18 @@ Value lower_aggregate(Lowering& lowering, const YamlNode& node, const Readable& 
 /// Null unless some column is an aggregate. Any other must be a field of the source.
 Value lower_aggregation(Lowering& lowering, const YamlNode& view, const Value& columns,
                         const Readable& readable) {
-  std::map<std::string, Value> sorted;
+  Value functions = Value::object();
   for (const YamlNode& column : view.items_at("fields")) {
     if (const YamlNode* aggregate = column.find("aggregate")) {
-      sorted[column["name"].text()] = lower_aggregate(lowering, *aggregate, readable);
+      functions.put(column["name"].text(), lower_aggregate(lowering, *aggregate, readable));
     } else {
       named(readable.bare, column, column["name"].text(), "field of the source");
     }
   }
-  if (sorted.empty()) return {};
+  if (functions.members().empty()) return {};
   Value groups = Value::array();
   for (const YamlNode& key : view.items_at("group_by")) groups.push(one_of(key, names_in(columns)));
-  Value functions = Value::object();
-  for (const auto& [column, function] : sorted) functions.put(column, function);
-  return Value::object({{"group_by", groups}, {"functions", functions}});
+  return Value::object({{"group_by", groups}, {"functions", sorted_by_key(functions)}});
 }
 
 Value lower_ranking(const YamlNode& entry, const Value& columns) {

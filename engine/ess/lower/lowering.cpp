@@ -63,10 +63,10 @@ void Lowering::note_later(const std::string& construct) {
   current->later.push(Value::object({{"construct", construct}, {"format", format}}));
 }
 
-void Lowering::allow_keys(const YamlNode& node, std::initializer_list<std::string_view> keys) {
+void Lowering::allow_keys(const YamlNode& node, Words keys) {
   for (const YamlNode& member : node.members()) {
-    if (std::find(keys.begin(), keys.end(), member.key) != keys.end()) continue;
-    if (std::find(remarks.begin(), remarks.end(), member.key) != remarks.end()) {
+    if (is_among(member.key, keys)) continue;
+    if (is_among(member.key, remarks)) {
       unconfirmed.insert(member.key);
     } else if (format > covered_format) {
       note_later(member.key);
@@ -76,14 +76,14 @@ void Lowering::allow_keys(const YamlNode& node, std::initializer_list<std::strin
   }
 }
 
-void Lowering::unconfirm_keys(const YamlNode& node, std::initializer_list<std::string_view> keys) {
+void Lowering::unconfirm_keys(const YamlNode& node, Words keys) {
   for (const std::string_view key : keys) {
     if (node.find(key) != nullptr) unconfirmed.emplace(key);
   }
 }
 
 const std::string& one_of(const YamlNode& node, const std::vector<std::string>& words) {
-  if (std::find(words.begin(), words.end(), node.text()) == words.end()) {
+  if (!is_among(node.text(), words)) {
     node.refuse(excerpt(node.text()) + " is unknown here" + suggest(node.text(), words));
   }
   return node.text();
@@ -154,19 +154,15 @@ Value as_ess_literal(const Value& written) {
     return list;
   }
   if (!written.is(Value::Type::object)) return written;
-  std::map<std::string_view, Value> sorted;
-  for (const auto& [name, value] : written.members()) sorted[name] = as_ess_literal(value);
-  std::vector<Member> members;
-  members.reserve(sorted.size());
-  for (const auto& [name, value] : sorted) members.push_back({std::string(name), value});
-  return Value::object(std::move(members));
+  Value object = Value::object();
+  for (const auto& [name, value] : written.members()) object.put(name, as_ess_literal(value));
+  return sorted_by_key(object);
 }
 
 std::string scalar_text(const YamlNode& scalar) {
-  const Value& value = scalar.value;
-  const bool spelled = value.is(Value::Type::boolean) || value.is(Value::Type::integer) ||
-                       value.is(Value::Type::number);
-  return spelled ? to_json(value) : scalar.text();
+  const Value::Type type = scalar.value.type();
+  return type > Value::Type::null && type < Value::Type::string ? to_json(scalar.value)
+                                                                : scalar.text();
 }
 
 Value lower_naming(Lowering& lowering, const YamlNode& owner, bool with_summary) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <map>
 #include <set>
 #include <span>
@@ -10,6 +9,7 @@
 
 #include <plumbline/value.hpp>
 
+#include "ir/words.hpp"
 #include "lower/load.hpp"
 #include "value/yaml.hpp"
 
@@ -39,16 +39,16 @@ struct Lowering {
   int format = 1;
   Declarations types, entities, events, errors, actors, commands, views;
   Value conversions = Value::array();
-  std::vector<const YamlNode*> outcome_groups;  ///< in the order of their names
+  std::multimap<std::string, const YamlNode*> outcome_groups;  ///< by name
   std::set<std::string> unconfirmed;
   Declaration* current = nullptr;
 
   /// Refuses any other key. In a format past `covered_format` it may be a later construct, and is
   /// noted for the current declaration instead.
-  void allow_keys(const YamlNode& node, std::initializer_list<std::string_view> keys);
+  void allow_keys(const YamlNode& node, Words keys);
   void note_later(const std::string& construct);
   /// Notes those of the keys that the node has as unconfirmed.
-  void unconfirm_keys(const YamlNode& node, std::initializer_list<std::string_view> keys);
+  void unconfirm_keys(const YamlNode& node, Words keys);
 };
 
 /// `; did you mean ...?` for a near miss, or else the choices.
@@ -86,6 +86,14 @@ const Value& without_optional(const Value& type);
 const Value& underlying(const Lowering& lowering, const Value& type);
 /// An entity's fields with its identity and `state`.
 Value row_fields(const Value& entity);
+/// A field that nothing declares, such as `state` or a quantifier's variable.
+Value field_of(std::string_view name, const Value& type);
+
+// These take a type as underlying() gives it.
+inline bool is_numeric(const Value& type) {
+  return is_among(type["name"].text(), {"integer", "decimal", "binary64"});
+}
+bool fits_type(const std::string& literal, const Value& type);
 
 Value lower_type(Lowering& lowering, const YamlNode& node);
 Value lower_entity(Lowering& lowering, const YamlNode& node);
