@@ -1,3 +1,6 @@
+// Compiles a predicate's syntax tree: each path becomes a position among the fields that it can
+// see, and each literal takes the type that it is compared with.
+
 #include "ir/guard.hpp"
 
 #include <algorithm>

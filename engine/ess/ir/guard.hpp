@@ -1,5 +1,9 @@
 #pragma once
 
+// A guard is a predicate that is ready to evaluate. To add a kind of test, give it a
+// Predicate::Kind, and then a case in parse_predicate.cpp, print_predicate.cpp, guard.cpp and
+// interpret/evaluate.cpp.
+
 #include <span>
 #include <stdexcept>
 #include <string>

@@ -1,3 +1,6 @@
+// Finds the keys that no format up to ess/23 has, and spreads a mark from each to every declaration
+// that names its owner.
+
 #include "ir/later.hpp"
 
 #include <algorithm>

@@ -1,5 +1,8 @@
 #pragma once
 
+// A specification in a format after ess/23 may use constructs that cannot be executed here. They
+// stop only the commands and views that depend on them.
+
 #include "ir/words.hpp"
 
 namespace plumbline::ess {

@@ -1,3 +1,6 @@
+// Reads the compact text of a predicate: paths, literals, offsets, functions, and the connectives
+// that it may not have.
+
 #include "ir/operand.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The spellings that reading and writing a predicate share.
+
 #include <array>
 #include <span>
 #include <string>
@@ -9,7 +11,6 @@
 #include "ir/predicate.hpp"
 #include "ir/words.hpp"
 
-/// The spellings that reading and writing a predicate share.
 namespace plumbline::ess {
 
 /// By Comparison.

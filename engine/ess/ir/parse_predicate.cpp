@@ -1,3 +1,6 @@
+// Parses a predicate, from a compact string or from lists and mappings. The source and the IR write
+// predicates alike, so both use this.
+
 #include <algorithm>
 #include <utility>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The syntax of ESS's predicates, which guards, invariants and filters are written in.
+
 #include <cstdint>
 #include <optional>
 #include <string>

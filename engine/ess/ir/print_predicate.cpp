@@ -1,3 +1,6 @@
+// Writes a predicate in the one spelling that ESS's IR has for it. The digest depends on every
+// byte, and parsing the result gives the same tree.
+
 #include <algorithm>
 #include <cstdlib>
 

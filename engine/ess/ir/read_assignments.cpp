@@ -1,3 +1,5 @@
+// Reads the IR's values: where a stored field, a payload field or a binding's input comes from.
+
 #include <utility>
 
 #include "ir/later.hpp"

@@ -1,3 +1,6 @@
+// Reads one command of the IR, and sorts its outcomes into the stages in which the interpreter
+// tries them.
+
 #include <algorithm>
 #include <limits>
 #include <utility>

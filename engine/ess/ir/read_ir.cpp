@@ -1,3 +1,5 @@
+// Reads the IR's types, entities, messages, views, actors and bindings into a System.
+
 #include "ir/read_ir.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the IR, which is JSON, into the typed declarations that are executed.
+
 #include <optional>
 #include <string>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The declarations of an ESS specification, with every name resolved to a position in a list.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,7 +13,6 @@
 
 #include <plumbline/value.hpp>
 
-/// The declarations of an ESS specification, with every name resolved to a position in a list.
 namespace plumbline::ess {
 
 using Index = std::uint32_t;

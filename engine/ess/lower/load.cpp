@@ -1,3 +1,5 @@
+// Finds the files that a path stands for, and tells an ir.json from source.
+
 #include "lower/load.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The way into the lowering: from a path or a text to the IR.
+
 #include <optional>
 #include <string>
 #include <string_view>

@@ -1,3 +1,6 @@
+// Lowers a command: its input, and each outcome's effects and messages, with the marks that ESS
+// derives for its test generator.
+
 #include <algorithm>
 
 #include "lower/lower_values.hpp"

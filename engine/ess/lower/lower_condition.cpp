@@ -1,3 +1,5 @@
+// Lowers the keys of an outcome that say when it applies.
+
 #include <array>
 
 #include "ir/operand.hpp"

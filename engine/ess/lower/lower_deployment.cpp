@@ -1,3 +1,6 @@
+// Lowers what belongs to the whole system and to no domain: bindings, components, workloads and
+// preconditions.
+
 #include <algorithm>
 
 #include "lower/lower_values.hpp"

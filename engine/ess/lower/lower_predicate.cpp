@@ -1,3 +1,6 @@
+// Checks a predicate against the declarations, and settles what depends on types: whether a bare
+// word is a field, and which variants pass a test of an enum's attribute.
+
 #include <algorithm>
 #include <compare>
 

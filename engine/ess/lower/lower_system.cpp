@@ -1,3 +1,6 @@
+// Gathers the declarations of all files, lowers each kind after those that it names, and puts the
+// IR together.
+
 #include <algorithm>
 #include <array>
 #include <charconv>

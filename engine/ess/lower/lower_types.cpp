@@ -1,3 +1,5 @@
+// Lowers type expressions, fields, declared types and entities.
+
 #include "ir/operand.hpp"
 #include "lower/lowering.hpp"
 #include "value/spelling.hpp"

@@ -1,3 +1,6 @@
+// Lowers the values of `sets`, payloads and mappings, and the references by which they reach other
+// rows.
+
 #include "lower/lower_values.hpp"
 
 #include <algorithm>

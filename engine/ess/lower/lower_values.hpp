@@ -1,5 +1,7 @@
 #pragma once
 
+// The parts of an outcome: its condition, its values and its references to other rows.
+
 #include <string>
 
 #include "lower/lowering.hpp"

@@ -1,3 +1,5 @@
+// Lowers a view: its columns, filter, aggregates, order and paging.
+
 #include "ir/operand.hpp"
 #include "lower/lowering.hpp"
 

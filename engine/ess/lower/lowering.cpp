@@ -1,3 +1,5 @@
+// Looks names and keys up for the lowering, and suggests the nearest one when that fails.
+
 #include "lower/lowering.hpp"
 
 #include <algorithm>

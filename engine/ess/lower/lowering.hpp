@@ -1,5 +1,8 @@
 #pragma once
 
+// Lowers ESS source to its IR. Everything here is a Value in the IR's shape and key order, because
+// the digest is taken of those bytes. A fault throws Refusal through the node that has it.
+
 #include <map>
 #include <set>
 #include <span>
@@ -13,8 +16,6 @@
 #include "lower/load.hpp"
 #include "value/yaml.hpp"
 
-/// Lowers ESS source to its IR. Everything here is a Value in the IR's shape and key order, because
-/// the digest is taken of those bytes. A fault throws Refusal through the node that has it.
 namespace plumbline::ess {
 
 /// The newest format whose every construct is lowered.
