@@ -1,5 +1,7 @@
 #pragma once
 
+// What the JSON and the text report must agree on.
+
 #include <cstddef>
 
 namespace plumbline {

@@ -1,3 +1,5 @@
+// Makes the JSON report of a result. Every other report but the page is made from that.
+
 #include <algorithm>
 #include <span>
 #include <vector>
@@ -5,6 +7,7 @@
 #include <plumbline/formats.hpp>
 #include <plumbline/report.hpp>
 
+#include "explain/words.hpp"
 #include "extent.hpp"
 
 namespace plumbline {
@@ -86,13 +89,7 @@ class JsonReport {
 
   /// Needs the model.
   [[nodiscard]] Value recorded(CallId call) const {
-    const bool answered = history_->status[call] == Status::ok;
-    return cited({.call = call,
-                  .role = answered ? Role::mandatory : Role::open,
-                  .place = history_->place(call),
-                  .description = model_->describe(call, answered),
-                  .invoked = history_->invoked[call],
-                  .returned = answered ? history_->returned[call] : never});
+    return cited(explaining::cite(*model_, entry_of(*history_, call)));
   }
 
   void add_ess_keys() {

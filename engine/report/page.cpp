@@ -1,5 +1,6 @@
+// Chooses what the lanes page shows of a result: the subject, the window and the orders.
+
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -24,7 +25,8 @@ constexpr std::string_view page_opening = "<!DOCTYPE html>\n<!-- A lanes page by
 constexpr std::size_t most_page_bytes = 1'900'000;
 /// A history of up to this many calls is drawn whole, if the page then stays small enough.
 constexpr std::size_t most_drawn_calls = 400;
-/// An excerpt of up to this many calls is also drawn within the history, however far back it goes.
+/// A counterexample of up to this many calls is also drawn within the history, however far back it
+/// goes.
 constexpr std::size_t most_pinned_calls = 12;
 constexpr std::uint64_t least_page_steps = 1'000'000;
 constexpr std::uint32_t no_partition = ~std::uint32_t{0};
@@ -109,14 +111,12 @@ class PageWriter {
 
   void check_chosen_subject() {
     const auto calls = partitions_[chosen_];
-    Decision decision = search(model_, entries_of(history_, calls));
-    own_ = {.verdict = decision.verdict,
-            .limit = decision.limit,
-            .steps = decision.steps,
-            .order = std::move(decision.order),
-            .subject_calls = {calls.begin(), calls.end()},
-            .reach = decision.reach,
-            .suspects = std::move(decision.suspects)};
+    Partitions alone{{partitions_.keys[chosen_]}, {0, static_cast<std::uint32_t>(calls.size())}};
+    alone.calls.assign(calls.begin(), calls.end());
+    Options limits = options_.limits;
+    limits.witness = true;
+    limits.budget = std::min(steps_, limits.budget.value_or(steps_));
+    own_ = decide_all(model_, alone, limits, watch_);
     if (own_->verdict == Verdict::violation) explain(model_, options_.limits, watch_, *own_);
   }
 
@@ -197,9 +197,10 @@ class PageWriter {
   std::string shrunk_section(std::size_t most_calls) {
     if (shrunk() == nullptr) return {};
     std::vector<Entry> entries = entries_of(*shrunk());
-    if (entries == entries_of_everything()) return {};
+    const auto as_recorded = [&](Entry entry) { return entry == entry_of(history_, entry.call); };
+    if (entries.size() == history_.size() && std::ranges::all_of(entries, as_recorded)) return {};
     Figure figure = figure_of(explaining::calls_of(entries), {{failing()}}, most_calls);
-    figure.is_excerpt = true;
+    figure.is_shrunk = true;
     for (page::DrawnCall& drawn : figure.calls) {
       drawn.open = std::count(entries.begin(), entries.end(), Entry{drawn.call, Role::open}) > 0;
     }
@@ -225,13 +226,6 @@ class PageWriter {
     }
     if (!shrunk()->minimal) summary += " Shrinking met a limit, so fewer calls may do.";
     return page::section_markup(model_, lanes_, figure, "Shrunk history", summary);
-  }
-
-  /// Empty for a history too large to be its own excerpt.
-  [[nodiscard]] std::vector<Entry> entries_of_everything() const {
-    std::vector<CallId> calls(history_.size() == shrunk()->calls.size() ? history_.size() : 0);
-    std::iota(calls.begin(), calls.end(), 0);
-    return entries_of(history_, calls);
   }
 
   const BoundModel& model_;

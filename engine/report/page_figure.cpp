@@ -1,3 +1,5 @@
+// Chooses the calls of a drawing, and gives them their places, states and words.
+
 #include "page_figure.hpp"
 
 #include <algorithm>
@@ -75,22 +77,12 @@ void mark_order(const BoundModel& model, std::span<const Entry> entries,
 std::string escaped(std::string_view text, std::size_t most) {
   std::string markup;
   for (const char c : explaining::abridged(printable(text), most)) {
-    switch (c) {
-      case '&':
-        markup += "&amp;";
-        break;
-      case '<':
-        markup += "&lt;";
-        break;
-      case '>':
-        markup += "&gt;";
-        break;
-      case '"':
-        markup += "&quot;";
-        break;
-      default:
-        markup += c;
-    }
+    const bool special = c == '&' || c == '<' || c == '>' || c == '"';
+    markup += !special   ? std::string(1, c)
+              : c == '&' ? "&amp;"
+              : c == '<' ? "&lt;"
+              : c == '>' ? "&gt;"
+                         : "&quot;";
   }
   return markup;
 }

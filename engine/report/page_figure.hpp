@@ -32,7 +32,7 @@ struct Figure {
   /// The invocations of the calls that a window leaves out.
   std::vector<Instant> omitted;
   /// The shrunk history does not account for clients that make none of its calls.
-  bool is_excerpt = false;
+  bool is_shrunk = false;
 };
 
 /// Which lane each client is drawn in. A Jepsen process takes over the lane of one that retired.

@@ -101,7 +101,7 @@ class Drawing {
   std::string all_lanes() {
     const auto before = [&](ValueId a, ValueId b) { return lane_before(history_, a, b); };
     std::map<ValueId, std::vector<const Bar*>, decltype(before)> lanes(before);
-    if (!figure_.is_excerpt && lanes_.count <= most_idle_lanes) {
+    if (!figure_.is_shrunk && lanes_.count <= most_idle_lanes) {
       for (const ValueId client : lanes_.first_clients) lanes[client];
     }
     for (const Bar& bar : layout_.bars) {
@@ -109,7 +109,7 @@ class Drawing {
     }
     std::string markup;
     for (auto& [client, bars] : lanes) markup += lane(client, bars);
-    if (!figure_.is_excerpt && lanes_.count > lanes.size()) {
+    if (!figure_.is_shrunk && lanes_.count > lanes.size()) {
       const std::uint64_t idle = lanes_.count - lanes.size();
       markup += fmt::format("<g class=\"idle\" data-clients=\"{}\">{}</g>\n", idle,
                             add_named_rows(fmt::format("{} idle", idle), row_height));
@@ -168,7 +168,7 @@ class Drawing {
     const int right = layout_.right(bar);
     std::string markup = fmt::format(
         "<g{}><title>{}\nclient {}, {}{}{}</title>",
-        &bar == failing_ && !figure_.is_excerpt ? R"( id="failing")" : "",
+        &bar == failing_ && !figure_.is_shrunk ? R"( id="failing")" : "",
         escaped(call_words(model_, drawn), 300),
         escaped(client_name(history_, history_.client[drawn.call])), history_.place(drawn.call),
         drawn.state.empty() ? "" : "\nstate after it: ", escaped(drawn.state, 300));

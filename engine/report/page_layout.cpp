@@ -1,3 +1,5 @@
+// Spaces the instants of a drawing so that every label fits on its bar.
+
 #include "page_layout.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Pairs the events of the fault injector into stretches of time.
+
 #include "page_nemesis.hpp"
 
 #include <algorithm>

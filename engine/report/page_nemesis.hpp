@@ -1,5 +1,7 @@
 #pragma once
 
+// The faults of a run, as the page draws them.
+
 #include <string>
 #include <vector>
 

@@ -1,3 +1,5 @@
+// Writes the header, the findings and the tables of the lanes page.
+
 #include "page_sections.hpp"
 
 #include <algorithm>
@@ -105,7 +107,7 @@ std::string table_markup(const BoundModel& model, const Figure& figure) {
       "<details{}><summary>The calls as a table</summary><div class=\"rows\"><table>\n"
       "<tr><th>operation<th>client<th>command<th>subject<th>invoked<th>returned<th>answer<th>order"
       "<th>state after\n",
-      figure.is_excerpt && figure.calls.size() <= open_table_rows ? " open" : "");
+      figure.is_shrunk && figure.calls.size() <= open_table_rows ? " open" : "");
   for (const DrawnCall& drawn : figure.calls) {
     const CallId call = drawn.call;
     const bool ends = !drawn.open && history.returned[call] != never;
@@ -131,8 +133,7 @@ std::string table_markup(const BoundModel& model, const Figure& figure) {
 }
 
 std::string grouped_digits(std::uint64_t count) {
-  return count < 1000 ? std::to_string(count)
-                      : fmt::format("{},{:03}", grouped_digits(count / 1000), count % 1000);
+  return fmt::format("{}", fmt::group_digits(count));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+// The stylesheet of the lanes page, for light and dark screens.
+
 #include <string_view>
 
 namespace plumbline::page {

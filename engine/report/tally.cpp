@@ -1,3 +1,5 @@
+// Counts the verdicts of a run, for its summary and its exit status.
+
 #include <fmt/format.h>
 
 #include <plumbline/report.hpp>

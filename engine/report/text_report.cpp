@@ -1,10 +1,14 @@
+// Prints a JSON report as text for a terminal.
+
 #include <algorithm>
 #include <ostream>
 
 #include <fmt/format.h>
 
+#include <plumbline/detail/as_value.hpp>
 #include <plumbline/report.hpp>
 
+#include "explain/words.hpp"
 #include "extent.hpp"
 #include "value/spelling.hpp"
 
@@ -20,10 +24,7 @@ constexpr std::size_t shown_notes = 6;
 /// A value of the report as text for a terminal. A long one loses its middle, since two long values
 /// of an append-only model differ at their ends.
 std::string shown(const Value& value, std::size_t most = phrase_bytes) {
-  std::string text = printable(value.is(Value::Type::string) ? value.text() : to_edn(value));
-  if (text.size() <= most) return text;
-  return text.substr(0, character_start(text, most / 2)) + " ... " +
-         text.substr(character_start(text, text.size() - most / 2));
+  return explaining::abridged(printable(typed::words_of(value)), most);
 }
 
 /// A labelled paragraph, broken at spaces, with its later lines indented.

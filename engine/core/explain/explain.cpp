@@ -1,9 +1,12 @@
+// The stages of an explanation, in order: the failing call, the reason, the mistakes of a harness,
+// and the shrunk history.
+
 #include "explain/explain.hpp"
 
 #include <algorithm>
 
+#include "explain/producers.hpp"
 #include "explain/reason.hpp"
-#include "explain/sources.hpp"
 #include "explain/weakening.hpp"
 #include "explain/words.hpp"
 
@@ -31,13 +34,15 @@ void trim_order(const History& history, CallId failing, std::vector<CallId>& ord
   }
 }
 
-/// Tells the reason again from the excerpt, so that it names only calls that the reader is shown.
-void narrate_excerpt(const Evidence& evidence, const Excerpt& excerpt, Trials& trials,
-                     Explanation& explanation) {
-  const BoundModel& model = excerpt.restarted ? *excerpt.restarted : evidence.model;
+/// Tells the reason again from the counterexample, so that it names only calls that the reader is
+/// shown.
+void narrate_counterexample(const Evidence& evidence, const Counterexample& counterexample,
+                            Trials& trials, Explanation& explanation) {
+  const BoundModel& model = counterexample.restarted ? *counterexample.restarted : evidence.model;
   const CallId failing = evidence.failure.call;
-  const Entries prefix = prefix_ending_in(model.history(), calls_of(excerpt.entries), failing);
-  Decision before = trials.run(model, with_open(excerpt.entries, failing), true);
+  const Entries prefix =
+      prefix_ending_in(model.history(), calls_of(counterexample.entries), failing);
+  Decision before = trials.run(model, with_open(counterexample.entries, failing), true);
   std::vector<CallId>& order = before.order;
   // The order may go on with calls that were invoked too late to matter.
   order.erase(std::find_if(order.begin(), order.end(),
@@ -56,7 +61,7 @@ void narrate_excerpt(const Evidence& evidence, const Excerpt& excerpt, Trials& t
   explanation.conflict.reset();
   give_reason(model, replay, evidence.producers, explanation);
   const std::vector<std::string> states = possible_states(replay, failing);
-  if (excerpt.restarted ||
+  if (counterexample.restarted ||
       std::find_first_of(states.begin(), states.end(), explanation.states.begin(),
                          explanation.states.end()) == states.end()) {
     explanation.reason.insert(0, "In the shrunk history, ");
@@ -64,21 +69,23 @@ void narrate_excerpt(const Evidence& evidence, const Excerpt& excerpt, Trials& t
 }
 
 void add_shrunk(const Evidence& evidence, Trials& trials, Result& result) {
-  const Excerpt excerpt = shrink(evidence, trials);
-  if (excerpt.entries.empty()) return;
-  Shrunk shrunk{.initial = excerpt.initial, .minimal = excerpt.minimal};
-  if (excerpt.restarted) shrunk.initial_words = excerpt.restarted->initial();
-  for (const Entry entry : excerpt.entries) shrunk.calls.push_back(cite(evidence.model, entry));
+  const Counterexample counterexample = shrink(evidence, trials);
+  if (counterexample.entries.empty()) return;
+  Shrunk shrunk{.initial = counterexample.initial, .minimal = counterexample.minimal};
+  if (counterexample.restarted) shrunk.initial_words = counterexample.restarted->initial();
+  for (const Entry entry : counterexample.entries)
+    shrunk.calls.push_back(cite(evidence.model, entry));
   result.explanation->shrunk = std::move(shrunk);
-  if (!excerpt.confirmed) {
+  if (!counterexample.confirmed) {
     result.notes.emplace_back(
         "the shrunk history was tested against the calls near it, but not against all that were "
         "dropped");
   }
-  const bool whole_prefix = excerpt.entries.size() >= evidence.prefix.size();
-  if (whole_prefix && !excerpt.minimal) return;
-  trials.within(evidence.allowance,
-                [&] { narrate_excerpt(evidence, excerpt, trials, *result.explanation); });
+  const bool whole_prefix = counterexample.entries.size() >= evidence.prefix.size();
+  if (whole_prefix && !counterexample.minimal) return;
+  trials.within(evidence.allowance, [&] {
+    narrate_counterexample(evidence, counterexample, trials, *result.explanation);
+  });
 }
 
 void explain_subject(const BoundModel& model, const Options& options, Watch& watch,

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the bare verdict of a violation into an explanation.
+
 #include <plumbline/detail/bound_model.hpp>
 #include <plumbline/detail/watch.hpp>
 #include <plumbline/options.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The first stage of an explanation: where the history stops being linearizable.
+
 #include <optional>
 #include <vector>
 

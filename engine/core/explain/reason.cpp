@@ -1,3 +1,5 @@
+// Reads the reason for a violation off one replayed order.
+
 #include "explain/reason.hpp"
 
 #include <algorithm>

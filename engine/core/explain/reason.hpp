@@ -1,5 +1,7 @@
 #pragma once
 
+// Sentences that say why the failing call fails.
+
 #include <span>
 #include <string>
 #include <vector>

@@ -1,3 +1,5 @@
+// Follows an order through the exact states of a model, and finds short ways between them.
+
 #include "explain/replay.hpp"
 
 #include <algorithm>

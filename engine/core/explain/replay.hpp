@@ -1,5 +1,7 @@
 #pragma once
 
+// The states that the real model goes through along an order. Reasons and pages are told from them.
+
 #include <cstddef>
 #include <optional>
 #include <span>

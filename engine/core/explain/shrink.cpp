@@ -1,13 +1,12 @@
-// Trials over a whole prefix are slow, so an excerpt is first sought in a small scope around the
-// failure. One trial then tells whether it also fails with all other calls put back. If it does, it
-// is minimal there too, since more optional calls only make dropping harder. If not, the scope
-// grows.
+// Trials over a whole prefix are slow, so a counterexample is first sought in a small scope around
+// the failure. One trial then tells whether it also fails with all other calls put back. If it
+// does, it is minimal there too, since more optional calls only make dropping harder. If not, the
+// scope grows.
 
 #include "explain/shrink.hpp"
 
 #include <algorithm>
 #include <iterator>
-#include <unordered_set>
 
 #include "explain/weakening.hpp"
 
@@ -16,11 +15,12 @@ namespace {
 
 /// How many calls before the failing one a scope holds, in turn.
 constexpr std::size_t scope_widths[] = {8, 64, 1024};
-/// A state may stand for the prefix if the excerpt would otherwise be longer than this.
+/// A state may stand for the prefix if the counterexample would otherwise be longer than this.
 constexpr std::size_t readable_calls = 12;
 /// A model accumulates if it takes more calls than this to rebuild a state.
 constexpr std::size_t long_support = 24;
-/// Up to this many calls, an excerpt that is not confirmed is given up for a larger one that is.
+/// Up to this many calls, a counterexample that is not confirmed is given up for a larger one that
+/// is.
 constexpr std::size_t affordable_prefix = 4096;
 
 class Shrinker {
@@ -34,7 +34,7 @@ class Shrinker {
                                                                           : nullptr),
         trials_(trials) {}
 
-  Excerpt shrink() {
+  Counterexample shrink() {
     const Failure& failure = evidence_.failure;
     const bool container = has_elements(model_, evidence_.prefix);
     const bool may_restart = replay_ != nullptr && lacks_plain_states();
@@ -67,37 +67,38 @@ class Shrinker {
     offer(std::exchange(unfinished_, {}));
   }
 
-  void offer(Excerpt excerpt) {
-    if (excerpt.entries.empty()) return;
-    const auto rank = [](const Excerpt& one) {
+  void offer(Counterexample counterexample) {
+    if (counterexample.entries.empty()) return;
+    const auto rank = [](const Counterexample& one) {
       return one.entries.size() + (one.confirmed ? 0 : affordable_prefix);
     };
-    if (best_.entries.empty() || rank(excerpt) < rank(best_)) best_ = std::move(excerpt);
+    if (best_.entries.empty() || rank(counterexample) < rank(best_))
+      best_ = std::move(counterexample);
   }
 
-  void cut_whole(const Scope& scope, Excerpt blank) {
+  void cut_whole(const Scope& scope, Counterexample blank) {
     unfinished_ = std::move(blank);
-    cut_excerpt(scope, trials_, unfinished_);
+    minimise(scope, trials_, unfinished_);
     offer(std::exchange(unfinished_, {}));
   }
 
-  /// Whether shrinking is over once an excerpt has been sought among these calls.
+  /// Whether shrinking is over once a counterexample has been sought among these calls.
   bool cut_among(std::vector<CallId> calls) {
     calls.insert(calls.end(), evidence_.producers.begin(), evidence_.producers.end());
     calls.push_back(failing_);
     std::sort(calls.begin(), calls.end());
     calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
     unfinished_ = {.confirmed = false};
-    if (!cut_excerpt({model_, failing_, prefix_ending_in(history_, calls, failing_), calls},
-                     trials_, unfinished_)) {
+    if (!minimise({model_, failing_, prefix_ending_in(history_, calls, failing_), calls}, trials_,
+                  unfinished_)) {
       return false;
     }
     const Decision in_full =
         decide_in_background(model_, unfinished_.entries, evidence_.calls, trials_);
-    Excerpt excerpt = std::exchange(unfinished_, {});
+    Counterexample counterexample = std::exchange(unfinished_, {});
     if (explained(in_full)) return false;
-    excerpt.confirmed = refuted(in_full);
-    offer(std::move(excerpt));
+    counterexample.confirmed = refuted(in_full);
+    offer(std::move(counterexample));
     return refuted(in_full) || evidence_.prefix.size() > affordable_prefix;
   }
 
@@ -140,28 +141,6 @@ class Shrinker {
     return positions;
   }
 
-  /// Suspects among the elements that no call in flight touches. The fault that the whole history
-  /// showed may be a later one, and a refutation that must allow for open removals names many.
-  std::vector<CallId> settled_suspects() {
-    std::unordered_set<ValueId> unsettled;
-    for (const CallId call : open_calls()) {
-      if (history_.status[call] == Status::ok) unsettled.insert(element_of(call));
-    }
-    unsettled.erase(element_of(failing_));
-    unsettled.erase(absent);
-    Entries settled = evidence_.prefix;
-    std::erase_if(settled, [&](Entry entry) {
-      return (entry.role == Role::open && history_.status[entry.call] == Status::ok &&
-              element_of(entry.call) == absent) ||
-             unsettled.contains(element_of(entry.call));
-    });
-    return trials_.run(model_, settled).suspects;
-  }
-
-  [[nodiscard]] ValueId element_of(CallId call) const {
-    return model_.element(entry_of(history_, call));
-  }
-
   /// The scope is the elements of the suspects, then also of the open calls and the latest ones.
   bool cut_by_elements() {
     std::vector<CallId> chosen = evidence_.failure.suspects;
@@ -171,10 +150,6 @@ class Shrinker {
       return cut_among(calls_on_elements_of(model_, chosen, evidence_.calls));
     };
     if (cut()) return true;
-    chosen = settled_suspects();
-    if (cut()) return true;
-    chosen.insert(chosen.end(), evidence_.failure.suspects.begin(),
-                  evidence_.failure.suspects.end());
     const std::vector<CallId> open = open_calls();
     chosen.insert(chosen.end(), open.begin(), open.end());
     for (const std::size_t width : scope_widths) {
@@ -219,7 +194,7 @@ class Shrinker {
 
   void cut_from_state() {
     const std::size_t position = restart_position();
-    Excerpt blank{.initial = replay_->machine().to_value(replay_->state(position))};
+    Counterexample blank{.initial = replay_->machine().to_value(replay_->state(position))};
     if (position == 0 || !blank.initial) return;
     const std::shared_ptr<const BoundModel> model = model_.starting_from(*blank.initial);
     if (!model) return;
@@ -239,13 +214,13 @@ class Shrinker {
   CallId failing_;
   Replay* replay_;
   Trials& trials_;
-  Excerpt best_;
-  Excerpt unfinished_;
+  Counterexample best_;
+  Counterexample unfinished_;
 };
 
 }  // namespace
 
-Excerpt shrink(const Evidence& evidence, Trials& trials) {
+Counterexample shrink(const Evidence& evidence, Trials& trials) {
   return Shrinker(evidence, trials).shrink();
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+// Finds a few calls that show a violation by themselves.
+
 #include <span>
 
-#include "explain/excerpt.hpp"
+#include "explain/counterexample.hpp"
 #include "explain/failing.hpp"
 #include "explain/replay.hpp"
 
@@ -21,8 +23,8 @@ struct Evidence {
   Allowance allowance;  ///< for each stage
 };
 
-/// The smallest excerpt that the trials find. At worst it is the whole prefix, or has no entries if
-/// that is long.
-Excerpt shrink(const Evidence& evidence, Trials& trials);
+/// The smallest counterexample that the trials find. At worst it is the whole prefix, or has no
+/// entries if that is long.
+Counterexample shrink(const Evidence& evidence, Trials& trials);
 
 }  // namespace plumbline::explaining

@@ -1,3 +1,5 @@
+// Each way of leaving calls out has its argument above it.
+
 #include "explain/weakening.hpp"
 
 #include <algorithm>
@@ -6,7 +8,6 @@
 #include <utility>
 
 #include "model/executor.hpp"
-#include "search/tabulation.hpp"
 
 namespace plumbline::explaining {
 namespace {
@@ -16,8 +17,6 @@ constexpr Instant dawn = std::numeric_limits<Instant>::min();
 constexpr std::size_t not_worth_sifting = 16;
 /// A model that names no element for this many calls is taken to have none.
 constexpr std::size_t element_sample = 1024;
-constexpr std::size_t most_tabulated_kinds = 4096;
-constexpr std::size_t cells_a_kind = 65;
 
 /// Entries with what is known of each.
 struct Described {
@@ -62,26 +61,6 @@ UsefulTime useful_time(const History& history, const Described& calls) {
     }
   }
   return time;
-}
-
-/// The facts about the loaded kinds, with those that a table of a few states proves.
-std::vector<Kind> proven_facts(Executor& executor, std::span<const KindId> kinds) {
-  const auto declared = executor.kinds();
-  std::vector<bool> listed(declared.size());
-  std::vector<Interval> one_of_each;
-  for (const KindId kind : kinds) {
-    if (!listed[kind]) one_of_each.push_back({0, 0, kind, kind, Role::mandatory});
-    listed[kind] = true;
-    if (one_of_each.size() > most_tabulated_kinds) return {declared.begin(), declared.end()};
-  }
-  Timeline timeline;
-  timeline.build(one_of_each, declared, {});
-  Successors starts;
-  executor.machine().start(starts);
-  Tabulation table;
-  const bool learned = table.advance(executor, timeline, starts, cells_a_kind * one_of_each.size());
-  const auto facts = learned ? table.kinds() : declared;
-  return {facts.begin(), facts.end()};
 }
 
 // Deleting all the calls on one element keeps an order valid, so an element that no mandatory call
@@ -184,22 +163,16 @@ Entries without_irrelevant(const BoundModel& model, Entries entries, Trials& tri
   std::copy_if(entries.begin(), entries.end(), std::back_inserter(required),
                [](Entry entry) { return entry.role == Role::mandatory; });
   auto kinds = executor.load(required, Fidelity::exact);
-  UsefulTime time = useful_time(history, {required, kinds, executor.kinds()});
+  const UsefulTime time = useful_time(history, {required, kinds, executor.kinds()});
   std::erase_if(entries, [&](Entry entry) { return time.excludes(history, entry); });
   if (entries.size() <= not_worth_sifting) return entries;
 
   trials.charge(entries.size());
   kinds = executor.load(entries, Fidelity::exact);
-  const std::vector<Kind> facts = proven_facts(executor, kinds);
-  const Described calls{entries, kinds, facts};
-  time = useful_time(history, calls);
-  const std::vector<bool> useful = useful_kinds(calls);
+  const std::vector<bool> useful = useful_kinds({entries, kinds, executor.kinds()});
   Entries kept;
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].role == Role::mandatory ||
-        (useful[kinds[i]] && !time.excludes(history, entries[i]))) {
-      kept.push_back(entries[i]);
-    }
+    if (entries[i].role == Role::mandatory || useful[kinds[i]]) kept.push_back(entries[i]);
   }
   return kept;
 }

@@ -1,11 +1,12 @@
 #pragma once
 
+// Changes under which valid calls stay valid, so that whatever still fails proves the original.
+
 #include <span>
 #include <vector>
 
 #include "explain/trials.hpp"
 
-// Changes under which valid calls stay valid, so that whatever still fails proves the original.
 namespace plumbline::explaining {
 
 /// The calls as they stood when `last` returned: those invoked later are gone, and those in flight

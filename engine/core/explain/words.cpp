@@ -1,8 +1,12 @@
+// Abridges texts and cites calls.
+
 #include "explain/words.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
+
+#include <plumbline/detail/as_value.hpp>
 
 #include "value/spelling.hpp"
 
@@ -22,8 +26,7 @@ std::string around(std::string_view text, std::size_t place) {
 }
 
 std::string client_name(const History& history, ValueId client) {
-  const Value name = history.values.value(client);
-  return name.is(Value::Type::string) ? name.text() : to_edn(name);
+  return typed::words_of(history.values.value(client));
 }
 
 CitedCall cite(const BoundModel& model, Entry entry) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// How explanations and reports put calls and long texts into words.
+
 #include <cstddef>
 #include <string>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Which calls wrote what another call saw.
+
 #include <span>
 #include <vector>
 
@@ -9,7 +11,7 @@ namespace plumbline::explaining {
 
 /// The calls that produce something of what `observer` saw, in ascending order: of those invoked
 /// before it returned, the latest with each operation and input; failing that, the first invoked
-/// too late. Where the model does not say, a call counts if it alone makes the observer legal.
+/// too late. There are none if the model does not say.
 std::vector<CallId> producers_of(const BoundModel& model, CallId observer,
                                  std::span<const CallId> calls, Trials& trials);
 

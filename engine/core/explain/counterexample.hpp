@@ -1,5 +1,7 @@
 #pragma once
 
+// Shrinks some calls that fail until none of them can go.
+
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,7 +12,7 @@
 namespace plumbline::explaining {
 
 /// Some calls that are a violation alone, and linearizable once the failing one is open.
-struct Excerpt {
+struct Counterexample {
   Entries entries;
   /// If a state stands for the earlier calls: that state, and the model that starts in it.
   std::optional<Value> initial;
@@ -21,13 +23,14 @@ struct Excerpt {
   bool confirmed = true;
 };
 
-/// The calls among which an excerpt is sought.
+/// The calls among which a counterexample is sought.
 struct Scope {
   const BoundModel& model;
   CallId failing;
   /// Part of the prefix that the failing call ends.
   Entries entries;
-  /// The calls that an excerpt must fail with when they are put back; at least those of `entries`.
+  /// The calls that a counterexample must fail with when they are put back; at least those of
+  /// `entries`.
   std::span<const CallId> background;
   /// If the entries are already known to fail at the failing call: an order of what comes before.
   const std::vector<CallId>* order = nullptr;
@@ -37,8 +40,9 @@ struct Scope {
 Decision decide_in_background(const BoundModel& model, std::span<const Entry> kept,
                               std::span<const CallId> background, Trials& trials);
 
-/// Finds a minimal excerpt of a scope. Returns false if the scope is not shown to fail at its
-/// failing call. `excerpt` is kept up to date, so that it is of use if the trials are interrupted.
-bool cut_excerpt(const Scope& scope, Trials& trials, Excerpt& excerpt);
+/// Finds a minimal counterexample of a scope. Returns false if the scope is not shown to fail at
+/// its failing call. `counterexample` is kept up to date, so that it is of use if the trials are
+/// interrupted.
+bool minimise(const Scope& scope, Trials& trials, Counterexample& counterexample);
 
 }  // namespace plumbline::explaining

@@ -3,14 +3,14 @@
 // alone: a read may have lost its write. The order that explains everything before the failing
 // call supplies what is missing. Last, whatever can still go is dropped.
 
-#include "explain/excerpt.hpp"
+#include "explain/counterexample.hpp"
 
 #include <algorithm>
 #include <map>
 #include <unordered_set>
 
+#include "explain/producers.hpp"
 #include "explain/replay.hpp"
-#include "explain/sources.hpp"
 #include "explain/weakening.hpp"
 
 namespace plumbline::explaining {
@@ -20,14 +20,14 @@ bool holds_call(std::span<const CallId> ascending, CallId call) {
   return std::binary_search(ascending.begin(), ascending.end(), call);
 }
 
-class ExcerptCutter {
+class Minimiser {
  public:
-  ExcerptCutter(const Scope& scope, Trials& trials, Excerpt& excerpt)
+  Minimiser(const Scope& scope, Trials& trials, Counterexample& counterexample)
       : scope_(scope),
         model_(scope.model),
         history_(scope.model.history()),
         trials_(trials),
-        excerpt_(excerpt) {}
+        counterexample_(counterexample) {}
 
   bool cut() {
     Decision before;
@@ -35,14 +35,14 @@ class ExcerptCutter {
       before = trials_.run(model_, with_open(scope_.entries, scope_.failing), true);
       if (!explained(before) || !refuted(trials_.run(model_, scope_.entries))) return false;
     }
-    excerpt_.entries = scope_.entries;
+    counterexample_.entries = scope_.entries;
     if (has_elements(model_, scope_.entries)) {
       keep_needed_elements();
     } else {
       keep_needed_steps(scope_.order != nullptr ? *scope_.order : before.order);
     }
     add_late_producer();
-    if (answer_can_arise(excerpt_.entries)) {
+    if (answer_can_arise(counterexample_.entries)) {
       answer_must_arise_ = true;
       pinned_.clear();
     }
@@ -128,7 +128,8 @@ class ExcerptCutter {
     kept.insert(kept.end(), pinned_.begin(), pinned_.end());
     for (const std::size_t p : replay.support(required)) kept.push_back(replay.order()[p]);
     std::sort(kept.begin(), kept.end());
-    std::erase_if(excerpt_.entries, [&](Entry entry) { return !holds_call(kept, entry.call); });
+    std::erase_if(counterexample_.entries,
+                  [&](Entry entry) { return !holds_call(kept, entry.call); });
   }
 
   /// In a container the calls on the core's elements need no others. And as long as each element
@@ -139,12 +140,12 @@ class ExcerptCutter {
     for (const auto& calls : {find_core(), pinned_}) {
       for (const CallId call : calls) needed.insert(model_.element(entry_of(history_, call)));
     }
-    std::erase_if(excerpt_.entries,
+    std::erase_if(counterexample_.entries,
                   [&](Entry entry) { return !needed.contains(model_.element(entry)); });
 
     std::map<ValueId, Entries> calls_on;
     std::vector<ValueId> elements;
-    for (const Entry entry : excerpt_.entries) {
+    for (const Entry entry : counterexample_.entries) {
       const ValueId element = model_.element(entry_of(history_, entry.call));
       if (element != absent && !calls_on.contains(element)) elements.push_back(element);
       calls_on[element].push_back(entry);
@@ -156,7 +157,7 @@ class ExcerptCutter {
   void add_late_producer() {
     if (pinned_.empty() || history_.invoked[pinned_[0]] <= history_.returned[scope_.failing])
       return;
-    Entries& entries = excerpt_.entries;
+    Entries& entries = counterexample_.entries;
     entries.insert(std::partition_point(entries.begin(), entries.end(),
                                         [&](Entry entry) { return entry.call < pinned_[0]; }),
                    {pinned_[0], Role::open});
@@ -164,13 +165,13 @@ class ExcerptCutter {
 
   /// Calls that the cut made open get their answers back, wherever the rest explains them.
   void restore_answers() {
-    for (std::size_t i = 0; i < excerpt_.entries.size(); ++i) {
-      const Entry entry = excerpt_.entries[i];
+    for (std::size_t i = 0; i < counterexample_.entries.size(); ++i) {
+      const Entry entry = counterexample_.entries[i];
       if (entry.role != Role::open || history_.status[entry.call] != Status::ok) continue;
-      Entries answered = excerpt_.entries;
+      Entries answered = counterexample_.entries;
       answered[i].role = Role::mandatory;
       if (only_the_answer_fails(answered) && (!answer_must_arise_ || answer_can_arise(answered))) {
-        excerpt_.entries = std::move(answered);
+        counterexample_.entries = std::move(answered);
       }
     }
   }
@@ -190,43 +191,43 @@ class ExcerptCutter {
 
   /// The cheap tests come first. Failing in the background implies failing alone.
   bool try_dropping(std::span<const Entry> unwanted) {
-    Entries rest = excerpt_.entries;
+    Entries rest = counterexample_.entries;
     std::erase_if(rest, [&](Entry entry) {
       return entry.call != scope_.failing && !holds_call(pinned_, entry.call) &&
              std::binary_search(unwanted.begin(), unwanted.end(), entry, by_call);
     });
-    if (rest.size() == excerpt_.entries.size() || !only_the_answer_fails(rest) ||
+    if (rest.size() == counterexample_.entries.size() || !only_the_answer_fails(rest) ||
         !refuted(trials_.run(model_, rest)) || (answer_must_arise_ && !answer_can_arise(rest)) ||
         !refuted(decide_in_background(model_, rest, scope_.background, trials_))) {
       return false;
     }
-    excerpt_.entries = std::move(rest);
+    counterexample_.entries = std::move(rest);
     return true;
   }
 
   bool try_dropping(std::size_t begin, std::size_t count) {
-    const std::span<const Entry> entries = excerpt_.entries;
+    const std::span<const Entry> entries = counterexample_.entries;
     return try_dropping(entries.subspan(begin, std::min(count, entries.size() - begin)));
   }
 
   /// Halves, quarters and so on, and then single calls until none goes.
   void drop_what_can_go() {
-    for (std::size_t run = excerpt_.entries.size() / 2; run > 1; run = (run + 1) / 2) {
-      for (std::size_t begin = 0; begin + 1 < excerpt_.entries.size();) {
+    for (std::size_t run = counterexample_.entries.size() / 2; run > 1; run = (run + 1) / 2) {
+      for (std::size_t begin = 0; begin + 1 < counterexample_.entries.size();) {
         if (!try_dropping(begin, run)) begin += run;
       }
     }
     for (bool dropped = true; dropped;) {
       const std::size_t abandoned = trials_.abandoned();
       dropped = false;
-      for (std::size_t i = 0; i < excerpt_.entries.size();) {
+      for (std::size_t i = 0; i < counterexample_.entries.size();) {
         if (try_dropping(i, 1)) {
           dropped = true;
         } else {
           ++i;
         }
       }
-      if (!dropped) excerpt_.minimal = trials_.abandoned() == abandoned;
+      if (!dropped) counterexample_.minimal = trials_.abandoned() == abandoned;
     }
   }
 
@@ -234,7 +235,7 @@ class ExcerptCutter {
   const BoundModel& model_;
   const History& history_;
   Trials& trials_;
-  Excerpt& excerpt_;
+  Counterexample& counterexample_;
   /// What the failing call saw stays in one of two ways: some of the calls must be able to bring
   /// its answer about or, if none can, its producers are never dropped.
   bool answer_must_arise_ = false;
@@ -266,8 +267,8 @@ Decision decide_in_background(const BoundModel& model, std::span<const Entry> ke
   return refuted(second) ? second : decision;
 }
 
-bool cut_excerpt(const Scope& scope, Trials& trials, Excerpt& excerpt) {
-  return ExcerptCutter(scope, trials, excerpt).cut();
+bool minimise(const Scope& scope, Trials& trials, Counterexample& counterexample) {
+  return Minimiser(scope, trials, counterexample).cut();
 }
 
 }  // namespace plumbline::explaining
