@@ -35,6 +35,7 @@ exploring::Options read_exploration(const Arguments& arguments) {
   options.ess_subset = arguments.has("--ess-subset");
   options.ltl = arguments.text("--ltl").value_or("");
   if (arguments.has("--ltl") && options.ltl.empty()) refuse_usage("--ltl needs a formula");
+  options.view_timeout = arguments.seconds("--view-timeout").value_or(options.view_timeout);
   options.threads = arguments.count("--jobs", 1, 4096).value_or(0);
   options.independent_targets = options.threads > 1;
   options.cancel = &cancel_on_interrupt_or_hangup();
@@ -51,7 +52,7 @@ std::optional<exploring::Concurrency> read_concurrency(const Arguments& argument
     }
     return std::nullopt;
   }
-  for (const char* flag : {"--restart-every", "--steps", "--jobs"}) {
+  for (const char* flag : {"--restart-every", "--steps", "--jobs", "--view-timeout"}) {
     arguments.forbid_together("--clients", flag);
   }
   exploring::Concurrency concurrency;
@@ -92,11 +93,12 @@ Verb explore_verb() {
       {"--steps", "N", "Commands in a sequence (default: 60)"},
       {"--seed", "N", "Run this seed only"},
       {"--restart-every", "N", "Restart the target after every N commands"},
-      {"--allow-excluded", "", "Pass even if commands or outcomes had to be left out"},
+      {"--allow-excluded", "", "Pass even if commands, outcomes or invariants had to be left out"},
       {"--ess-subset", "", "Leave out whatever ESS's own explorers leave out"},
       {"--ltl", "FORMULA", "The states of each row must keep this formula"},
       {"--jobs", "N", "Run up to N sequences at once, on target processes that share nothing"},
       {"--target-timeout", "SECONDS", "For each answer (default: 30)"},
+      {"--view-timeout", "SECONDS", "For an eventual view to catch up (default: 2)"},
       {"--clients", "N", "Interleave N clients, or 2 to 4 for 0, and check each history"},
       {"--calls", "N", "Calls for each client (default: 3)"},
       {"--inject", "", "Add the retries, lost answers and redeliveries that are declared"},

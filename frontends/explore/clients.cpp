@@ -38,13 +38,13 @@ Value with_portable_numbers(const Value& value) {
 
 /// False for an input that breaks a constraint, leaves a guard undecided or passes two accepting
 /// guards. No one answer can be demanded for it, so the call is recorded without it.
-bool has_one_answer(const Plan& plan, const Move& move, const Value& input) {
+bool has_one_answer(const Plan& plan, const Move& move, const Value& input, const Value& now) {
   const ess::Command& command = *plan.commands[move.command].command;
   if (!conform(plan.system, command.input, input)) return false;
   int accepted = 0;
   for (const ess::Outcome& outcome : command.outcomes) {
-    const ess::Truth truth = evaluate(
-        outcome.condition.input, {.input = move.input, .caller = move.caller, .now = &plan.now});
+    const ess::Truth truth = evaluate(outcome.condition.input,
+                                      {.input = move.input, .caller = move.caller, .now = &now});
     if (truth == ess::Truth::unknown) return false;
     const bool accepts = outcome.condition.kind == ess::Condition::Kind::when && !outcome.error;
     accepted += accepts && truth == ess::Truth::yes ? 1 : 0;
@@ -68,8 +68,9 @@ const ess::Outcome* creation_in(const ess::Command& command, const Answer& answe
   return creates ? &command.outcomes[outcome] : nullptr;
 }
 
-Clients::Clients(const Plan& plan, Target& target, std::size_t count, ConcurrentExploration& result)
-    : plan_(plan), target_(target), tokens_(count), result_(result) {
+Clients::Clients(const Plan& plan, Target& target, std::size_t count, Value now,
+                 ConcurrentExploration& result)
+    : plan_(plan), target_(target), now_(std::move(now)), tokens_(count), result_(result) {
   while (clients_.size() < count) clients_.push_back(recorder_.client());
 }
 
@@ -115,8 +116,8 @@ Flight Clients::invoke(std::size_t client, const Task& task, const Attempt* orig
   fill_request(plan_, task.move, request);
   EssRequest detail;
   if (original != nullptr) detail.retry_of = original->invoked;
-  if (planned.reads_clock) detail.decision_time = plan_.now;
-  const bool recordable = has_one_answer(plan_, task.move, request.input) &&
+  if (planned.reads_clock) detail.decision_time = now_;
+  const bool recordable = has_one_answer(plan_, task.move, request.input, now_) &&
                           with_portable_numbers(request.input) == request.input;
   Flight flight{&task, client,
                 clients_[client].invoke(request.command, recordable ? request.input : Value(),

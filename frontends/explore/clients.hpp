@@ -53,7 +53,8 @@ struct Attempt {
 class Clients {
  public:
   /// What the target does not support, and what is injected, goes into `result`.
-  Clients(const Plan& plan, Target& target, std::size_t count, ConcurrentExploration& result);
+  Clients(const Plan& plan, Target& target, std::size_t count, Value now,
+          ConcurrentExploration& result);
 
   Flight invoke(std::size_t client, const Task& task, const Attempt* original = nullptr);
   /// Returns the answer to a command, if it gave one.
@@ -71,6 +72,7 @@ class Clients {
 
   const Plan& plan_;
   Target& target_;
+  Value now_;
   Recorder recorder_;
   std::vector<Recorder::Client> clients_;
   std::vector<std::string> tokens_;

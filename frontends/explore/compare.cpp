@@ -163,8 +163,9 @@ Value published_identity(const ess::System& system, const ess::Outcome& outcome,
   return {};
 }
 
-ExpectedView::ExpectedView(const Plan& plan, const ViewPlan& planned, const ess::Store& store)
+ExpectedView::ExpectedView(const Plan& plan, const ViewPlan& planned, const Population& population)
     : plan_(plan), view_(*planned.view), identity_column_(planned.identity_column) {
+  const ess::Store& store = population.store;
   if (view_.aggregates) {
     ess::ViewAnswer answer = ess::query(plan.system, store, view_);
     known_ = !answer.undetermined;
@@ -177,7 +178,7 @@ ExpectedView::ExpectedView(const Plan& plan, const ViewPlan& planned, const ess:
     }
     return;
   }
-  ess::Scope scope{.now = &plan.now, .absent_is_comparable = true};
+  ess::Scope scope{.now = &population.now, .absent_is_comparable = true};
   if (identity_column_ != none) shown_.reserve(store.rows(view_.entity).size());
   for (const ess::Row& row : store.rows(view_.entity)) {
     scope.row = row;

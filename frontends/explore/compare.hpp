@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "plan.hpp"
+#include "draw.hpp"
 
 namespace plumbline::exploring {
 
@@ -16,6 +16,7 @@ struct Disagreement {
   /// As in Failure.
   Value formula;
   std::string formula_text;
+  bool polled = false;  ///< an eventual view still differed when the explorer stopped waiting
 };
 using Finding = std::optional<Disagreement>;
 
@@ -30,7 +31,7 @@ Value published_identity(const ess::System& system, const ess::Outcome& outcome,
 /// What a view must hold in one state of the model.
 class ExpectedView {
  public:
-  ExpectedView(const Plan& plan, const ViewPlan& planned, const ess::Store& store);
+  ExpectedView(const Plan& plan, const ViewPlan& planned, const Population& population);
 
   /// False if the model cannot tell which rows there are.
   [[nodiscard]] bool known() const { return known_; }

@@ -94,13 +94,19 @@ class Drawer {
     }
   }
 
-  /// An hour or more from any edge, so that the target's own clock decides as ours does.
+  /// A timestamp near one of the instants that the command's guards name, and too near none.
   std::int64_t instant(const Shape& shape) {
     if (shape.pool.empty()) return start_of_2020 + random_.between(0, 86'399);
-    const std::int64_t edge =
-        ess::parse_instant(plan_.now.text())->integer() + random_.pick(shape.pool).integer();
-    const std::int64_t distance = random_.between(3600, 86'400);
-    return random_.chance(0.5) ? edge - distance : edge + distance;
+    for (int i = 0; i < draw_attempts; ++i) {
+      std::int64_t offset = random_.pick(shape.pool).integer();
+      const std::int64_t distance = random_.between(clock_margin, 86'400);
+      offset += random_.chance(0.5) ? -distance : distance;
+      const auto edge = plan_.now_offsets.upper_bound(offset - clock_margin);
+      if (edge == plan_.now_offsets.end() || *edge >= offset + clock_margin) {
+        return population_.began + offset;
+      }
+    }
+    return population_.began + *plan_.now_offsets.rbegin() + clock_margin;
   }
 
   std::optional<Value> part(const Shape& shape, std::size_t position) {

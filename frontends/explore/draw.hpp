@@ -28,12 +28,18 @@ struct Move {
   Index external = none;  ///< the outcome that is arranged, or that a repeated request must give
 };
 
-/// The rows that a draw may name.
+/// What the model knows in one scenario: the rows that a draw may name, and the time.
 struct Population {
-  explicit Population(const ess::System& system) : store(system), deleted(system.entities.size()) {}
+  Population(const ess::System& system, std::int64_t seconds)
+      : store(system),
+        deleted(system.entities.size()),
+        began(seconds),
+        now(ess::format_instant(seconds)) {}
 
   ess::Store store;
   std::vector<std::vector<Value>> deleted;  ///< identities, by entity
+  std::int64_t began;                       ///< in seconds since 1970
+  Value now;                                ///< the same instant, as guards read it
 };
 
 /// Draws an input exactly as ESS's explorers do, where they can. Gives nothing if the command needs

@@ -38,7 +38,8 @@ bool attempt_move(const Plan& plan, Sequence& sequence, std::vector<Index>& incl
 Trace run_sequence(const Plan& plan, const MakeTarget& make_target, std::uint64_t seed,
                    Findings& findings) {
   const Options& options = plan.options;
-  Sequence sequence(plan, make_target, "explore/seed-" + std::to_string(seed), findings);
+  Sequence sequence(plan, make_target, "explore/seed-" + std::to_string(seed),
+                    {plan.read_clock(), options.view_timeout}, findings);
   ++findings.sequences;
   Mulberry32 random(seed);
   std::vector<Index> included = plan.included;
@@ -47,6 +48,10 @@ Trace run_sequence(const Plan& plan, const MakeTarget& make_target, std::uint64_
   for (std::uint64_t attempt = 0, sent = 0;
        !sequence.failed() && (sent < options.steps || restart_pending); ++attempt) {
     require_not_cancelled(options.cancel);
+    if (plan.is_outdated(sequence.population().began)) {
+      findings.exhausted.insert(outdated_note);
+      break;
+    }
     if (included.empty() || attempt / attempts_a_step == options.steps) {
       ++findings.short_sequences;
       break;

@@ -48,16 +48,21 @@ void sort_out_outcomes(const CommandPlan& planned, const Findings& findings, Exp
   }
 }
 
-std::vector<std::string> problems_of(const Exploration& result, bool allow_excluded) {
+std::vector<std::string> problems_of(const Exploration& result, const Findings& findings,
+                                     const Options& options) {
   std::vector<std::string> problems;
   const auto count = [&](std::size_t many, std::string_view what) {
     if (many > 0) problems.push_back(fmt::format("{} {}", many, what));
   };
   if (result.failure) {
-    problems.push_back(fmt::format("seed {}: {}", result.failure->seed, result.failure->message));
+    // A failure ends the run, so what the run did not get to is no problem of its own.
+    return {fmt::format("seed {}: {}", result.failure->seed, result.failure->message)};
   }
   count(result.unreached.size(), "outcome(s) were never reached");
-  if (!allow_excluded) {
+  if (!options.allow_excluded) {
+    if (!options.ess_subset) {
+      count(findings.unchecked_invariants.size(), "invariant(s) could not be evaluated");
+    }
     count(result.excluded_outcomes.size(), "outcome(s) were excluded");
     count(result.refused.size(), "time(s) the target refused a command in some state");
     count(std::count_if(result.external.begin(), result.external.end(),
@@ -88,6 +93,7 @@ void Findings::add(Findings later) {
   for (const auto& [key, repeated] : later.refusals) refusals[key].count += repeated.count;
   excluded.merge(later.excluded);
   undetermined.merge(later.undetermined);
+  unchecked_invariants.merge(later.unchecked_invariants);
   ambiguous.merge(later.ambiguous);
   exhausted.merge(later.exhausted);
 }
@@ -114,6 +120,7 @@ Exploration summarize(const Plan& plan, Findings findings, std::optional<Failure
   for (const ess::Entity& entity : plan.system.entities) {
     for (const ess::Guard& invariant : entity.invariants) {
       if (invariant.unusable.empty()) continue;
+      findings.unchecked_invariants.insert(&invariant);
       findings.undetermined.insert(fmt::format("{}: the invariant `{}` is not checked: {}",
                                                entity.name, invariant.text, invariant.unusable));
     }
@@ -128,7 +135,7 @@ Exploration summarize(const Plan& plan, Findings findings, std::optional<Failure
   if (plan.options.restart_every > 0) {
     result.restarts = {plan.options.restart_every, findings.restarts, findings.restart_unsupported};
   }
-  result.problems = problems_of(result, plan.options.allow_excluded);
+  result.problems = problems_of(result, findings, plan.options);
   return result;
 }
 

@@ -30,6 +30,7 @@ struct Findings {
   std::map<std::pair<std::string, std::string>, Refused> refusals;  ///< by command and state
   std::map<std::string, std::string> excluded;                      ///< commands and views
   std::set<std::string> undetermined;
+  std::set<const ess::Guard*> unchecked_invariants;  ///< those that some row left undecided
   std::set<std::string> ambiguous;
   std::set<std::string> exhausted;
 };

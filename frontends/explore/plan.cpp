@@ -1,6 +1,7 @@
 #include "plan.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <ctime>
 #include <filesystem>
 
@@ -184,15 +185,23 @@ Plan::Plan(const Options& given, Mode mode)
   if (options.seeds == 0 || options.steps == 0) {
     throw Refusal("explore.options", "`seeds` and `steps` must be at least 1");
   }
-  const std::optional<Value> seconds =
-      options.now.empty() ? Value(std::time(nullptr)) : ess::parse_instant(options.now);
-  if (!seconds || !seconds->is(Value::Type::integer)) {
-    throw Refusal("explore.options", "`now` must be a whole second, such as 2030-01-01T00:00:00Z");
+  if (!options.now.empty()) {
+    const std::optional<Value> seconds = ess::parse_instant(options.now);
+    if (!seconds || !seconds->is(Value::Type::integer)) {
+      throw Refusal("explore.options",
+                    "`now` must be a whole second, such as 2030-01-01T00:00:00Z");
+    }
+    fixed_now = seconds->integer();
   }
-  now = ess::format_instant(*seconds);
   for (const ess::Command* command : sorted_by_name(system.commands)) {
     CommandPlan planned{.command = command, .first_outcome = outcomes};
     outcomes += command->outcomes.size();
+    for (const ess::Outcome& outcome : command->outcomes) {
+      const ess::Condition& condition = outcome.condition;
+      for (const auto* guard : {&condition.input, &condition.row, &condition.selection.filter}) {
+        now_offsets.insert(guard->now_offsets.begin(), guard->now_offsets.end());
+      }
+    }
     if (std::string reason = plan_command(*this, mode, planned); reason.empty()) {
       included.push_back(commands.size());
     } else {
@@ -207,6 +216,13 @@ Plan::Plan(const Options& given, Mode mode)
       excluded_views.push_back({view->name, std::move(reason)});
     }
   }
+}
+
+std::int64_t Plan::read_clock() const { return fixed_now.value_or(std::time(nullptr)); }
+
+// A sixth of the margin is left for the step that is about to begin.
+bool Plan::is_outdated(std::int64_t now) const {
+  return !now_offsets.empty() && std::abs(read_clock() - now) > clock_margin * 5 / 6;
 }
 
 void require_not_cancelled(const std::atomic<bool>* cancel) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -51,6 +53,12 @@ struct ViewPlan {
   Index identity_column = none;
 };
 
+/// A drawn timestamp lies at least this many seconds from every instant that a guard compares it
+/// with, so that the target's own clock decides the guard as the model's does.
+inline constexpr std::int64_t clock_margin = 3600;
+inline constexpr const char* outdated_note =
+    "a scenario was ended after 50 minutes, before the clock could change what a guard decides";
+
 /// What a run may send and read. Sequences share it and never change it.
 struct Plan {
   /// Throws Refusal for options or a specification that cannot be explored.
@@ -63,12 +71,17 @@ struct Plan {
   [[nodiscard]] std::uint64_t seed(std::uint64_t nth) const {
     return options.seed.value_or(nth + 1);
   }
+  /// The seconds since 1970 that a scenario which begins at this moment takes for `now`.
+  [[nodiscard]] std::int64_t read_clock() const;
+  /// Whether the real clock has come so far from a scenario's `now` that a guard could tell.
+  [[nodiscard]] bool is_outdated(std::int64_t now) const;
 
   const Options& options;
   ess::Specification specification;
   const ess::System& system;
   std::string correlation;
-  Value now;
+  std::optional<std::int64_t> fixed_now;
+  std::set<std::int64_t> now_offsets;  ///< from the guards of all commands, in seconds
 
   std::vector<CommandPlan> commands;  ///< all of them, sorted by name
   std::vector<Index> included;        ///< among `commands`

@@ -1,5 +1,6 @@
 #include "row_monitors.hpp"
 
+#include <limits>
 #include <map>
 
 #include <plumbline/ltl/text.hpp>
@@ -80,7 +81,10 @@ Finding RowMonitors::step(const ess::Store& store, std::span<const ess::Change> 
 }
 
 std::unique_ptr<Checker> checker_of(const Plan& plan) {
-  std::unique_ptr<Checker> checker = ess::make_checker(plan.specification);
+  // Concurrent clients never pause, so no number of their reads gives an eventual view the time to
+  // converge. The sequential explorer tests that it does.
+  std::unique_ptr<Checker> checker =
+      ess::make_checker(plan.specification, {.settle = std::numeric_limits<std::uint32_t>::max()});
   if (plan.options.ltl.empty()) return checker;
   return ltl::keeping(std::move(checker), plan.options.ltl);
 }

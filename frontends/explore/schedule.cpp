@@ -13,6 +13,8 @@ namespace plumbline::exploring {
 namespace {
 
 using Workload = std::vector<std::vector<Task>>;  ///< by client
+/// Whether more calls may begin. See Plan::is_outdated().
+using InTime = std::function<bool()>;
 
 constexpr int prefix_calls = 2;
 constexpr int tries_a_call = 20;
@@ -40,12 +42,13 @@ class SeededSchedule {
     return answer;
   }
 
-  void run(const Workload& workload) {
+  void run(const Workload& workload, const InTime& in_time) {
     std::vector<Lane> lanes(workload.size());
     for (std::vector<std::size_t> ready, retrying;; ready.clear(), retrying.clear()) {
+      const bool may_invoke = in_time();
       for (std::size_t client = 0; client < lanes.size(); ++client) {
         const Lane& lane = lanes[client];
-        if (lane.call || (!lane.retried && lane.next < workload[client].size())) {
+        if (lane.call || (may_invoke && !lane.retried && lane.next < workload[client].size())) {
           ready.push_back(client);
         }
         if (lane.retried) retrying.push_back(client);
@@ -123,7 +126,7 @@ class SeededSchedule {
   std::deque<std::string> redeliveries_;
 };
 
-void run_on_threads(Clients& clients, const Workload& workload) {
+void run_on_threads(Clients& clients, const Workload& workload, const InTime& in_time) {
   std::vector<std::future<void>> threads;
   // Destroyed before the threads are joined, so that none waits for ever if another cannot start.
   std::promise<void> starter;
@@ -132,7 +135,9 @@ void run_on_threads(Clients& clients, const Workload& workload) {
   for (std::size_t client = 0; client < workload.size(); ++client) {
     threads.push_back(std::async(std::launch::async, [&, start, client] {
       start.get();
-      for (const Task& task : workload[client]) clients.complete(clients.invoke(client, task));
+      for (const Task& task : workload[client]) {
+        if (in_time()) clients.complete(clients.invoke(client, task));
+      }
     }));
   }
   starter.set_value();
@@ -142,8 +147,9 @@ void run_on_threads(Clients& clients, const Workload& workload) {
 /// Draws tasks over the rows that the prefix created.
 class TaskSource {
  public:
-  TaskSource(const Plan& plan, Mulberry32& random, std::set<std::string>& exhausted)
-      : plan_(plan), random_(random), exhausted_(exhausted), population_(plan.system) {}
+  TaskSource(const Plan& plan, Population& population, Mulberry32& random,
+             std::set<std::string>& exhausted)
+      : plan_(plan), random_(random), exhausted_(exhausted), population_(population) {}
 
   void run_prefix(Clients& clients, SeededSchedule& schedule) {
     std::vector<Index> creating;
@@ -210,7 +216,7 @@ class TaskSource {
   const Plan& plan_;
   Mulberry32& random_;
   std::set<std::string>& exhausted_;
-  Population population_;
+  Population& population_;
   std::set<std::pair<Index, std::string>> claimed_;
 };
 
@@ -222,15 +228,20 @@ History record_history(const Plan& plan, const Concurrency& concurrency,
   const Scenario scenario = plan.scenario("explore/concurrent/seed-" + std::to_string(seed));
   const std::unique_ptr<Target> target = begin_scenario(make_target, scenario);
   Mulberry32 random(seed);
+  Population population(plan.system, plan.read_clock());
+  const InTime in_time = [&] { return !plan.is_outdated(population.began); };
   Clients clients(plan, *target,
-                  concurrency.clients > 0 ? concurrency.clients : random.between(2, 4), result);
+                  concurrency.clients > 0 ? concurrency.clients : random.between(2, 4),
+                  population.now, result);
   try {
     SeededSchedule schedule(plan, concurrency.inject, seed, clients, result.injected);
-    TaskSource source(plan, random, exhausted);
+    TaskSource source(plan, population, random, exhausted);
     source.run_prefix(clients, schedule);
     Workload workload;
     while (workload.size() < clients.size()) workload.push_back(source.tasks(concurrency.calls));
-    concurrency.real_threads ? run_on_threads(clients, workload) : schedule.run(workload);
+    concurrency.real_threads ? run_on_threads(clients, workload, in_time)
+                             : schedule.run(workload, in_time);
+    if (!in_time()) exhausted.insert(outdated_note);
     end_scenario(*target, scenario);
   } catch (const Refusal& refusal) {
     throw Refusal(refusal.code(), refusal.what() + (" (" + scenario.name + ")"));

@@ -1,6 +1,8 @@
 #include "sequence.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -9,7 +11,11 @@
 namespace plumbline::exploring {
 namespace {
 
+/// An eventual view is first read this often with no pause, as ESS's explorers read it.
 constexpr unsigned eventual_reads = 8;
+/// After that, a pause is a quarter of the time waited so far, within these seconds.
+constexpr double shortest_pause = 0.001;
+constexpr double longest_pause = 0.05;
 
 /// Whether ESS's explorers keep the value that an assignment stores. What they forget decides which
 /// requests they skip.
@@ -24,13 +30,14 @@ bool ess_remembers(const ess::System& system, const ess::Assignment& set) {
 
 }  // namespace
 
-Sequence::Sequence(const Plan& plan, const MakeTarget& make_target, std::string name,
+Sequence::Sequence(const Plan& plan, const MakeTarget& make_target, std::string name, Timing timing,
                    Findings& findings)
     : plan_(plan),
       findings_(findings),
       scenario_(plan.scenario(std::move(name))),
       target_(begin_scenario(make_target, scenario_)),
-      population_(plan.system),
+      population_(plan.system, timing.now),
+      trace_{.timing = timing},
       arranged_(plan.commands.size()) {
   query_.correlation = plan.correlation;
   if (!plan.options.ltl.empty()) monitors_.emplace(plan);
@@ -96,7 +103,7 @@ ess::Request Sequence::request_of(const Move& move) const {
           .input = move.input,
           .input_absent = move.input_absent,
           .caller = move.caller,
-          .now = &plan_.now};
+          .now = &population_.now};
 }
 
 std::optional<Move> Sequence::repetition() const {
@@ -275,12 +282,16 @@ Finding Sequence::broken_invariant() {
     const ess::Entity& entity = plan_.system.entities[change.entity];
     for (const ess::Guard& invariant : entity.invariants) {
       if (change.after.empty() || !invariant.unusable.empty()) continue;
-      const ess::Truth truth = evaluate(
-          invariant, {.row = change.after, .now = &plan_.now, .absent_is_comparable = true});
+      const ess::Scope scope{
+          .row = change.after, .now = &population_.now, .absent_is_comparable = true};
+      ess::Gaps gaps;
+      const ess::Truth truth = evaluate(invariant, scope, &gaps);
       if (truth == ess::Truth::unknown) {
         findings_.undetermined.insert(
             fmt::format("{}: the invariant `{}` reads a value that the model lacks", entity.name,
                         invariant.text));
+        // An invariant over an optional field says nothing of a row in which that is absent.
+        if (gaps.undetermined) findings_.unchecked_invariants.insert(&invariant);
       } else if (truth == ess::Truth::no) {
         return Disagreement{
             "specification",
@@ -312,26 +323,49 @@ void Sequence::check_views() {
   for (const ViewPlan& planned : plan_.views) {
     const ess::View& view = *planned.view;
     if (findings_.excluded.contains(view.name)) continue;
-    ExpectedView expected(plan_, planned, population_.store);
+    ExpectedView expected(plan_, planned, population_);
     if (!expected.known()) {
       findings_.undetermined.insert(view.name +
                                     ": its rows depend on a value that the model lacks");
       continue;
     }
-    query_.view = view.name;
-    query_.token = view.read_your_writes ? std::string_view(token_) : std::string_view();
-    query_.attempts = view.read_your_writes ? 1 : eventual_reads;
-    do {
-      trace_.failure.reset();
-      std::vector<Value> rows;
-      const Reply reply = ask([&] { rows = target_->query(query_); });
-      if (reply == Reply::unsupported) {
-        findings_.excluded.emplace(view.name, "the target does not expose it: " + reason_);
-      }
-      if (reply != Reply::given) break;
-      trace_.failure = expected.compare(rows);
-    } while (failed() && --query_.attempts > 0);
+    poll_view(view, expected);
     if (failed()) return;
+  }
+}
+
+/// Reads a view until it agrees with the model or has had its time.
+void Sequence::poll_view(const ess::View& view, ExpectedView& expected) {
+  using Clock = std::chrono::steady_clock;
+  query_.view = view.name;
+  query_.token = view.read_your_writes ? std::string_view(token_) : std::string_view();
+  query_.attempts = view.read_your_writes ? 1 : eventual_reads;
+  std::optional<Clock::time_point> first_difference;
+  for (double waited = 0;;) {
+    std::vector<Value> rows;
+    const Reply reply = ask([&] { rows = target_->query(query_); });
+    if (reply == Reply::unsupported) {
+      findings_.excluded.emplace(view.name, "the target does not expose it: " + reason_);
+    }
+    if (reply != Reply::given) return;
+    Finding difference = expected.compare(rows);
+    if (!difference) {
+      trace_.longest_lag = std::max(trace_.longest_lag, waited);
+      return;
+    }
+    if (query_.attempts > 1) {
+      --query_.attempts;
+    } else if (view.read_your_writes || waited >= trace_.timing.patience) {
+      difference->polled = !view.read_your_writes;
+      trace_.failure = std::move(difference);
+      return;
+    } else {
+      require_not_cancelled(plan_.options.cancel);
+      std::this_thread::sleep_for(
+          std::chrono::duration<double>(std::clamp(waited / 4, shortest_pause, longest_pause)));
+    }
+    if (!first_difference) first_difference = Clock::now();
+    waited = std::chrono::duration<double>(Clock::now() - *first_difference).count();
   }
 }
 

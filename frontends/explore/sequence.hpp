@@ -15,10 +15,18 @@
 
 namespace plumbline::exploring {
 
+/// How time passes for one sequence.
+struct Timing {
+  std::int64_t now;  ///< what guards take for `now`, in seconds since 1970
+  double patience;   ///< seconds for which an eventual view is polled
+};
+
 /// The moves that a target was given, and how it disagreed at the last of them, if it did.
 struct Trace {
   std::vector<Move> moves;
   Finding failure;
+  Timing timing{};
+  double longest_lag = 0;  ///< the most seconds that an eventual view was waited for and agreed
 };
 
 /// A new target and a new model, kept in step. What it learns of the target changes only its own
@@ -26,7 +34,8 @@ struct Trace {
 class Sequence {
  public:
   /// Begins the scenario and runs the preconditions. Throws Refusal if either fails.
-  Sequence(const Plan& plan, const MakeTarget& make_target, std::string name, Findings& findings);
+  Sequence(const Plan& plan, const MakeTarget& make_target, std::string name, Timing timing,
+           Findings& findings);
 
   /// The values that Move::external may have, `none` being the ordinary outcome. Empty if the move
   /// is not to be sent.
@@ -58,6 +67,7 @@ class Sequence {
   Finding broken_invariant();
   void commit(const ess::Outcome& outcome);
   void check_views();
+  void poll_view(const ess::View& view, ExpectedView& expected);
   [[noreturn]] void refuse_here(const Refusal& refusal) const;
 
   const Plan& plan_;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,13 +11,17 @@ namespace {
 
 constexpr unsigned most_replays = 1000;
 
+/// Sends some moves to a new target, and polls its eventual views for `patience` seconds.
+using Replay = std::function<Trace(std::span<const Move> moves, double patience)>;
+
 /// Draws nothing, and passes over the moves that no longer apply.
 Trace replay(const Plan& plan, const MakeTarget& make_target, std::string name,
-             std::span<const Move> moves) {
+             std::span<const Move> moves, Timing timing) {
   Findings unreported(plan);
-  Sequence sequence(plan, make_target, std::move(name), unreported);
+  Sequence sequence(plan, make_target, std::move(name), timing, unreported);
   for (const Move& recorded : moves) {
     require_not_cancelled(plan.options.cancel);
+    if (plan.is_outdated(timing.now)) throw Refusal("explore.outdated", outdated_note);
     if (recorded.command == none) {
       sequence.restart();
     } else if (std::optional<Move> move = rebind_move(recorded, sequence.population().store)) {
@@ -56,8 +61,8 @@ bool fails_alike(const Plan& plan, const Trace& original, const Trace& other) {
 }
 
 /// Leaves in `shortest` what the last failing replay executed. Returns whether no move can go.
-bool remove_moves(const Plan& plan, const MakeTarget& make_target, std::uint64_t seed,
-                  const Trace& original, Trace& shortest) {
+bool remove_moves(const Plan& plan, const Replay& run, const Trace& original, double patience,
+                  Trace& shortest) {
   std::vector<Move> kept = original.moves;
   unsigned replays = 0;
   for (bool removed = true; std::exchange(removed, false);) {
@@ -65,8 +70,7 @@ bool remove_moves(const Plan& plan, const MakeTarget& make_target, std::uint64_t
       if (++replays > most_replays) return false;
       std::vector<Move> candidate = kept;
       candidate.erase(candidate.begin() + i);
-      Trace trace = replay(plan, make_target,
-                           fmt::format("explore/seed-{}/shrink-{}", seed, replays), candidate);
+      Trace trace = run(candidate, patience);
       if (!fails_alike(plan, original, trace)) continue;
       kept = std::move(candidate);
       shortest = std::move(trace);
@@ -76,14 +80,36 @@ bool remove_moves(const Plan& plan, const MakeTarget& make_target, std::uint64_t
   return true;
 }
 
+/// Every replay that keeps the fault of an eventual view would wait out the whole timeout. So they
+/// first wait only twice as long as any view has lagged, and their result counts if it still fails
+/// after the whole timeout.
+bool shorten(const Plan& plan, const Replay& run, const Trace& original, Trace& shortest) {
+  const double patience = original.timing.patience;
+  if (original.failure->polled && 2 * original.longest_lag < patience) {
+    Trace guess = original;
+    const bool complete = remove_moves(plan, run, original, 2 * original.longest_lag, guess);
+    guess = run(guess.moves, patience);
+    if (fails_alike(plan, original, guess)) {
+      shortest = std::move(guess);
+      return complete;
+    }
+  }
+  return remove_moves(plan, run, original, patience, shortest);
+}
+
 }  // namespace
 
 Failure shrink(const Plan& plan, const MakeTarget& make_target, std::uint64_t seed,
                const Trace& original) {
   Failure failure{.seed = seed, .original_length = original.moves.size()};
   Trace shortest = original;
+  unsigned replays = 0;
+  const Replay run = [&](std::span<const Move> moves, double patience) {
+    return replay(plan, make_target, fmt::format("explore/seed-{}/shrink-{}", seed, ++replays),
+                  moves, {original.timing.now, patience});
+  };
   try {
-    failure.shrink_complete = remove_moves(plan, make_target, seed, original, shortest);
+    failure.shrink_complete = shorten(plan, run, original, shortest);
   } catch (const Refusal&) {
     // A target that breaks down, or an interruption, must not cost the failure already found.
     failure.shrink_complete = false;
@@ -91,7 +117,9 @@ Failure shrink(const Plan& plan, const MakeTarget& make_target, std::uint64_t se
   for (const Move& move : shortest.moves) failure.trace.push_back(describe_move(plan, move));
   const Disagreement& found = *shortest.failure;
   failure.kind = found.kind;
-  failure.message = fmt::format("{}: {} (step {}: {})", found.kind, found.detail,
+  const std::string polling =
+      found.polled ? fmt::format(", still after {} s of polling", original.timing.patience) : "";
+  failure.message = fmt::format("{}: {}{} (step {}: {})", found.kind, found.detail, polling,
                                 failure.trace.size(), failure.trace.back());
   failure.formula = found.formula;
   failure.formula_text = found.formula_text;

@@ -64,14 +64,23 @@ void add_plain_check(Result plain, Result& result) {
   result.formula->broken = result.verdict == Verdict::violation;
 }
 
+/// Whether the subject's initial state breaks the formula; false if a limit forbids finding out.
+bool fails_at_start(const BoundModel& product, Watch& watch, const Result& result) {
+  try {
+    Executor executor(product.machine(), watch);
+    executor.load(entries_of(product.history(), result.subject_calls), Fidelity::exact);
+    Successors starts;
+    executor.machine().start(starts);
+    return starts.empty();
+  } catch (const Interrupted&) {
+    return false;
+  }
+}
+
 /// The explainer takes every illegal step for the model's doing.
-void blame_formula(const BoundModel& product, Result& result) {
-  Executor executor(product.machine());
-  executor.load(entries_of(product.history(), result.subject_calls), Fidelity::exact);
-  Successors starts;
-  executor.machine().start(starts);
+void blame_formula(const BoundModel& product, Watch& watch, Result& result) {
   Explanation& explanation = *result.explanation;
-  if (starts.empty()) {
+  if (fails_at_start(product, watch, result)) {
     explanation = {.reason = "The initial state already makes the formula definitely false."};
     return;
   }
@@ -101,7 +110,7 @@ class KeepingChecker final : public Checker {
     Checked checked{std::make_unique<ProductModel>(std::move(plain.model), program_)};
     checked.result = check(*checked.model, options_for_product(options, plain.result), watch);
     add_plain_check(std::move(plain.result), checked.result);
-    if (checked.result.explanation) blame_formula(*checked.model, checked.result);
+    if (checked.result.explanation) blame_formula(*checked.model, watch, checked.result);
     return checked;
   }
 

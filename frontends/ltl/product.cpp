@@ -12,6 +12,9 @@
 namespace plumbline::ltl {
 namespace {
 
+/// About what the values take that one step captures. Later states share them.
+constexpr std::size_t capture_bytes = 128;
+
 class ProductMachine final : public Machine {
  public:
   ProductMachine(std::unique_ptr<Machine> model, const Program& program)
@@ -21,6 +24,8 @@ class ProductMachine final : public Machine {
   // here depends on how the subject came to it.
   Numbering load(std::span<const Entry> entries, Fidelity /*fidelity*/,
                  std::span<KindId> kinds) override {
+    // The model looks at the same clock. Its memory is charged as a part of bytes().
+    if (Watch* watch = meter().watch()) model_.machine().meter().attach(*watch);
     const std::span<const KindId> loaded = model_.load(entries, Fidelity::exact);
     std::copy(loaded.begin(), loaded.end(), kinds.begin());
     kinds_.clear();
@@ -43,6 +48,7 @@ class ProductMachine final : public Machine {
     }
   }
 
+  // One step reads every open obligation, and each after the first counts against the budget.
   void step(StateId state, KindId kind, Successors& out) override {
     const State& from = states_[state];
     std::optional<Value> before;
@@ -60,6 +66,7 @@ class ProductMachine final : public Machine {
       }
       out.push_back({intern(next), certain});
     }
+    surcharge(model_.machine().take_surcharge() + from.open.size() - (from.open.empty() ? 0 : 1));
   }
 
   std::string describe(StateId state) override {
@@ -107,6 +114,7 @@ class ProductMachine final : public Machine {
     open_.clear();
     try {
       for (const Obligation& obligation : open) {
+        meter().step(automaton_.residuals()[automaton_.residual(obligation.stage)].size);
         const StateId reached = automaton_.step(obligation.stage, [&](const Question& question) {
           return observer_.answer(question, obligation);
         });
@@ -148,7 +156,9 @@ class ProductMachine final : public Machine {
       }
     }
     states_.push_back({model, open_});
-    bytes_ += sizeof(State) + 48 + open_.size() * (sizeof(Obligation) + 32);
+    // Each state has a copy of every open obligation, which can far outweigh the step that made it.
+    meter().step(open_.size());
+    bytes_ += sizeof(State) + 48 + open_.size() * sizeof(Obligation) + capture_bytes;
     return by_hash_[hash] = states_.size() - 1;
   }
 

@@ -16,6 +16,7 @@ Value pinned_runs() { return parse_json(file_text(published_path("ess/explore/pi
 exploring::Exploration run_planted(const std::string& file, const std::string& fault,
                                    exploring::Options options = {}) {
   options.path = published_path("ess/explore/" + file);
+  options.view_timeout = 0.01;
   return explore(planted_targets(file, fault), options);
 }
 

@@ -171,8 +171,8 @@ TEST_CASE("views without identities, and aggregates, are compared by content") {
       {"explore/forms.yaml", "code: input.code", "code: XXX"},
       {"ess/specs/library.yaml", "aggregate: {sum: renewals}", "aggregate: {count: {}}"}};
   for (const auto& [file, from, to] : faults) {
-    const auto result =
-        explore(model_targets(edited(file, from, to)), {.specification = edited(file)});
+    const auto result = explore(model_targets(edited(file, from, to)),
+                                {.specification = edited(file), .view_timeout = 0.01});
     REQUIRE(result.failure);
     CHECK(result.failure->kind == "view-field");
   }
@@ -198,9 +198,21 @@ TEST_CASE("nothing is left out silently") {
   CHECK_FALSE(starved);
   REQUIRE(starved.exhausted.size() == 2);
   CHECK(mentions(starved.exhausted[1], "`code`"));
+}
 
-  const Exploration vague = against_itself(workshop("level: 0}", "level: {generated: true}}"));
-  CHECK(mentions(vague.undetermined.at(0), "level >= 0"));
+TEST_CASE("an invariant that cannot be evaluated is no pass") {
+  const ess::Specification vague = workshop("level: 0}", "level: {generated: true}}");
+  const Exploration result = against_itself(vague);
+  CHECK(mentions(result.undetermined.at(0), "level >= 0"));
+  CHECK(result.problems == std::vector<std::string>{"1 invariant(s) could not be evaluated"});
+  CHECK(against_itself(vague, {.seeds = 30, .allow_excluded = true}));
+}
+
+TEST_CASE("an early failure does not also complain of the outcomes that it kept from the run") {
+  const Exploration result = against_wayward("anonymous");
+  CHECK_FALSE(result.unreached.empty());
+  REQUIRE(result.problems.size() == 1);
+  CHECK(result.problems[0].starts_with("seed 1: identity"));
 }
 
 TEST_CASE("a broken invariant is a defect of the specification") {

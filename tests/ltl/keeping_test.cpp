@@ -153,5 +153,34 @@ TEST_CASE("a formula that nothing refutes is refused, and an unknown stays one")
   }
 }
 
+TEST_CASE(
+    "obligations that pile up in the states of a search count against the budget and the memory "
+    "limit") {
+  History history;
+  for (int i = 1; i <= 3000; ++i) {
+    history.add({.operation = "write", .input = i, .invoked = 2 * i, .returned = 2 * i + 1});
+  }
+  // Every value so far is an open obligation, so all the states together take 500 MB.
+  const auto checker =
+      ltl::keeping(builtin_checker("register", 0), "G bind v = this in X G this != v");
+  const std::uint64_t plain = check(*builtin_checker("register", 0), history).steps;
+  const Options options{.budget = plain + 10'000, .memory_limit = 8 << 20};
+  Watch watch(options);
+  const Checked checked = checker->run(history, options, watch);
+  CHECK(checked.result.limit == Limit::budget);
+
+  Executor executor(checked.model->machine(), watch);
+  const auto step_all = [&] {
+    const std::span<const KindId> kinds =
+        executor.load(entries_of(history, checked.model->partitions()[0]), Fidelity::exact);
+    Successors starts;
+    executor.machine().start(starts);
+    StateId state = starts.front().state;
+    for (const KindId kind : kinds) state = executor.next(state, kind);
+  };
+  CHECK_THROWS_AS(step_all(), Interrupted);
+  CHECK(executor.bytes() < 9 << 20);
+}
+
 }  // namespace
 }  // namespace plumbline::testing

@@ -36,7 +36,8 @@ struct Options {
   bool ess_subset = false;
   /// A formula that must never be definitely false along the states of any row.
   std::string ltl;
-  /// The RFC 3339 instant that guards take for `now`; by default, the start of the run.
+  /// The RFC 3339 instant that guards take for `now`, for a target whose clock stands still. By
+  /// default each sequence or history reads the system's clock when it begins.
   std::string now;
 
   /// Targets share nothing and the factory is thread-safe, so sequences may run in parallel.
@@ -47,6 +48,8 @@ struct Options {
   const std::atomic<bool>* cancel = nullptr;
   /// Called on the caller's thread with the seeds done and the seeds in all.
   std::function<void(std::uint64_t, std::uint64_t)> progress;
+  /// Seconds for which an eventual view is polled before it must agree with the specification.
+  double view_timeout = 2;
 };
 
 struct Exclusion {

@@ -45,7 +45,8 @@ struct Query {
   std::string view;
   std::string token;  ///< empty for a read of whatever is current
   std::string correlation;
-  unsigned attempts = 1;  ///< reads left, this one included, before the view must agree
+  /// For an eventual view this counts down from 8, and stays at 1 while the explorer polls on.
+  unsigned attempts = 1;
 };
 
 /// Thrown by a target that does not offer what was asked. what() is the reason.
