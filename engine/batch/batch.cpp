@@ -1,3 +1,5 @@
+// Checks many files on all threads, and delivers their reports in order.
+
 #include <atomic>
 #include <exception>
 #include <new>

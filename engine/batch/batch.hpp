@@ -1,5 +1,7 @@
 #pragma once
 
+// Checks histories that are in files: one, several joined into one, or a batch side by side.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -47,6 +49,9 @@ struct CheckedFile {
 /// Unknown. Throws Refusal, whose text does not name the file.
 CheckedFile check_file(const std::string& path, const FileCheck& check);
 
+/// The same for files that are one history, as read_joined() reads them. A Refusal names its file.
+CheckedFile check_joined(std::span<const std::string> paths, const FileCheck& check);
+
 /// One history of a batch.
 struct BatchFile {
   std::string path;
@@ -57,10 +62,17 @@ struct BatchFile {
   bool in_directory = false;
 };
 
-/// The paths in their order, with each directory replaced by the files at any depth under it, in
-/// the byte order of their paths. Names that start with a dot are left out there, and links to
-/// directories are not followed. Never gives fewer files than paths.
-std::vector<BatchFile> list_histories(std::span<const std::string> paths);
+struct Listing {
+  std::vector<BatchFile> files;
+  /// The files in directories that were passed over: hidden ones, and the rest of a Jepsen run.
+  std::size_t left_out = 0;
+};
+
+/// The paths in their order, with each directory replaced by the histories at any depth under it,
+/// in the byte order of their paths. The directory of a Jepsen or Maelstrom run is one history.
+/// Names that start with a dot are left out, and links to directories are not followed. Never gives
+/// fewer files than paths.
+Listing list_histories(std::span<const std::string> paths);
 
 /// Takes the report of one file: `history`, then the keys of json_report() or refusal_report().
 using ReportSink = std::function<void(Value report, const Timings& timings)>;

@@ -11,15 +11,6 @@
 namespace plumbline {
 namespace {
 
-template <class T>
-void retain_rows(Column<T>& column, const std::vector<bool>& kept) {
-  std::size_t size = 0;
-  for (std::size_t row = 0; row < column.size(); ++row) {
-    if (kept[row]) column[size++] = column[row];
-  }
-  column = Column<T>(column.begin(), column.begin() + size);
-}
-
 /// The reader's outline of a call does not tell the empty string from no key.
 bool every_shard_reads(const History& history, ValueId key) {
   return key == absent ||
@@ -35,8 +26,10 @@ void share_out_groups(const History& history, const std::string& model, const Sh
   for (CallId call = 0; call < history.size(); ++call) {
     if (is_common(history.key[call])) kept[call] = shard.index == 1;
   }
-  const Partitions partitions = shard.whole_subjects ? partition_by(history, history.key)
-                                                     : bind_builtin(model, history)->partitions();
+  // Answers make no difference to the groups, and a call with an error may be in one.
+  const auto bound = bind_builtin(model, history, std::nullopt, {.answers = Answer::ignore});
+  const Partitions partitions =
+      shard.whole_subjects ? partition_by(bound->history(), history.key) : bound->partitions();
   for (std::size_t p = 0; p < partitions.size(); ++p) {
     const CallId first = partitions[p].front();
     if (!is_common(history.key[first])) continue;
@@ -73,7 +66,10 @@ Share read_with_bystanders(const std::string& path, const FileCheck& check, cons
   History history = read_history(path, reading, watch);
   share_out_groups(history, check.model, shard, kept);
   for (CallId call = 0; call < history.size(); ++call) {
-    if (!kept[call]) history.status[call] = Status::failed;
+    if (kept[call]) continue;
+    history.ok_call_left_out |= history.status[call] == Status::ok;
+    if (history.status[call] != Status::ok) history.output[call] = absent;
+    history.status[call] = Status::failed;
   }
   kept.flip();
   return {std::move(history), std::move(kept)};
@@ -97,12 +93,7 @@ Share read_builtin_share(const std::string& path, const FileCheck& check, const 
   }
   std::vector<bool> kept(history.size(), true);
   share_out_groups(history, check.model, shard, kept);
-  if (std::find(kept.begin(), kept.end(), false) != kept.end()) {
-    [&](auto&... columns) { (retain_rows(columns, kept), ...); }(
-        history.client, history.operation, history.key, history.input, history.output,
-        history.invoked, history.returned, history.status, history.invoked_line,
-        history.returned_line);
-  }
+  if (std::find(kept.begin(), kept.end(), false) != kept.end()) history.keep_only(kept);
   return {std::move(history)};
 }
 

@@ -1,3 +1,5 @@
+// Reads and checks one history under one clock and one memory limit.
+
 #include "check_file.hpp"
 
 #include <new>
@@ -18,6 +20,15 @@ Result stopped_early(Limit limit, const FileCheck& check, const History* history
     result.notes = {"the history was not read to its end, so its calls are not counted"};
   }
   return result;
+}
+
+CheckedFile check_read(const FileCheck& check, const std::function<History(Watch&)>& read) {
+  CheckedFile file;
+  with_threads(check.options.threads, [&] {
+    Watch watch(check.options);
+    file = read_and_check([&] { return read(watch); }, check, watch);
+  });
+  return file;
 }
 
 }  // namespace
@@ -58,12 +69,11 @@ CheckedFile read_and_check(const std::function<History()>& read, const FileCheck
 }
 
 CheckedFile check_file(const std::string& path, const FileCheck& check) {
-  CheckedFile file;
-  with_threads(check.options.threads, [&] {
-    Watch watch(check.options);
-    file = read_and_check([&] { return read_history(path, check.reading, watch); }, check, watch);
-  });
-  return file;
+  return check_read(check, [&](Watch& watch) { return read_history(path, check.reading, watch); });
+}
+
+CheckedFile check_joined(std::span<const std::string> paths, const FileCheck& check) {
+  return check_read(check, [&](Watch& watch) { return read_joined(paths, check.reading, watch); });
 }
 
 }  // namespace plumbline

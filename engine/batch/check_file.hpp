@@ -1,5 +1,7 @@
 #pragma once
 
+// The step that single files, batches and shards share.
+
 #include <functional>
 
 #include "batch.hpp"

@@ -1,8 +1,15 @@
+// The slower paths of the EDN reader: collections, strings, tags and what is ignored.
+
 #include "edn.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
+#include <ctime>
 
+#include <fmt/chrono.h>
+
+#include "numbers/date_time.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline {
@@ -43,6 +50,51 @@ std::optional<unsigned> unicode_escape(std::string_view text) {
   return code;
 }
 
+/// The one spelling of an `#inst`, whose later parts EDN lets a writer leave out.
+std::string usual_instant(const std::string& text) {
+  constexpr std::string_view start_of_year = "0000-01-01T00:00:00";
+  const std::size_t zone = std::min(text.find_first_of("Zz+"), text.find('-', 10));
+  std::string full = text.substr(0, zone);
+  full += start_of_year.substr(std::min(full.size(), start_of_year.size()));
+  full += zone == std::string::npos ? "Z" : text.substr(zone);
+  const std::optional<DateTime> time = read_date_time(full);
+  if (!time) return text;
+  const std::string_view fraction =
+      time->fraction.substr(0, time->fraction.find_last_not_of('0') + 1);
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}{}{}Z", fmt::gmtime(std::time_t{time->seconds}),
+                     fraction.empty() ? "" : ".", fraction);
+}
+
+/// The map that `#:space{...}` stands for. Its keys take the namespace, unless theirs is `_`.
+ValueId with_namespace(ValuePool& pool, ValueId map, std::string_view space) {
+  std::vector<ValueId> items(pool.items(map).begin(), pool.items(map).end());
+  for (std::size_t i = 0; i < items.size(); i += 2) {
+    const Value::Type type = pool.type(items[i]);
+    if (type != Value::Type::keyword && type != Value::Type::symbol) continue;
+    const std::string name(pool.text(items[i]));
+    if (name.starts_with("_/")) {
+      items[i] = pool.intern_text(type, name.substr(2));
+    } else if (name.find('/') == std::string::npos) {
+      items[i] = pool.intern_text(type, std::string(space) + '/' + name);
+    }
+  }
+  return pool.intern_items(Value::Type::map, items);
+}
+
+ValueId intern_tagged(ValuePool& pool, std::string_view tag, ValueId form) {
+  if (tag.starts_with("#:") && pool.type(form) == Value::Type::map) {
+    return with_namespace(pool, form, tag.substr(2));
+  }
+  Value value = pool.value(form);
+  if (value.is(Value::Type::string) && tag == "#inst") value = usual_instant(value.text());
+  if (value.is(Value::Type::string) && tag == "#uuid") {
+    std::string lower = value.text();
+    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    value = lower;
+  }
+  return pool.intern_text(Value::Type::symbol, std::string(tag) + ' ' + to_edn(value));
+}
+
 }  // namespace
 
 void EdnReader::skip_ignored(int depth) {
@@ -52,9 +104,9 @@ void EdnReader::skip_ignored(int depth) {
     } else if (*at_ == ';') {
       at_ = std::find_if(at_, end_, [](char c) { return c == '\n' || c == '\r'; });
       if (at_ == end_ && !whole_) throw Unfinished();
-    } else if (*at_ == '#' && at_[1] == '_') {
+    } else if (*at_ == '^' || (*at_ == '#' && (at_[1] == '_' || at_[1] == '^'))) {
       require_nesting(depth, at_);
-      at_ += 2;
+      at_ += *at_ == '^' ? 1 : 2;
       read(nullptr, depth + 1);
     } else {
       if (*at_ == '#' && at_ + 1 == end_ && !whole_) throw Unfinished();
@@ -124,9 +176,7 @@ ValueId EdnReader::read_dispatch(ValuePool* pool, int depth) {
   constexpr int levels_a_tag = 16;
   require_nesting(depth, at_);
   const ValueId form = read(pool, depth + (pool != nullptr ? levels_a_tag : 1));
-  if (pool == nullptr) return absent;
-  return pool->intern_text(Value::Type::symbol,
-                           std::string(spelling) + ' ' + to_edn(pool->value(form)));
+  return pool != nullptr ? intern_tagged(*pool, spelling, form) : absent;
 }
 
 std::string_view EdnReader::read_quoted() {

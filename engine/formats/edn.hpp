@@ -1,5 +1,7 @@
 #pragma once
 
+// A reader of EDN, the notation in which Jepsen saves its histories.
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -15,6 +17,7 @@ namespace plumbline {
 /// fault, and Unfinished where the text ends inside a form.
 ///
 /// A list is read as an array. A tagged form, a ratio, a character and the like become symbols.
+/// Forms that are equal in Clojure get one id, however an instant, a UUID or a map is spelled.
 class EdnReader {
  public:
   /// `text` is padded, or a line of text that is. Unless it is `whole`, it may end inside a token
@@ -27,10 +30,11 @@ class EdnReader {
   }
   [[nodiscard]] const char* at() const { return at_; }
 
-  /// Passes over white space, commas, comments and `#_` forms. Returns whether anything follows.
+  /// Passes over white space, commas, comments, metadata and `#_` forms. Returns whether anything
+  /// follows.
   bool more(int depth = 0) {
     while (kind(*at_) == Kind::space && at_ < end_) ++at_;
-    if (*at_ == ';' || *at_ == '#') [[unlikely]]
+    if (*at_ == ';' || *at_ == '#' || *at_ == '^') [[unlikely]]
       skip_ignored(depth);
     return at_ < end_;
   }
@@ -55,13 +59,18 @@ class EdnReader {
     return {start, end};
   }
 
+  /// Reads a plain integer of up to 15 digits, if that comes next.
+  bool take_whole(std::uint64_t& whole, int depth) {
+    peek(depth);
+    const char* end = scan_digits(at_, whole);
+    if (end == nullptr || kind(*end) == Kind::token || end == end_) return false;
+    at_ = end;
+    return true;
+  }
   /// Reads one form, and interns it unless `pool` is null.
   ValueId read(ValuePool* pool, int depth) {
-    peek(depth);
     std::uint64_t whole = 0;
-    const char* end = scan_digits(at_, whole);
-    if (end == nullptr || kind(*end) == Kind::token || end == end_) return read_other(pool, depth);
-    at_ = end;
+    if (!take_whole(whole, depth)) return read_other(pool, depth);
     return pool != nullptr ? pool->intern_integer(static_cast<std::int64_t>(whole)) : absent;
   }
   /// Reads a keyword as the string of its name, and any other form as it is.

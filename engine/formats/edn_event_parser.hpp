@@ -1,5 +1,7 @@
 #pragma once
 
+// The base of the two parsers whose values are EDN.
+
 #include <utility>
 #include <vector>
 

@@ -1,6 +1,10 @@
 #pragma once
 
+// Jepsen's independent tests wrap each value as [key value], which a file spells like any other
+// vector of two. The invocations often show which is meant.
+
 #include <cstdint>
+#include <string_view>
 
 #include <plumbline/detail/value_pool.hpp>
 
@@ -10,6 +14,6 @@ namespace plumbline {
 enum class Wrapping : std::uint8_t { unclear, pairs, plain };
 
 /// `second` is the second item of its value if that is an array of two, and otherwise `absent`.
-Wrapping wrapping_shown_by(const ValuePool& values, ValueId operation, ValueId second);
+Wrapping wrapping_shown_by(const ValuePool& values, std::string_view operation, ValueId second);
 
 }  // namespace plumbline

@@ -1,3 +1,5 @@
+// Pairs each invocation with the next event of its process, and finds the key of each call.
+
 #include "jepsen_calls.hpp"
 
 #include <algorithm>
@@ -22,9 +24,25 @@ bool is_nemesis(const ValuePool& values, ValueId process) {
 JepsenCalls::JepsenCalls(const ReadOptions& options, Watch& watch)
     : options_(options),
       growing_(watch, options.keep != nullptr),
+      compares_times_(!options.order),
       wrapping_(!options.independent   ? Wrapping::unclear
                 : *options.independent ? Wrapping::pairs
-                                       : Wrapping::plain) {}
+                                       : Wrapping::plain) {
+  for (const auto& [from, to] : options.rename) {
+    if (options.rename.contains(to) && from != to) {
+      throw Refusal("history.rename", fmt::format("{} is renamed to {}, which is itself renamed",
+                                                  excerpt(from), excerpt(to)));
+    }
+    renamed_.emplace_back(history_.values.intern_string(from), history_.values.intern_string(to));
+  }
+}
+
+void JepsenCalls::take_times_as_instants(const std::vector<std::string>& files) {
+  timed_ = true;
+  compares_times_ = false;
+  history_.clock.emplace();
+  for (const std::string& name : files) files_.push_back(history_.values.intern_string(name));
+}
 
 void JepsenCalls::add(const EventBatch& batch, const PieceStart& start) {
   if (wrapping_ == Wrapping::unclear) look_for_wrapping(batch, start);
@@ -41,7 +59,12 @@ void JepsenCalls::look_for_wrapping(const EventBatch& batch, const PieceStart& s
   for (const Event& event : batch.events) {
     if (event.type != EventType::invoke || is_nemesis(batch.values, event.process)) continue;
     has_key_fields_ = has_key_fields_ || event.key != absent;
-    wrapping_ = wrapping_shown_by(batch.values, event.operation, event.second);
+    std::string_view name = event.operation == absent ? "txn" : batch.values.text(event.operation);
+    if (!renamed_.empty()) {
+      const auto renamed = options_.rename.find(std::string(name));
+      if (renamed != options_.rename.end()) name = renamed->second;
+    }
+    wrapping_ = wrapping_shown_by(batch.values, name, event.second);
     if (wrapping_ != Wrapping::unclear || wrapping_line_ == 0) {
       wrapping_line_ = start.position.line + event.line;
     }
@@ -100,9 +123,32 @@ void JepsenCalls::pair_waiting() {
                      keyed_line_, keyless_line_));
 }
 
-[[gnu::always_inline]] inline void JepsenCalls::invoke(const Event& event,
-                                                       Outstanding& outstanding) {
+[[gnu::always_inline]] inline ValueId JepsenCalls::operation_of(const Event& event) {
   const ValueId operation = growing_.own(event.operation);
+  for (const auto& [from, to] : renamed_) {
+    if (operation == from) return to;
+  }
+  return operation;
+}
+
+/// Elle's histories may leave `f` out, since their every call is a transaction.
+ValueId JepsenCalls::unnamed_operation(const Event& event, const Outstanding& outstanding) {
+  const ValuePool& values = history_.values;
+  if (event.type != EventType::invoke) {
+    return outstanding.operation != absent ? outstanding.operation : null_id;
+  }
+  const auto is_array = [&](ValueId id) { return values.type(id) == Value::Type::array; };
+  const ValueId steps =
+      wrapping_ == Wrapping::pairs ? growing_.own(event.second) : whole_value(event);
+  if (!is_array(steps) || !std::ranges::all_of(values.items(steps), is_array)) {
+    refuse("history.malformed",
+           "the event has no `f`, the name of its operation, and its value is no transaction");
+  }
+  return history_.values.intern_string("txn");
+}
+
+[[gnu::always_inline]] inline void JepsenCalls::invoke(const Event& event, ValueId operation,
+                                                       Outstanding& outstanding) {
   if (outstanding.operation != absent) {
     refuse("history.busy-process",
            fmt::format("process {} invokes again while its invocation on line {} is open; "
@@ -113,7 +159,8 @@ void JepsenCalls::pair_waiting() {
     refuse("history.malformed", "`f` must be a keyword or a string, not " + shown(operation));
   }
   if (event.second == null_id && wrapping_ == Wrapping::plain && !options_.independent &&
-      wrapping_shown_by(history_.values, operation, null_id) == Wrapping::pairs) {
+      wrapping_shown_by(history_.values, history_.values.text(operation), null_id) ==
+          Wrapping::pairs) {
     refuse("history.ambiguous-pairs",
            fmt::format("the value looks like a [key nil] pair, but the one on line {} is not "
                        "[key value]; say which is meant with --independent or --no-independent",
@@ -121,7 +168,7 @@ void JepsenCalls::pair_waiting() {
   }
   const ValueId key = key_of(event);
   if (wrapping_ != Wrapping::pairs && event.key != null_id) note_key_field(event.key != absent);
-  outstanding = {no_call, operation, key, line_};
+  outstanding = {no_call, operation, key, line_, times_.invoke(event.time)};
   if (options_.keep && !keeps(key)) return;
 
   const CallId call = outstanding.call = calls_++;
@@ -131,14 +178,39 @@ void JepsenCalls::pair_waiting() {
   history_.input[call] =
       wrapping_ == Wrapping::pairs ? growing_.own(event.second) : whole_value(event);
   history_.output[call] = absent;
-  history_.invoked[call] = events_;
+  history_.invoked[call] = now_;
   history_.returned[call] = never;
   history_.status[call] = Status::unanswered;
   history_.invoked_line[call] = line_;
   history_.returned_line[call] = 0;
+  if (!files_.empty()) history_.file.push_back(files_[file_]);
+  if (event.nil_means != NilMeans::unsaid) [[unlikely]]
+    mark(event, call);
 }
 
-[[gnu::always_inline]] inline void JepsenCalls::complete(const Event& event,
+/// Leaves the output as take_late_arguments() expects it.
+void JepsenCalls::mark(const Event& event, CallId call) {
+  ValuePool& values = history_.values;
+  ValueId& output = history_.output[call];
+  if (event.type == EventType::fail) {
+    output = intern_mark(values, event.error);
+    return;
+  }
+  if (history_.input[call] != null_id ||
+      !may_have_late_argument(values.text(history_.operation[call]))) {
+    return;
+  }
+  if (event.type == EventType::invoke) {
+    output =
+        event.nil_means == NilMeans::nil ? null_id : intern_mark(values, Mark::unknown_argument);
+    return;
+  }
+  const ValueId value =
+      wrapping_ == Wrapping::pairs ? growing_.own(event.second) : whole_value(event);
+  if (value > null_id) output = value;
+}
+
+[[gnu::always_inline]] inline void JepsenCalls::complete(const Event& event, ValueId operation,
                                                          Outstanding& outstanding) {
   if (outstanding.operation == absent) {
     refuse("history.completion-without-invocation",
@@ -153,16 +225,22 @@ void JepsenCalls::pair_waiting() {
                        shown(growing_.own(event.process)), what, shown(completed), shown(invoked),
                        outstanding.line));
   };
-  require_same("operation", outstanding.operation, growing_.own(event.operation));
+  require_same("operation", outstanding.operation, operation);
   outstanding.operation = absent;
   const bool ok = event.type == EventType::ok;
   if (const ValueId key = ok ? key_of(event) : absent; key != absent) {
     require_same("key", outstanding.key, key);
   }
+  if (compares_times_ && event.type != EventType::info) {
+    times_.complete(outstanding.timing, outstanding.line, event.time);
+  }
   const CallId call = outstanding.call;
-  if (call == no_call) return;
+  if (call == no_call) {
+    history_.ok_call_left_out |= ok;
+    return;
+  }
 
-  history_.returned[call] = events_;
+  history_.returned[call] = now_;
   history_.returned_line[call] = line_;
   if (ok) {
     history_.status[call] = Status::ok;
@@ -170,6 +248,10 @@ void JepsenCalls::pair_waiting() {
         wrapping_ == Wrapping::pairs ? growing_.own(event.second) : whole_value(event);
   } else if (event.type == EventType::fail) {
     history_.status[call] = Status::failed;
+    history_.output[call] = absent;
+    if (event.error != Mark::none) mark(event, call);
+  } else {
+    mark(event, call);
   }
 }
 
@@ -187,25 +269,27 @@ void JepsenCalls::pair(const EventBatch& batch, const PieceStart& start) {
           "history.malformed",
           "this line is not an event: a process, a type such as :invoke, a function and a value");
     }
+    now_ = timed_ ? event.time.whole : events_;
+    file_ = event.file;
     const ValueId process = growing_.own(event.process);
     Outstanding& outstanding = outstanding_of(process);
-    if (process < small_integers && is_remark(process, event.type, outstanding)) [[unlikely]] {
-      history_.nemesis.push_back({events_, growing_.own(event.operation), whole_value(event)});
-    } else if (event.type == EventType::invoke) {
-      invoke(event, outstanding);
+    const bool of_nemesis = process < small_integers && is_nemesis(history_.values, process);
+    ValueId operation = operation_of(event);
+    if (operation == absent) [[unlikely]]
+      operation = of_nemesis ? null_id : unnamed_operation(event, outstanding);
+    // An info that completes no call is a remark, which is drawn as the nemesis's events are.
+    if (of_nemesis || (event.type == EventType::info && operation != outstanding.operation))
+        [[unlikely]] {
+      history_.nemesis.push_back({now_, operation, whole_value(event)});
     } else {
-      complete(event, outstanding);
+      if (event.type <= EventType::ok) value_fields_.see(event, batch.values, line_);
+      event.type == EventType::invoke ? invoke(event, operation, outstanding)
+                                      : complete(event, operation, outstanding);
     }
-    after_error_ = event.type >= EventType::fail;
+    after_error_ = event.may_run_on;
     ++events_;
   }
   growing_.resize(calls_);
-}
-
-bool JepsenCalls::is_remark(ValueId process, EventType type, const Outstanding& outstanding) const {
-  if (history_.values.type(process) == Value::Type::integer) return false;
-  return is_nemesis(history_.values, process) ||
-         (type == EventType::info && outstanding.operation == absent);
 }
 
 bool JepsenCalls::keeps(ValueId key) const {
@@ -229,6 +313,8 @@ History JepsenCalls::finish() {
     pair_waiting();
   }
   if (events_ == 0) refuse_for_no_events("the file has no events");
+  value_fields_.require_values();
+  require_one_spelling_of_keys(history_);
   if (wrapping_ == Wrapping::pairs && options_.independent) {
     history_.key_spelling = KeySpelling::declared_pairs;
   } else if (wrapping_ == Wrapping::pairs) {
@@ -257,7 +343,10 @@ std::string JepsenCalls::why_wrapped() const {
 
 /// The number of the event helps where a whole history stands on one line.
 void JepsenCalls::refuse(const char* code, const std::string& fault) const {
-  throw Refusal(code, fmt::format("line {} (event {}): {}", line_, events_ + 1, fault));
+  const std::string file =
+      files_.empty() ? "" : " of " + std::string(history_.values.text(files_[file_]));
+  const std::string event = timed_ ? "in order of time" : fmt::format("event {}", events_ + 1);
+  throw Refusal(code, fmt::format("line {}{} ({}): {}", line_, file, event, fault));
 }
 
 void refuse_for_no_events(const std::string& cause) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the events of a Jepsen history, in their order, into calls.
+
 #include <cstdint>
 #include <string>
 #include <unordered_map>
@@ -11,6 +13,7 @@
 #include "growing_history.hpp"
 #include "independence.hpp"
 #include "jepsen_events.hpp"
+#include "jepsen_screening.hpp"
 
 namespace plumbline {
 
@@ -19,6 +22,9 @@ class JepsenCalls {
  public:
   JepsenCalls(const ReadOptions& options, Watch& watch);
 
+  /// Says that events come sorted, with instants as their times. `files` names those that were
+  /// joined, and is empty for a single file.
+  void take_times_as_instants(const std::vector<std::string>& files);
   void add(const EventBatch& batch, const PieceStart& start);
   History finish();
 
@@ -29,15 +35,19 @@ class JepsenCalls {
     ValueId operation = absent;  ///< `absent` if the process is idle
     ValueId key = absent;
     std::uint32_t line = 0;
+    TimeAgreement::Invocation timing;
   };
 
   void look_for_wrapping(const EventBatch& batch, const PieceStart& start);
   void pair_waiting();
   void pair(const EventBatch& batch, const PieceStart& start);
-  /// Whether the event is the nemesis's, or a note by some other process that is no client.
-  bool is_remark(ValueId process, EventType type, const Outstanding& outstanding) const;
-  void invoke(const Event& event, Outstanding& outstanding);
-  void complete(const Event& event, Outstanding& outstanding);
+  /// The event's operation, by its new name if it has one.
+  ValueId operation_of(const Event& event);
+  ValueId unnamed_operation(const Event& event, const Outstanding& outstanding);
+  void invoke(const Event& event, ValueId operation, Outstanding& outstanding);
+  void complete(const Event& event, ValueId operation, Outstanding& outstanding);
+  /// Keeps what a fail or an info says beyond its type.
+  void mark(const Event& event, CallId call);
   Outstanding& outstanding_of(ValueId process);
   ValueId whole_value(const Event& event);
   ValueId key_of(const Event& event);
@@ -53,8 +63,17 @@ class JepsenCalls {
   History& history_ = growing_.history;
   CallId calls_ = 0;
   Instant events_ = 0;
-  std::uint32_t line_ = 0;    ///< of the event at hand
+  Instant now_ = 0;           ///< the instant of the event at hand
+  std::uint32_t line_ = 0;    ///< and its line
+  std::uint16_t file_ = 0;    ///< and its file
   bool after_error_ = false;  ///< whether the last event could have text that runs over lines
+
+  bool timed_ = false;
+  bool compares_times_;
+  TimeAgreement times_;
+  ValueFields value_fields_;
+  std::vector<ValueId> files_;
+  std::vector<std::pair<ValueId, ValueId>> renamed_;
 
   std::uint32_t keyed_line_ = 0;    ///< of the last invocation with a key field
   std::uint32_t keyless_line_ = 0;  ///< of the last one without

@@ -1,3 +1,5 @@
+// Parses Jepsen events that are EDN forms.
+
 #include "edn_event_parser.hpp"
 
 namespace plumbline {
@@ -46,6 +48,7 @@ class FormEventParser final : public EdnEventParser {
   Event read_positional(char closer) {
     Event event = read_leading_columns();
     if (edn_.peek() != closer) read_value(event);
+    if (edn_.peek() != closer) read_error(event);
     while (!edn_.take(closer)) edn_.read(nullptr, 1);
     return event;
   }
@@ -55,10 +58,11 @@ class FormEventParser final : public EdnEventParser {
     unsigned seen = 0;
     while (!edn_.take('}')) {
       EventField field = other_field;
+      std::string_view name;
       if (*edn_.at() == ':') {
-        const std::string_view name = edn_.token();
+        name = edn_.token();
         field = event_field_named(name.substr(1));
-        if ((seen & field) != 0) refuse_repeated_key(start, name);
+        if ((seen & field & single_fields) != 0) refuse_repeated_key(start, name);
         seen |= field;
       } else {
         edn_.read(nullptr, 1);
@@ -79,12 +83,49 @@ class FormEventParser final : public EdnEventParser {
         case key_field:
           event.key = edn_.read_name(batch_.values);
           break;
-        case other_field:
+        case time_field:
+          read_time(event);
+          break;
+        case error_field:
+          read_error(event);
+          break;
+        case nil_means_field:
+          event.nil_means = nil_meaning(batch_.values.text(edn_.read_name(batch_.values)), start);
+          break;
+        default:
+          if (field == other_field && (seen & value_field) == 0 && !name.empty()) {
+            note_other_field(event, batch_.values, name.substr(1));
+          }
           edn_.read(nullptr, 1);
       }
     }
-    if (const char* missing = missing_event_field(seen)) throw BadText(start, missing);
+    finish_event(event, seen, start);
     return event;
+  }
+
+  void read_time(Event& event) {
+    std::uint64_t whole = 0;
+    if (edn_.take_whole(whole, 1)) {
+      event.time = {static_cast<std::int64_t>(whole)};
+    } else {
+      event.time = read_other_time();
+    }
+  }
+
+  /// A long or fractional number, or a date in a string, with or without `#inst`.
+  [[gnu::noinline]] Timestamp read_other_time() {
+    const char* start = edn_.at();
+    edn_.read(nullptr, 1);
+    std::string_view text(start, edn_.at());
+    if (text.ends_with('"') || text.ends_with('N') || text.ends_with('M')) text.remove_suffix(1);
+    return read_timestamp(text.substr(text.find('"') + 1));
+  }
+
+  [[gnu::noinline]] void read_error(Event& event) {
+    edn_.peek();
+    const char* start = edn_.at();
+    edn_.read(nullptr, 1);
+    event.error = definite_error({start, edn_.at()});
   }
 
   char closer_;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the parsers of every Jepsen spelling make of a piece.
+// Jepsen events, as the parsers of every spelling hand them on, one piece of a file at a time.
 
 #include <array>
 #include <cstdint>
@@ -12,8 +12,10 @@
 
 #include <plumbline/detail/value_pool.hpp>
 
+#include "history/marks.hpp"
 #include "io/piece_values.hpp"
 #include "io/pieces.hpp"
+#include "timestamp.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline {
@@ -36,16 +38,26 @@ inline std::optional<EventType> event_type_named(std::string_view name) {
   return std::nullopt;
 }
 
+/// What an invocation's field `nil-means` says about its value, which is nil.
+enum class NilMeans : std::uint8_t { unsaid, nil, unknown };
+
 /// Keywords are held as strings, except within the value.
 struct Event {
+  Timestamp time;
   ValueId process = absent;
-  ValueId operation = absent;
+  ValueId operation = absent;  ///< `absent` if the event has no `f`
   ValueId key = absent;
   /// An array of two items may turn out to be `[key value]`, so it is not interned as one.
   ValueId value = null_id;
-  ValueId second = absent;  ///< if set, the value is `[value second]`
-  std::uint32_t line = 0;   ///< from 0, within the piece
+  ValueId second = absent;       ///< if set, the value is `[value second]`
+  std::uint32_t line = 0;        ///< from 0, within the piece
+  ValueId other_field = absent;  ///< the name of a field that may have been meant as the value
+  std::uint16_t file = 0;        ///< among those that are joined
   EventType type = EventType::stray;
+  Mark error = Mark::none;
+  NilMeans nil_means = NilMeans::unsaid;
+  bool has_value = true;    ///< false for a map with no such field
+  bool may_run_on = false;  ///< whether its line of text may end in the middle of an error
 
   void set_array(ValuePool& values, std::span<const ValueId> items) {
     if (items.size() == 2) {
@@ -57,30 +69,48 @@ struct Event {
   }
 };
 
-/// The fields of an event that count, as bits.
-enum EventField : std::uint8_t {
+/// The fields of an event, as bits. Only those up to `key_field` are refused if they are repeated.
+enum EventField : std::uint16_t {
   other_field = 0,
   process_field = 1,
   type_field = 2,
   f_field = 4,
   value_field = 8,
   key_field = 16,
+  time_field = 32,
+  index_field = 64,
+  error_field = 128,
+  nil_means_field = 256,
 };
+inline constexpr unsigned single_fields = 2 * key_field - 1;
 
 inline EventField event_field_named(std::string_view name) {
   if (is_spelled(name, "process")) return process_field;
   if (is_spelled(name, "type")) return type_field;
   if (is_spelled(name, "f")) return f_field;
   if (is_spelled(name, "value")) return value_field;
-  return is_spelled(name, "key") ? key_field : other_field;
+  if (is_spelled(name, "time")) return time_field;
+  if (is_spelled(name, "index")) return index_field;
+  if (is_spelled(name, "key")) return key_field;
+  if (is_spelled(name, "error")) return error_field;
+  return is_spelled(name, "nil-means") ? nil_means_field : other_field;
 }
 
-/// What is wrong with an event that has these fields; nullptr if nothing is.
-inline const char* missing_event_field(unsigned fields) {
-  if ((fields & type_field) == 0) return "this is not a Jepsen event: it has no `type`";
-  if ((fields & process_field) == 0) return "the event has no `process`";
-  return (fields & f_field) == 0 ? "the event has no `f`, the name of its operation" : nullptr;
+/// Completes an event that had these fields. Throws BadText if it lacks one that it needs.
+inline void finish_event(Event& event, unsigned fields, const char* at) {
+  if ((fields & type_field) == 0) throw BadText(at, "this is not a Jepsen event: it has no `type`");
+  if ((fields & process_field) == 0) throw BadText(at, "the event has no `process`");
+  event.has_value = (fields & value_field) != 0;
 }
+
+/// Whether harnesses use this name for an argument or a result.
+bool is_name_of_a_value(std::string_view field);
+/// Remembers an unknown field of an event that has shown no value so far.
+void note_other_field(Event& event, ValuePool& values, std::string_view name);
+/// Which of Maelstrom's definite errors this is, given as it stands in EDN, JSON or a text column.
+Mark definite_error(std::string_view text);
+/// Reads the name that the field `nil-means` holds.
+NilMeans nil_meaning(std::string_view name, const char* at);
 
 [[noreturn, gnu::noinline]] inline void refuse_event_type(const char* at,
                                                           std::string_view spelling) {

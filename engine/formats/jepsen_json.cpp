@@ -1,3 +1,5 @@
+// Parses Jepsen events that are JSON objects.
+
 #include "io/json_pieces.hpp"
 #include "jepsen_events.hpp"
 
@@ -23,7 +25,7 @@ class JsonEventParser final : public JsonPieceParser {
     unsigned seen = 0;
     json_.members([&](std::string_view name) {
       const EventField field = event_field_named(name);
-      if ((seen & field) != 0) refuse_repeated_key(start, name);
+      if ((seen & field & single_fields) != 0) refuse_repeated_key(start, name);
       seen |= field;
       switch (field) {
         case process_field:
@@ -36,16 +38,23 @@ class JsonEventParser final : public JsonPieceParser {
           event.operation = intern(batch_.values);
           break;
         case value_field:
-          read_value(event);
+          event.type == EventType::fail || event.type == EventType::info ? read_remark(event)
+                                                                         : read_value(event);
           break;
         case key_field:
           event.key = intern(batch_.values);
           break;
-        case other_field:
+        case time_field:
+          read_time(event);
+          break;
+        case index_field:
           json_.skip(1);
+          break;
+        default:
+          read_rare_field(event, field, name, seen);
       }
     });
-    if (const char* missing = missing_event_field(seen)) throw BadText(start, missing);
+    finish_event(event, seen, start);
     event.line = static_cast<std::uint32_t>(piece.lines.breaks_before(start));
     batch_.events.push_back(event);
   }
@@ -66,6 +75,62 @@ class JsonEventParser final : public JsonPieceParser {
     value_items_.clear();
     json_.items([&] { value_items_.push_back(intern(batch_.values, 2)); });
     event.set_array(batch_.values, value_items_);
+  }
+
+  /// The value of a fail or an info seldom counts, so one with a bad escape is taken as nil.
+  [[gnu::noinline]] void read_remark(Event& event) {
+    const JsonReader::Mark start = json_.mark();
+    try {
+      read_value(event);
+    } catch (const BadText&) {
+      json_.rewind(start);
+      skip_unused(1);
+    }
+  }
+
+  void read_time(Event& event) {
+    std::uint64_t whole = 0;
+    if (json_.take_whole(whole)) {
+      event.time = {static_cast<std::int64_t>(whole)};
+    } else {
+      event.time = read_other_time();
+    }
+  }
+
+  [[gnu::noinline]] Timestamp read_other_time() {
+    if (json_.peek() == '"') return read_timestamp(json_.string());
+    if (json_.peek() != '[' && json_.peek() != '{') return read_timestamp(json_.literal());
+    skip_unused(1);
+    return {};
+  }
+
+  [[gnu::noinline]] void read_rare_field(Event& event, EventField field, std::string_view name,
+                                         unsigned seen) {
+    const char* start = json_.at();
+    if (field == nil_means_field) {
+      event.nil_means = nil_meaning(batch_.values.text(intern(batch_.values)), start);
+      return;
+    }
+    if (field == other_field && (seen & value_field) == 0) {
+      note_other_field(event, batch_.values, name);
+    }
+    skip_unused(1);
+    if (field == error_field) event.error = definite_error({start, json_.at()});
+  }
+
+  /// Passes over a value without decoding its strings, whose escapes may be cut short.
+  void skip_unused(int depth) {
+    const char opener = json_.peek();
+    if (opener == '[' || opener == '{') require_nesting(depth, json_.at());
+    if (opener == '"') {
+      json_.token();
+    } else if (opener == '[') {
+      json_.items([&] { skip_unused(depth + 1); });
+    } else if (opener == '{') {
+      json_.members([&](std::string_view /*name*/) { skip_unused(depth + 1); });
+    } else {
+      json_.skip(depth);
+    }
   }
 
   EventCommit commit_;

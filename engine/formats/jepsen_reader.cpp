@@ -7,6 +7,7 @@
 #include "edn.hpp"
 #include "io/json_outline.hpp"
 #include "jepsen_calls.hpp"
+#include "jepsen_timed.hpp"
 #include "readers.hpp"
 
 namespace plumbline {
@@ -104,18 +105,9 @@ void require_closed(const SeriesEnd& end, char closer) {
               fmt::format("text follows the closing `{}`; a file holds one history", closer));
 }
 
-}  // namespace
-
-History read_jepsen_history(Source& source, const ReadOptions& options) {
-  JepsenCalls calls(options, source.watch());
-  const EventCommit commit = [&](const EventBatch& batch, const PieceStart& start) {
-    calls.add(batch, start);
-  };
+void read_events(Source& source, const EventCommit& commit) {
   const JepsenLayout layout = jepsen_layout_of(source);
-  if (layout.notation == JepsenLayout::Notation::text) {
-    read_text_events(source, commit);
-    return calls.finish();
-  }
+  if (layout.notation == JepsenLayout::Notation::text) return read_text_events(source, commit);
   source.skip(layout.first);
   const SeriesEnd end = read_pieces(source, layout.signature, [&] {
     return layout.notation == JepsenLayout::Notation::json
@@ -123,7 +115,43 @@ History read_jepsen_history(Source& source, const ReadOptions& options) {
                : make_edn_event_parser(layout.closer, commit);
   });
   if (layout.closer != 0) require_closed(end, layout.closer);
-  return calls.finish();
+}
+
+template <class Sink>
+void read_events_into(Sink& sink, Source& source) {
+  read_events(source,
+              [&](const EventBatch& batch, const PieceStart& start) { sink.add(batch, start); });
+}
+
+void require_order_by_time(const ReadOptions& options) {
+  if (options.order != Order::file) return;
+  throw Refusal("history.order",
+                "joined files and a clock skew need the order of time, not --order file");
+}
+
+}  // namespace
+
+History read_jepsen_history(Source& source, const ReadOptions& options) {
+  if (options.order != Order::time && !options.clock_skew) {
+    JepsenCalls calls(options, source.watch());
+    read_events_into(calls, source);
+    return calls.finish();
+  }
+  require_order_by_time(options);
+  TimedEvents events(source.watch());
+  read_events_into(events, source);
+  return events.finish(options);
+}
+
+History read_joined_jepsen(std::span<const std::string> paths, const ReadOptions& options,
+                           Watch& watch) {
+  require_order_by_time(options);
+  TimedEvents events(watch);
+  for_each_source(paths, watch, [&](const std::string& path, Source& source) {
+    events.begin_file(path);
+    read_events_into(events, source);
+  });
+  return events.finish(options);
 }
 
 }  // namespace plumbline

@@ -1,6 +1,7 @@
-// Events as columns of text: history.txt, and the logs of a test run.
+// Parses Jepsen events that are columns of text: history.txt, and the log of a test run.
 
 #include <algorithm>
+#include <cctype>
 
 #include "edn_event_parser.hpp"
 
@@ -49,21 +50,40 @@ std::optional<std::string_view> logged_message(std::string_view line) {
   return std::nullopt;
 }
 
-enum class Likeness : std::uint8_t { none, damaged_event, event };
+enum class Likeness : std::uint8_t {
+  none,
+  number,         ///< a line of only digits, which may be the start of an event that is cut off
+  damaged_event,  ///< a number and then most of a type
+  event,
+};
 
 Likeness likeness_of(std::string_view columns) {
   const std::string_view process = take_column(columns);
   const std::string_view type = take_column(columns);
   if (type.starts_with(':') && event_type_named(type.substr(1))) return Likeness::event;
-  const bool numbered =
-      !process.empty() && std::all_of(process.begin(), process.end(), is_decimal_digit);
-  const bool typed = type.empty() || type[0] == ':' || event_type_named(type);
-  return numbered && typed ? Likeness::damaged_event : Likeness::none;
+  if (process.empty() || !std::ranges::all_of(process, is_decimal_digit)) return Likeness::none;
+  if (type.empty()) return Likeness::number;
+  const bool cut = type[0] == ':' && columns.empty() &&
+                   std::ranges::any_of(event_type_names, [&](std::string_view name) {
+                     return name.starts_with(type.substr(1));
+                   });
+  const bool misspelled = (type[0] == ':' || event_type_named(type)) && columns.starts_with(':');
+  return cut || misspelled ? Likeness::damaged_event : Likeness::none;
+}
+
+/// The logger of events also logs prose, in which the second word may happen to be `:ok`.
+Likeness likeness_of_message(std::string_view message) {
+  const bool named = !message.empty() && std::isalpha(static_cast<unsigned char>(message[0])) != 0;
+  const Likeness likeness = likeness_of(message);
+  if (!named || likeness != Likeness::event) return likeness;
+  take_column(message);
+  take_column(message);
+  return message.starts_with(':') ? likeness : Likeness::none;
 }
 
 bool is_logged_event(std::string_view line) {
   const std::optional<std::string_view> message = logged_message(line);
-  return message && likeness_of(*message) == Likeness::event;
+  return message && likeness_of_message(*message) == Likeness::event;
 }
 
 class TextEventParser final : public EdnEventParser {
@@ -82,15 +102,19 @@ class TextEventParser final : public EdnEventParser {
 
  private:
   void read_line(std::string_view line, Piece& piece) {
+    const bool ends_file = line.end() == piece.text.view().end();
+    const auto is_event = [&](Likeness likeness) {
+      return likeness > Likeness::number || (likeness == Likeness::number && ends_file);
+    };
     if (style_ == TextStyle::log) {
       const std::optional<std::string_view> message = logged_message(line);
-      if (message && likeness_of(*message) != Likeness::none) {
-        add(read_columns(*message, piece), piece, line.data());
+      if (message && is_event(likeness_of_message(*message))) {
+        add(read_columns(*message, ends_file), piece, line.data());
       }
     } else if (line.empty() || line[0] == ';') {
       return;
-    } else if (likeness_of(line) != Likeness::none) {
-      add(read_columns(line, piece), piece, line.data());
+    } else if (is_event(likeness_of(line))) {
+      add(read_columns(line, ends_file), piece, line.data());
     } else if (is_logged_event(line)) {
       throw BadText(line.data(), "events with and without a log prefix are mixed; keep one kind");
     } else {
@@ -98,7 +122,7 @@ class TextEventParser final : public EdnEventParser {
     }
   }
 
-  [[gnu::flatten]] Event read_columns(std::string_view columns, const Piece& piece) {
+  [[gnu::flatten]] Event read_columns(std::string_view columns, bool ends_file) {
     edn_.reset(columns, true);
     try {
       Event event = read_leading_columns();
@@ -106,8 +130,9 @@ class TextEventParser final : public EdnEventParser {
       if (event.type == EventType::invoke || event.type == EventType::ok) {
         read_value(event);
         require_end_of_value(columns);
-      } else if (const bool ends_file = columns.end() == piece.text.view().end();
-                 ends_file || event.process < small_integers) {
+        event.may_run_on = !without_indent(rest_of(columns)).empty();
+      } else {
+        event.may_run_on = true;
         read_remark(event, columns, ends_file);
       }
       return event;
@@ -118,9 +143,13 @@ class TextEventParser final : public EdnEventParser {
     }
   }
 
+  [[nodiscard]] std::string_view rest_of(std::string_view columns) const {
+    return columns.substr(edn_.at() - columns.data());
+  }
+
   /// Where tabs part the columns, more text before the next one means that the value is not EDN.
   void require_end_of_value(std::string_view columns) {
-    const std::string_view rest = columns.substr(edn_.at() - columns.data());
+    const std::string_view rest = rest_of(columns);
     if (rest.empty() ||
         columns.substr(0, columns.size() - rest.size()).find('\t') == std::string_view::npos)
       return;
@@ -128,19 +157,21 @@ class TextEventParser final : public EdnEventParser {
     if (!more.empty()) throw BadText(more.data(), excerpt(more) + " follows the event's value");
   }
 
-  /// The value of `fail` or `info` may be any text, which is then kept as a string. Only a
-  /// nemesis's is of use, and only at the end of the file does an unfinished one show a cut.
+  /// The value of `fail` or `info` may be any text. A nemesis's is then kept as a string, and a
+  /// client's is taken as nil. Only at the end of the file does an unfinished one show a cut.
   [[gnu::noinline]] void read_remark(Event& event, std::string_view columns, bool ends_file) {
-    const std::string_view rest = columns.substr(edn_.at() - columns.data());
+    const std::string_view rest = rest_of(columns);
     try {
       read_value(event);
-      return require_end_of_value(columns);
+      require_end_of_value(columns);
+      event.error = definite_error(without_indent(rest_of(columns)));
+      return;
     } catch (const Unfinished&) {
       if (ends_file) throw;
     } catch (const BadText&) {
       event.second = absent;
     }
-    event.value = batch_.values.intern_string(rest);
+    event.value = event.process < small_integers ? batch_.values.intern_string(rest) : null_id;
   }
 
   TextStyle style_;

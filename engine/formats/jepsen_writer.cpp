@@ -1,8 +1,11 @@
+// Writes calls as Jepsen events, so that they read back with the same keys, values and precedence.
+
 #include <algorithm>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "history/late_arguments.hpp"
 #include "independence.hpp"
 #include "jepsen_events.hpp"
 #include "writers.hpp"
@@ -10,7 +13,6 @@
 namespace plumbline {
 namespace {
 
-/// At equal instants invocations come first, which keeps those calls concurrent.
 struct EventToWrite {
   enum class Of : std::uint8_t { invocation, completion, nemesis };
   Instant at;
@@ -18,9 +20,13 @@ struct EventToWrite {
   std::uint32_t index;  ///< among the entries or the nemesis events
 };
 
+/// At equal instants invocations come first, which keeps those calls concurrent. Where each
+/// client's own order counts, the calls keep theirs instead, and their times say what is
+/// concurrent.
 std::vector<EventToWrite> events_in_order(const Chosen& chosen) {
   using Of = EventToWrite::Of;
   const History& history = chosen.history;
+  const Clock clock = history.clock.value_or(Clock());
   std::vector<EventToWrite> events;
   events.reserve(2 * chosen.entries.size());
   for (std::uint32_t i = 0; i < chosen.entries.size(); ++i) {
@@ -28,7 +34,7 @@ std::vector<EventToWrite> events_in_order(const Chosen& chosen) {
     const Instant returned = history.returned[chosen.entries[i].call];
     events.push_back({invoked, Of::invocation, i});
     if (returned != never) {
-      events.push_back({std::max(invoked, returned), Of::completion, i});
+      events.push_back({std::max(invoked, returned - clock.skew), Of::completion, i});
     } else if (chosen.status(chosen.entries[i]) == Status::failed) {
       events.push_back({invoked, Of::completion, i});
     }
@@ -36,7 +42,8 @@ std::vector<EventToWrite> events_in_order(const Chosen& chosen) {
   for (std::uint32_t i = 0; chosen.whole && i < history.nemesis.size(); ++i) {
     events.push_back({history.nemesis[i].at, Of::nemesis, i});
   }
-  std::sort(events.begin(), events.end(), [](const EventToWrite& a, const EventToWrite& b) {
+  std::sort(events.begin(), events.end(), [&](const EventToWrite& a, const EventToWrite& b) {
+    if (clock.client_order) return std::tie(a.at, a.index, a.of) < std::tie(b.at, b.index, b.of);
     return std::tie(a.at, a.of, a.index) < std::tie(b.at, b.of, b.index);
   });
   return events;
@@ -87,7 +94,8 @@ KeysAs keys_to_write_as(const Chosen& chosen) {
   for (const Entry& entry : chosen.entries) {
     const ValueId input = history.input[entry.call];
     const auto shows = [&](ValueId second) {
-      return wrapping_shown_by(history.values, history.operation[entry.call], second);
+      return wrapping_shown_by(history.values, history.values.text(history.operation[entry.call]),
+                               second);
     };
     if (wrapped && shows(input) == Wrapping::pairs) return KeysAs::pairs;
     const std::span<const ValueId> items = history.values.items(input);
@@ -110,6 +118,17 @@ class EventWriter {
     field("f");
     values_.type(operation) == Value::Type::string ? name(values_.text(operation))
                                                    : pooled(operation);
+  }
+
+  void time(Instant at, const std::optional<Clock>& clock) {
+    if (!clock) return;
+    field("time");
+    out_ += spell_time(at, *clock);
+  }
+
+  void word(std::string_view label, std::string_view text) {
+    field(label);
+    name(text);
   }
 
   void finish(ValueId key, ValueId value, KeysAs keys) {
@@ -153,29 +172,46 @@ void write_jepsen_events(const Chosen& chosen, Format format, TextBlocks& out) {
   const KeysAs keys = keys_to_write_as(chosen);
   EventWriter writer(history.values, format, out.text);
   ProcessNumbers numbers(chosen);
+  const Marks marks(history.values);
+  const bool client_order = history.clock && history.clock->client_order;
   std::vector<std::int64_t> processes(chosen.entries.size());
   for (const EventToWrite& event : events_in_order(chosen)) {
     out.flush_if_full();
     if (event.of == EventToWrite::Of::nemesis) {
       const NemesisEvent& nemesis = history.nemesis[event.index];
       writer.start(Value::keyword("nemesis"), EventType::info, nemesis.operation);
+      writer.time(event.at, history.clock);
       writer.finish(absent, nemesis.value, KeysAs::nothing);
       continue;
     }
     const CallId call = chosen.entries[event.index].call;
     const Status status = chosen.status(chosen.entries[event.index]);
+    const Mark mark = marks.of(history.output[call]);
+    const ValueId input = is_unknown(mark) ? null_id : history.input[call];
     std::int64_t& process = processes[event.index];
     EventType type = EventType::info;
     if (event.of == EventToWrite::Of::invocation) {
       type = EventType::invoke;
       process = numbers.acquire(history.client[call]);
     } else if (status != Status::unanswered) {
-      type = status == Status::ok ? EventType::ok : EventType::fail;
+      type = status == Status::ok && !is_error(mark) ? EventType::ok : EventType::fail;
+    }
+    if (type != EventType::invoke && (type != EventType::info || client_order)) {
       numbers.release(history.client[call], process);
     }
     writer.start(process, type, history.operation[call]);
-    writer.finish(history.key[call],
-                  type == EventType::ok ? history.output[call] : history.input[call], keys);
+    writer.time(event.at, history.clock);
+    if (type == EventType::fail && is_error(mark)) {
+      writer.word("error",
+                  mark == Mark::key_missing ? "key-does-not-exist" : "precondition-failed");
+    }
+    // The calls that showed what this nil means may not be among those that are written.
+    if (type == EventType::invoke && status == Status::unanswered && input <= null_id &&
+        mark != Mark::unknown_or_nil &&
+        may_have_late_argument(history.values.text(history.operation[call]))) {
+      writer.word("nil-means", mark == Mark::unknown_argument ? "unknown" : "nil");
+    }
+    writer.finish(history.key[call], type == EventType::ok ? history.output[call] : input, keys);
   }
 }
 

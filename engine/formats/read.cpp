@@ -1,3 +1,5 @@
+// Recognises the format of a history by its content, and hands it to its reader.
+
 #include <new>
 
 #include <plumbline/refusal.hpp>
@@ -69,6 +71,32 @@ History read_history(const std::string& path, const ReadOptions& options, Watch&
 History read_history(const std::string& path, const ReadOptions& options) {
   Watch watch{Options()};
   return read_history(path, options, watch);
+}
+
+void for_each_source(std::span<const std::string> paths, Watch& watch,
+                     const std::function<void(const std::string& path, Source&)>& read) {
+  for (const std::string& path : paths) {
+    try {
+      InputFile file(path);
+      Source source(file, watch);
+      read(path, source);
+    } catch (const Refusal& refusal) {
+      throw Refusal(refusal.code(), path + ": " + refusal.what());
+    }
+  }
+}
+
+History read_joined(std::span<const std::string> paths, const ReadOptions& options, Watch& watch) {
+  try {
+    return read_joined_jepsen(paths, options, watch);
+  } catch (const std::bad_alloc&) {
+    throw Interrupted(Limit::memory);
+  }
+}
+
+History read_joined(std::span<const std::string> paths, const ReadOptions& options) {
+  Watch watch{Options()};
+  return read_joined(paths, options, watch);
 }
 
 History parse_history(std::string_view text, const ReadOptions& options, Watch& watch) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The readers behind read_history() and read_joined(), one for each family of formats.
+
 #include <plumbline/formats.hpp>
 
 #include "io/source.hpp"
@@ -11,5 +13,11 @@ History read_source(Source& source, const ReadOptions& options);
 
 History read_ess_history(Source& source, const ReadOptions& options);
 History read_jepsen_history(Source& source, const ReadOptions& options);
+History read_joined_jepsen(std::span<const std::string> paths, const ReadOptions& options,
+                           Watch& watch);
+
+/// Opens each file in turn for `read`, and adds the file's name to any Refusal.
+void for_each_source(std::span<const std::string> paths, Watch& watch,
+                     const std::function<void(const std::string& path, Source&)>& read);
 
 }  // namespace plumbline

@@ -1,8 +1,11 @@
+// Chooses the format in which a history is written, and sends its text to a file or a string.
+
 #include <algorithm>
 #include <stdexcept>
 
 #include <plumbline/files.hpp>
 
+#include "history/marks.hpp"
 #include "value/spelling.hpp"
 #include "writers.hpp"
 
@@ -51,11 +54,13 @@ void append_pooled(std::string& out, const ValuePool& values, ValueId id, Format
 
 Format faithful_format(const History& history, Selection calls) {
   if (history.ess) return Format::ess;
+  const Marks marks(history.values);
   const std::size_t count = calls ? calls->size() : history.size();
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t call = calls ? (*calls)[i].call : i;
     for (const auto* column : {&history.operation, &history.key, &history.input, &history.output}) {
-      if (!survives_json(history.values, (*column)[call])) return Format::edn;
+      const ValueId id = (*column)[call];
+      if (!survives_json(history.values, id) && marks.of(id) == Mark::none) return Format::edn;
     }
   }
   return Format::json_lines;

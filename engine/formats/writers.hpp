@@ -1,5 +1,7 @@
 #pragma once
 
+// What the writers of ess-history documents and of Jepsen events share.
+
 #include <functional>
 #include <span>
 

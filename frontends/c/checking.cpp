@@ -38,9 +38,21 @@ Options options_of(const plumbline_options& given) {
 void plumbline_text_free(char* text) { std::free(text); }
 
 plumbline_model* plumbline_model_builtin(const char* name, const char* initial, char** error) {
+  const plumbline_builtin_options options{.initial = initial};
+  return plumbline_model_builtin_with(name, &options, error);
+}
+
+plumbline_model* plumbline_model_builtin_with(const char* name,
+                                              const plumbline_builtin_options* options,
+                                              char** error) {
   return guarded(error, [&] {
+    const plumbline_builtin_options given =
+        options != nullptr ? *options : plumbline_builtin_options{};
+    BuiltinOptions choices{.ignore_errors = given.ignore_errors != 0,
+                           .allow_vacuous = given.allow_vacuous != 0};
+    if (given.answers != nullptr) choices.set_answers(given.answers);
     return new plumbline_model{
-        builtin_checker(required(name, "name"), json_argument(initial, "initial"))};
+        builtin_checker(required(name, "name"), json_argument(given.initial, "initial"), choices)};
   });
 }
 

@@ -21,6 +21,10 @@ std::string verdict_settings(const Arguments& arguments, const FileCheck& check)
        {"--initial", "--independent", "--no-independent", "--settle", "--open-start", "--ltl"}) {
     settings += '\0' + arguments.text(flag).value_or("");
   }
+  for (const char* flag :
+       {"--answers", "--ignore-errors", "--allow-vacuous", "--order", "--clock-skew", "--rename"}) {
+    if (arguments.has(flag)) settings += '\0' + std::string(flag) + *arguments.text(flag);
+  }
   return settings;
 }
 
@@ -44,7 +48,7 @@ class CheckRun {
       : arguments_(arguments),
         printer_(wants_json(arguments)),
         shrunk_path_(arguments.text("--shrunk")),
-        files_(list_histories(paths)),
+        listing_(list_histories(paths)),
         is_batch_(files_.size() > 1 || files_.front().in_directory) {
     if (std::count(paths.begin(), paths.end(), "-") > 1) refuse_usage("give - only once");
     if (shrunk_path_) require_room_for_shrunk();
@@ -106,6 +110,7 @@ class CheckRun {
 
   void check_alone(const std::string& path) {
     try {
+      if (files_.front().refusal) throw Refusal(*files_.front().refusal);
       checked_ = check_file(path, check_);
     } catch (const Refusal& refusal) {
       printer_.print_alone(refusal_report(refusal), path);
@@ -152,13 +157,14 @@ class CheckRun {
     } else {
       check_batch(files_, check_, printer_.detail(), sink);
     }
-    printer_.print_summary();
+    printer_.print_summary(listing_.left_out);
   }
 
   const Arguments& arguments_;
   ReportPrinter printer_;
   std::optional<std::string> shrunk_path_;
-  std::vector<BatchFile> files_;
+  Listing listing_;
+  const std::vector<BatchFile>& files_ = listing_.files;
   bool is_batch_;
   FileCheck check_;
   std::optional<Shard> shard_;

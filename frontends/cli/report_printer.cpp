@@ -27,11 +27,15 @@ void ReportPrinter::print_line(const Value& report) {
   print(json_ ? to_json(report) + "\n" : text_line(report));
 }
 
-void ReportPrinter::print_summary() const {
+void ReportPrinter::print_summary(std::size_t left_out) const {
+  std::string summary = tally_.summary();
+  if (left_out > 0) {
+    summary += "; " + std::to_string(left_out) + (left_out == 1 ? " file" : " files") + " left out";
+  }
   if (json_) {
-    print_diagnostic(tally_.summary());
+    print_diagnostic(summary);
   } else {
-    print(tally_.summary() + "\n");
+    print(summary + "\n");
   }
 }
 

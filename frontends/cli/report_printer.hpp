@@ -19,7 +19,7 @@ class ReportPrinter {
   /// One report of a batch, on one line.
   void print_line(const Value& report);
   /// Ends a batch. Under JSON it goes to stderr, so that every line of stdout is a report.
-  void print_summary() const;
+  void print_summary(std::size_t left_out = 0) const;
 
  private:
   /// Counts the report, and says on stderr why it was refused if it was.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <thread>
 
 #include <sys/prctl.h>
@@ -10,6 +11,7 @@
 #include <plumbline/builtin.hpp>
 
 #include "console.hpp"
+#include "numbers/decimal.hpp"
 
 namespace plumbline::cli {
 namespace {
@@ -44,20 +46,82 @@ std::optional<Value> read_initial(const Arguments& arguments) {
   }
 }
 
+/// The flags that say how to read a Jepsen history.
+Flags jepsen_flags() {
+  return {
+      {"--independent", "", "Values are [key value] pairs"},
+      {"--no-independent", "", "Values are not [key value] pairs"},
+      {"--rename", "OLD=NEW,...", "Give operations the names that the model has for them"},
+      {"--order", "file|time", "What orders the events; needed if the two contradict each other"},
+      {"--clock-skew", "N", "Times of different clients may be off by N, in the file's unit"},
+      {"--allow-vacuous", "", "Let a history pass although none of its calls succeeded"},
+  };
+}
+
+/// The flags that say what the calls mean to a built-in model.
+Flags builtin_flags() {
+  return {
+      {"--initial", "JSON", "The built-in model's initial state"},
+      {"--answers", "[OP=]KIND,...",
+       "What the ok of an update holds: previous, total, argument or ignore"},
+      {"--ignore-errors", "", "Take key-does-not-exist and precondition-failed as plain failures"},
+  };
+}
+
+std::map<std::string, std::string> read_renamings(const std::string& text) {
+  std::map<std::string, std::string> names;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::string pair = text.substr(start, text.find(',', start) - start);
+    start += pair.size() + 1;
+    const std::size_t equals = pair.find('=');
+    if (equals == 0 || equals >= pair.size() - 1 || pair.empty() ||
+        !names.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second) {
+      refuse_usage("--rename takes each old name once, as in fetch=read,store=write, not `" + text +
+                   "`");
+    }
+  }
+  return names;
+}
+
+ReadOptions read_jepsen_flags(const Arguments& arguments) {
+  arguments.forbid_together("--independent", "--no-independent");
+  ReadOptions reading;
+  if (arguments.has("--independent")) reading.independent = true;
+  if (arguments.has("--no-independent")) reading.independent = false;
+  if (const auto text = arguments.text("--rename")) reading.rename = read_renamings(*text);
+  if (const auto order = arguments.text("--order")) {
+    if (order != "file" && order != "time") {
+      refuse_usage("--order takes file or time, not `" + *order + "`");
+    }
+    reading.order = order == "file" ? Order::file : Order::time;
+  }
+  if (const auto skew = arguments.text("--clock-skew")) {
+    if (is_json_number(*skew) && !skew->starts_with('-'))
+      reading.clock_skew = nearest_double(*skew);
+    if (!reading.clock_skew) {
+      refuse_usage("--clock-skew takes a number from 0 up, in the unit of the file's times, not `" +
+                   *skew + "`");
+    }
+  }
+  return reading;
+}
+
 FileCheck builtin_check(const Arguments& arguments, const std::string& name) {
   for (const char* flag : {"--path", "--settle", "--open-start"}) {
     arguments.forbid_together("--model", flag);
   }
-  arguments.forbid_together("--independent", "--no-independent");
-  FileCheck check = {.checker = builtin_checker(name, read_initial(arguments)), .model = name};
-  if (arguments.has("--independent")) check.reading.independent = true;
-  if (arguments.has("--no-independent")) check.reading.independent = false;
-  return check;
+  BuiltinOptions choices{.ignore_errors = arguments.has("--ignore-errors"),
+                         .allow_vacuous = arguments.has("--allow-vacuous")};
+  if (const auto answers = arguments.text("--answers")) choices.set_answers(*answers);
+  return {.checker = builtin_checker(name, read_initial(arguments), choices),
+          .model = name,
+          .reading = read_jepsen_flags(arguments)};
 }
 
 FileCheck specification_check(const Arguments& arguments) {
-  for (const std::string flag : {"--initial", "--independent", "--no-independent"}) {
-    if (arguments.has(flag)) refuse_usage(flag + " is for a built-in model; name one with --model");
+  for (const Flag& flag : builtin_flags() + jepsen_flags()) {
+    if (!arguments.has(flag.name)) continue;
+    refuse_usage(flag.name + " is for a built-in model; name one with --model");
   }
   ess::CheckOptions options;
   options.settle = arguments.count("--settle").value_or(options.settle);
@@ -135,10 +199,8 @@ Flags model_flags() {
              {"--settle", "N", "Reads of an eventual view before it must converge (default: 4)"},
              {"--open-start", "", "An ESS log begins in mid-life: a subject starts in any state"},
              {"--model", "NAME", "A built-in model: " + names},
-             {"--initial", "JSON", "The built-in model's initial state"},
-             {"--independent", "", "Values are [key value] pairs"},
-             {"--no-independent", "", "Values are not [key value] pairs"},
-         };
+         } +
+         builtin_flags() + jepsen_flags();
 }
 
 FileCheck read_model(const Arguments& arguments) {

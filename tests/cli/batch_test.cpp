@@ -19,7 +19,25 @@ TEST_CASE_FIXTURE(Terminal, "a batch reports every file in order, past a bad one
         "d/pipe file.unreadable\n- Violation\nempty file.unreadable\n");
   CHECK(has(ran.err, "missing was refused: "));
   CHECK(lines_of(ran.err).back() ==
-        "7 histories: 2 Linearizable, 2 Violation, 0 Unknown, 3 refused");
+        "7 histories: 2 Linearizable, 2 Violation, 0 Unknown, 3 refused; 1 file left out");
+}
+
+TEST_CASE_FIXTURE(Terminal, "a Jepsen store gives each run once, from its best file") {
+  const Ran ran = run(R"(
+      mkdir -p store/t/{1/independent/0,1/n1,2,3}; cd store
+      cp ../bad.edn t/1/history.edn; cp ../good.edn t/1/independent/0/history.edn
+      echo junk | tee t/1/{history.txt,results.edn,n1/db.log} t/3/test.jepsen > t/2/jepsen.log
+      : > t/2/history.edn; printf '0\t:invoke\t:read\tnil\n0\t:ok\t:read\tnil\n' > t/2/history.txt
+      ln -s t/1 latest; ln -s t/4 current; ln -s 1 t/latest; cd ..
+      plumbline check --model register store/)");
+  const std::vector<std::string> lines = lines_of(ran.out);
+  REQUIRE(lines.size() == 4);
+  CHECK(lines[0].starts_with("store/t/1/history.edn: Violation"));
+  CHECK(lines[1].starts_with("store/t/2/history.txt: Linearizable"));
+  CHECK(lines[2] == "store/t/3: refused, history.no-events");
+  CHECK(lines[3].ends_with("1 refused; 10 files left out"));
+  CHECK(has(run("plumbline check --model register store/latest").out, "shrunk history"));
+  CHECK(has(run("plumbline check --model register store/t/3").err, "no history.edn"));
 }
 
 TEST_CASE_FIXTURE(Terminal, "a batch exits with the first of 2, 1, 3 and 0") {
@@ -68,7 +86,7 @@ TEST_CASE_FIXTURE(Terminal, "every published Jepsen history gets its verdict" *
   const Ran ran = run("cd '" + published_path("jepsen") + R"('
       tail -n +2 expected.tsv | cut -f2 | sort -u | while read -r flags; do
         awk -F'\t' -v flags="$flags" '$2 == flags { print $1 }' expected.tsv |
-          eval "xargs plumbline check --format json $flags /dev/null"  # which makes one file a batch
+          eval "xargs plumbline check --format json --allow-vacuous $flags /dev/null"  # which makes one file a batch
       done)");
   std::size_t checked = 0;
   const std::string expected = file_text(published_path("jepsen/expected.tsv"));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <random>
+#include <set>
 #include <sstream>
 
 #include <doctest/doctest.h>
@@ -9,6 +10,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "history/late_arguments.hpp"
+#include "history/marks.hpp"
 #include "readers.hpp"
 #include "reading.hpp"
 #include "support/paths.hpp"
@@ -125,11 +127,15 @@ TEST_CASE("EDN values are Clojure's") {
       {"[9007199254740993.0 0.10000000000000000001]",
        "[9007199254740993.0 0.10000000000000000001]"},
       {"#{3 1 2}", "#{1 2 3}"},
+      {"[^{:a 1} [1] ^:b #^c (2) #:n{:a 1 :_/b 2 :m/c 3 4 5}]",
+       "[[1] [2] {4 5, :b 2, :m/c 3, :n/a 1}]"},
+      {R"([#inst "2026-03-01T01:30:00.500+01:00" #inst "2026-03" #inst "x" #uuid "aB"])",
+       R"([#inst "2026-03-01T00:30:00.5Z" #inst "2026-03-01T00:00:00Z" #inst "x" #uuid "ab"])"},
       {"{2 :a/b?, 1 true}", "{1 true, 2 :a/b?}"},
       {R"("\u00e9\ud83d\ude00\t\\")", R"("é😀\t\\")"},
       {R"([1/3 1.5M 0x1f 007 ##Inf a.B$c \] \newline #"\d\""])",
        R"([1/3 1.5M 0x1f 007 ##Inf a.B$c \] \newline #"\d\""])"},
-      {R"([#uuid "u" #object[a 0x1] #:ns{:a 1}])", R"([#uuid "u" #object [a 0x1] #:ns {:a 1}])"},
+      {R"([#uuid "u" #object[a 0x1] #:ns{:a 1}])", R"([#uuid "u" #object [a 0x1] {:ns/a 1}])"},
       {"[:b #r{:a 1 :b #{:b :a -1}}]", "[:b #r {:a 1, :b #{-1 :a :b}}]"},
       {"[1 #_ 2]", "[1]"}};
   for (const auto& [form, read] : forms) CHECK(edn_value(form) == read);
@@ -160,8 +166,8 @@ TEST_CASE("strings of all lengths that differ in one byte stay different") {
     for (std::size_t at = 0; at <= length; ++at) {
       names.push_back(
           std::string(length, 'a').replace(at, 1, at % 2 == 0 ? "b" : std::string(1, '\0')));
-      text += fmt::format("{{\"process\":{},\"type\":\"invoke\",\"f\":{}}}\n", names.size(),
-                          to_json(names.back()));
+      text += fmt::format("{{\"process\":{},\"type\":\"invoke\",\"value\":1,\"f\":{}}}\n",
+                          names.size(), to_json(names.back()));
     }
   }
   const History history = read_in_pieces(text, {}, 20000);
@@ -214,7 +220,12 @@ TEST_CASE("a Jepsen history that proves nothing is refused with its line") {
       {"; nothing\n[]", "no-events"},
       {"\n// saved today\n" + json, "no-events|line 2|`// saved today`"},
       {"\n0 :ok :read 1", "completion-without-invocation|line 2"},
-      {"0 :info :read 1", "completion-without-invocation|line 1"},
+      {invoke, "no-values|line 1"},
+      {"{:process 0 :type :invoke :f :write :node 1 :val 1}", "no-values|line 1|`val`"},
+      {"{:process 0 :type :invoke :f :read :value nil}\n{:process 0 :type :ok :f :read :result 1}",
+       "no-values|line 2|ok completion|`result`"},
+      {"[0 :invoke :read [1 nil]]\n[1 :invoke :read [:1 nil]]", "key-spelling|line 1|line 2"},
+      {"{:process 0 :type :invoke :value 5}", "malformed|`f`"},
       {invoke + invoke, "busy-process|line 2|line 1"},
       {invoke + "{:process 1 :type :invoke :f :read :key 1}", "missing-key|line 2|line 1"},
       {"{:process 1 :type :invoke :f :read :key 1}\n" + invoke, "missing-key|line 2|line 1"},
@@ -260,6 +271,101 @@ TEST_CASE("an update that is invoked with nil takes the value of its completion"
               "[0 :invoke :write nil] [0 :ok :write nil] [0 :invoke :read nil] [0 :ok :read 3]") ==
       "0 write 3 -> 3 0..1\n0 write 1 -> :done 2..3\n0 write nil -> nil 4..5\n"
       "0 read nil -> 3 6..7\n");
+}
+
+TEST_CASE("a timed-out update that is invoked with nil takes the value of its info") {
+  for (const char* text : {"[0 :invoke :write nil] [0 :info :write 5]",
+                           "0\t:invoke\t:write\tnil\n0\t:info\t:write\t5\ttimed out\n"}) {
+    CHECK(outcome(text) == "0 write 5 -> ? 0..1\n");
+  }
+  CHECK(outcome("[0 :invoke :write [7 nil]] [0 :info :write [7 5]]", {.independent = true}) ==
+        "0 write[7] 5 -> ? 0..1\n");
+  const History junk = parse_history("[0 :invoke :write nil] [0 :info :write :timed-out]");
+  CHECK(Marks(junk.values).of(junk.output[0]) == Mark::unknown_or_nil);
+}
+
+TEST_CASE("a definite error is recognised in every spelling") {
+  const auto marks = [](const std::string& edn, const std::string& json) {
+    std::set<Mark> found;
+    for (const std::string& text :
+         {"[0 :invoke :cas [1 2]] [0 :fail :cas [1 2] " + edn + "]",
+          "0\t:invoke\t:cas\t[1 2]\n0\t:fail\t:cas\t[1 2]\t" + edn + "\n",
+          "[0 :invoke :cas [1 2]] {:error " + edn + " :process 0 :type :fail :f :cas}",
+          R"({"process":0,"type":"invoke","f":"cas","value":[1,2]})"
+          R"({"process":0,"type":"fail","f":"cas","error":)" +
+              json + "}"}) {
+      const History history = parse_history(text);
+      found.insert(Marks(history.values).of(history.output[0]));
+    }
+    return found;
+  };
+  const std::set<Mark> missing{Mark::key_missing};
+  const std::set<Mark> mismatch{Mark::mismatch};
+  CHECK(marks(":key-does-not-exist", R"("KEY_DOES_NOT_EXIST")") == missing);
+  CHECK(marks(R"([20 "gone"])", "20") == missing);
+  CHECK(marks(R"([:precondition-failed "3"])", R"(["precondition-failed","\ud83d"])") == mismatch);
+  CHECK(marks(R"({:type "error", :code 22})", R"({"text":"no","code":22})") == mismatch);
+  CHECK(marks(R"([:timeout 20])", R"("20")") == std::set{Mark::none});
+  CHECK(marks(R"({:retries 22})", R"(["not key-does-not-exist"])") == std::set{Mark::none});
+}
+
+TEST_CASE("what real runs hold beside their calls changes nothing") {
+  const std::string calls = "0 write 1 -> 1 0..";
+  const std::string invoke = "0\t:invoke\t:write\t1\n";
+  const std::string texts[] = {
+      invoke + "0\t:info\t:note\tnil\n7\t:info\t:write\t3\n0\t:ok\t:write\t1\n",
+      invoke + "0\t:ok\t:write\t1\tretried\n502\n3 :times\n",
+      each_line_between("INFO jepsen.util - ", invoke + "3\n5 :left\nResult :ok\n0 :ok :write 1\n",
+                        "\n"),
+      R"({"process":0,"type":"invoke","f":"write","value":1,"node":{"a":["\ud83d \q"]}})"
+      R"({"process":"nemesis","type":"info","f":"cut","value":"\ud83d"})"
+      R"({"process":0,"type":"ok","f":"write","value":1})"};
+  for (const std::string& text : texts) CHECK_MESSAGE(outcome(text).starts_with(calls), text);
+}
+
+TEST_CASE("operations are renamed before their keys and arguments are found") {
+  const ReadOptions renamed{.rename = {{"fetch", "read"}, {"store", "write"}}};
+  CHECK(outcome("[0 :invoke :store [1 nil]] [0 :ok :store [1 2]] [0 :invoke :fetch [1 nil]]",
+                renamed) == "0 write[1] 2 -> 2 0..1\n0 read[1] nil -> ? 2..\n");
+  CHECK(mentions(outcome("[0 :invoke :a 1]", {.rename = {{"a", "b"}, {"b", "c"}}}),
+                 "history.rename"));
+  CHECK(
+      outcome("{:process 0 :type :invoke :value [[:r 1 nil] [:w 2 3]]} {:process 0 :type :fail}") ==
+      "0 txn [[:r 1 nil] [:w 2 3]] -> fail 0..1\n");
+}
+
+TEST_CASE("times that contradict the file are refused, unless the user chooses") {
+  const auto with_times = [](const std::vector<std::string>& times) {
+    std::string text;
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      text += fmt::format(R"({{"process":{},"type":"{}","f":"read","value":null,"time":{}}})"
+                          "\n",
+                          i / 2, i % 2 == 0 ? "invoke" : "ok", times[i]);
+    }
+    return text;
+  };
+  const std::string in_file_order = "0 read nil -> nil 0..1\n1 read nil -> nil 2..3\n";
+  CHECK(outcome(with_times({"3", "5", "1", "3"})) == in_file_order);
+  const std::string date = "\"2026-03-01T09:30:0";
+  for (const std::string& text :
+       {with_times({"3", "4", "1", "2"}), with_times({"1.3", "14e-1", "1", "1.25"}),
+        with_times({"1767225600000000003", "1767225600000000004", "1767225600000000001",
+                    "1767225600000000002"}),
+        with_times({date + "0.3Z\"", date + "1Z\"", date + "0.9+01:00\"", date + "0.2Z\""})}) {
+    const std::string written = history_text(parse_history(text, {.order = Order::time}));
+    CHECK(parse_history(written).client[0] == small_integers + 1);
+    CHECK(mentions(outcome(text), "history.order|line 3|line 1|--order time"));
+    CHECK(outcome(text, {.order = Order::file}) == in_file_order);
+    CHECK(outcome(text, {.order = Order::time}).starts_with("1 read"));
+  }
+  CHECK(outcome(with_times({"1.3", "1.4", "1", "1.25"}), {.clock_skew = 0.3}) ==
+        "1 read nil -> nil 100..155\n0 read nil -> nil 130..170\n");
+  CHECK(mentions(outcome(with_times({"1", "null"}), {.order = Order::time}), "no-time|line 2"));
+  CHECK(mentions(
+      outcome("{:process 0 :type :invoke :f :r :value 1 :time #inst \"2026-03-01T00:00:09Z\"}"
+              "{:process 0 :type :ok :f :r :time 1772323209.5}",
+              {.order = Order::time}),
+      "17723232090..17723232095"));
 }
 
 TEST_CASE("looking ahead counts against the memory limit") {

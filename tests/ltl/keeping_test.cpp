@@ -103,7 +103,7 @@ TEST_CASE("check with a formula agrees with trying every order") {
     }
     std::unique_ptr<Checker> checker;
     try {
-      checker = ltl::keeping(builtin_checker(name, initial), text);
+      checker = ltl::keeping(builtin_checker(name, initial, {.allow_vacuous = true}), text);
     } catch (const Refusal& refusal) {
       REQUIRE(refusal.code() == "ltl.never-false");
       REQUIRE(keeps == linearizable);

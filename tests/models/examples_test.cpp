@@ -63,8 +63,15 @@ const Example examples[] = {
     {"cas-register", ":cas [0 1] | ?; :read nil | 1", bad},
     {"kv", ":get nil | nil; :get nil | \"\"; :append \"a\"; :delete nil; :get nil | nil", good},
     {"kv", ":put \"a\"; :get nil | nil", bad},
-    {"kv", ":put \"\"; :get nil | nil; :put 1; :cas [1 \"a\"]; :append \"b\"; :get nil | \"ab\"",
+    {"kv", ":put \"\"; :get nil | \"\"; :put 1; :cas [1 \"a\"]; :append \"b\"; :get nil | \"ab\"",
      good},
+    {"kv", ":put \"\"; :get nil | nil", bad},
+    {"kv", ":write 1 | :ok; :put 2 | \"OK\"; :put 3 | true; :read nil | 3", good},
+    {"cas-register", ":write 1; :cas [5 6] | false; :read nil | 1", good},
+    {"cas-register", ":write 5; :cas [5 6] | false", bad},
+    {"register", ":write nil | 4; :write nil | ?; :read nil | 5", good},
+    {"register", ":write nil | 4; :write nil | ?; :read nil | nil", bad},
+    {"register", ":write 4; :write nil | ?; :read nil | nil", good},
     {"kv", ":put 1; :append \"b\"", bad},
     {"kv", ":append \"b\"; :get nil | \"ab\"", good, "\"a\""},
     {"multi-register",
@@ -79,7 +86,9 @@ const Example examples[] = {
     {"mutex", ":acquire nil; :release nil | ?; :acquire nil; :acquire nil", bad},
     {"counter", ":add 9223372036854775807; :add 2; :add -3; :read nil | 9223372036854775806", good},
     {"counter", ":add 9223372036854775807; :add 1; :read nil | -9223372036854775808", bad},
-    {"counter", ":read nil | nil", bad},
+    {"counter", ":read nil | nil; :read nil | 0; :read nil | nil", good},
+    {"counter", ":add 1; :add -1; :read nil | nil", bad},
+    {"counter", ":read nil | nil", bad, "5"},
     {"set", ":add 1; :add 1 | false; :contains 1 | [1 true]; :remove 1 | true; :remove 1", good},
     {"set", ":add 1; :add 1 | true", bad},
     {"set", ":add true; :add true; :contains true | true; :contains false | false", good},
@@ -117,8 +126,15 @@ const Mistake mistakes[] = {
     {"cas-register", ":cas [1 2]; :cas [1 2 3]", "model.value",
      "line 3: cas in the model cas-register needs a pair"},
     {"cas-register", ":cas 1 | ?", "model.value", "line 1"},
-    {"cas-register", ":write 1; :cas [5 6] | false", "model.value", "line 3: cas is ok"},
-    {"kv", ":cas [nil 6] | false", "model.value", "as failed"},
+    {"register", ":write 1; :write 2 | 1", "model.answer", "line 3: write 2 is answered with `1`"},
+    {"cas-register", ":cas [nil 6] | 6", "model.answer", "--answers ignore"},
+    {"kv", ":delete nil | false", "model.answer", "--answers previous"},
+    {"kv", ":append \"b\" | \"a\"", "model.answer", "--answers append=previous"},
+    {"counter", ":add 1 | 2", "model.answer", "--answers total"},
+    {"mutex", ":acquire nil | 7", "model.answer", "--model lock"},
+    {"fifo-queue", ":enqueue 5 | 1", "model.answer", "--answers ignore"},
+    {"stack", ":push 5 | 1", "model.answer", "--answers ignore"},
+    {"priority-queue", ":enqueue 5 | 1", "model.answer", "--answers ignore"},
     {"mutex", ":acquire nil | true; :acquire nil | false", "model.value", "line 3: acquire is ok"},
     {"fifo-queue", ":enqueue 2; :enqueue 1; :drain nil | #{2 1}", "model.value", "in the order"},
     {"stack", ":push 1 | false", "model.value", "as failed"},
@@ -171,6 +187,37 @@ TEST_CASE("a call or a state that the model does not know is refused") {
       CHECK_MESSAGE(message.find(mistake.says) != std::string::npos, message);
     }
   }
+}
+
+TEST_CASE("the user says what updates answer") {
+  const auto verdict = [](const char* model, const char* answers, const char* script) {
+    BuiltinOptions options;
+    options.set_answers(answers);
+    return check(*builtin_checker(model, {}, options), in_turn(script)).verdict;
+  };
+  CHECK(verdict("register", "previous", ":write 1 | nil; :write nil | 1; :read nil | nil") == good);
+  CHECK(verdict("register", "previous", ":write 1 | nil; :write 2 | nil") == bad);
+  CHECK(verdict("register", "argument", ":write 1 | 2; :read nil | 2") == good);
+  CHECK(verdict("counter", "argument", ":add nil | 2; :read nil | 2") == good);
+  CHECK(verdict("set", "argument", ":add nil | 2; :read nil | [2]") == good);
+  CHECK(verdict("set", "ignore", ":add 1 | 7; :add 2 | false; :contains 2 | true") == good);
+  CHECK(verdict("fifo-queue", "ignore", ":enqueue 1 | 7; :dequeue nil | 7") == bad);
+  CHECK(verdict("kv", "ignore,delete=previous", ":put 1 | 9; :delete nil | 2") == bad);
+  for (const char* answers : {"", "old", "previous,", "total", "read=ignore", "put=previous"}) {
+    CHECK_THROWS_AS(verdict("register", answers, ":write 1"), Refusal);
+  }
+  CHECK_THROWS_AS(verdict("set", "argument", ":add nil | ?; :read nil | [2]"), Refusal);
+  CHECK_THROWS_AS(verdict("counter", "total", ":add 1 | nil"), Refusal);
+}
+
+TEST_CASE("a history in which no call succeeded is no pass, whatever the model") {
+  const History nothing = parse_history("[:nemesis :info :start nil]");
+  for (const std::string_view model : builtin_names()) {
+    CAPTURE(model);
+    CHECK(check(*builtin_checker(model), nothing).limit == Limit::evidence);
+    CHECK(check(*builtin_checker(model, {}, {.allow_vacuous = true}), nothing));
+  }
+  CHECK(check(*builtin_checker("register"), in_turn(":write 1 | ?")).limit == Limit::evidence);
 }
 
 TEST_CASE("the values of a failed call are not held to a shape") {
@@ -266,7 +313,8 @@ TEST_CASE("every published Jepsen history gets its verdict" * doctest::skip(no_p
     const History history = read_history(published_path("jepsen/" + file), reading);
     const Options options{.timeout = 60, .shrink = false};
     Watch watch(options);
-    const Checked done = builtin_checker(model, state(json.empty() ? nullptr : json.c_str()))
+    const Checked done = builtin_checker(model, state(json.empty() ? nullptr : json.c_str()),
+                                         {.allow_vacuous = true})
                              ->run(history, options, watch);
     CHECK(to_string(done.result.verdict) == word);
     if (done.result) CHECK(fault_in_witness(*done.model, done.result.order) == "");

@@ -124,8 +124,10 @@ TEST_CASE("every model agrees with its plain definition, and the search with bot
         require_search_agrees(*sample.model, entries, expected);
         passes &= expected == Verdict::linearizable;
       }
-      REQUIRE(passes == plainly_linearizable(recipe.model, sample.made.history, sample.made.initial,
-                                             sample.all));
+      // The plain models take a drain as one step, so they miss passes in which drains overlap.
+      const bool plain =
+          plainly_linearizable(recipe.model, sample.made.history, sample.made.initial, sample.all);
+      REQUIRE((passes == plain || (passes && recipe.whole_reads && name.ends_with("queue"))));
       if (recipe.corruptions == 0) REQUIRE(passes);
       ++verdicts[passes ? Verdict::linearizable : Verdict::violation];
     }

@@ -1,3 +1,5 @@
+// The members of History: adding, dropping and naming calls.
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -57,11 +59,44 @@ CallId History::add(const Call& call) {
   invoked.push_back(call.invoked);
   returned.push_back(call.returned);
   status.push_back(call.status);
-  if (!invoked_line.empty()) {
-    invoked_line.push_back(0);
-    returned_line.push_back(0);
+  for (auto* column : {&invoked_line, &returned_line, &file, &request_id}) {
+    if (!column->empty()) column->push_back(0);
   }
   return id;
+}
+
+void History::keep_only(const std::vector<bool>& kept) {
+  std::vector<CallId> late;
+  auto next_late = late_arguments.begin();
+  for (CallId call = 0, number = 0; call < size(); number += kept[call++] ? 1 : 0) {
+    ok_call_left_out = ok_call_left_out || (!kept[call] && status[call] == Status::ok);
+    if (next_late == late_arguments.end() || *next_late != call) continue;
+    ++next_late;
+    if (kept[call]) late.push_back(number);
+  }
+  late_arguments = std::move(late);
+  const auto retain = [&]<class T>(Column<T>& column) {
+    std::size_t rows = 0;
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      if (kept[row]) column[rows++] = column[row];
+    }
+    column = Column<T>(column.begin(), column.begin() + rows);
+  };
+  [&](auto&... columns) { (retain(columns), ...); }(client, operation, key, input, output, invoked,
+                                                    returned, status, invoked_line, returned_line,
+                                                    file, request_id);
+}
+
+void History::allow_clock_skew(Instant skew) {
+  const auto fits = [&](Instant instant) { return instant == never || instant < never - skew; };
+  if (skew < 0 || !std::ranges::all_of(returned, fits)) {
+    throw Refusal("history.clock-skew",
+                  "the clock skew must be 0 or more, and small enough to add to every instant");
+  }
+  for (Instant& instant : returned) instant += instant == never ? 0 : skew;
+  if (!clock) clock.emplace();
+  clock->skew += skew;
+  clock->client_order = true;
 }
 
 Call History::call(CallId id) const {
@@ -69,22 +104,30 @@ Call History::call(CallId id) const {
           .operation = std::string(values.text(operation[id])),
           .key = key[id] == absent ? std::nullopt : std::optional(values.value(key[id])),
           .input = values.value(input[id]),
-          .output = values.value(output[id]),
+          .output = values.value(status[id] == Status::ok ? output[id] : absent),
           .invoked = invoked[id],
           .returned = returned[id],
           .status = status[id]};
 }
 
 std::string History::place(CallId id) const {
-  if (ess && id < ess->operation_ids.size()) {
+  const bool has_line = id < invoked_line.size() && invoked_line[id] != 0;
+  if (!has_line) {
+    if (!ess || id >= ess->operation_ids.size()) return fmt::format("call {}", id);
     return "operation " + to_string(ess->operation_ids[id]);
   }
-  if (id >= invoked_line.size() || invoked_line[id] == 0) return fmt::format("call {}", id);
-  const std::uint32_t line = invoked_line[id];
-  const bool shares_line =
-      (id > 0 && invoked_line[id - 1] == line) || (id + 1 < size() && invoked_line[id + 1] == line);
-  if (shares_line) return fmt::format("line {}, event {}", line, invoked[id] + 1);
-  return fmt::format("line {}", line);
+  std::string words = fmt::format("line {}", invoked_line[id]);
+  if (!file.empty()) words.append(" of ").append(values.text(file[id]));
+  if (!request_id.empty() && request_id[id] != absent) {
+    return fmt::format("request {}, {}", values.text(request_id[id]), words);
+  }
+  const auto shares_line = [&](CallId other) {
+    return other < size() && invoked_line[other] == invoked_line[id] &&
+           (file.empty() || file[other] == file[id]);
+  };
+  if (!shares_line(id - 1) && !shares_line(id + 1)) return words;
+  return clock ? fmt::format("{}, call {}", words, id)
+               : fmt::format("{}, event {}", words, invoked[id] + 1);
 }
 
 CallCounts History::counts() const {
@@ -103,7 +146,7 @@ std::size_t History::bytes() const {
   };
   return values.bytes() +
          bytes_of(client, operation, key, input, output, invoked, returned, status, invoked_line,
-                  returned_line, nemesis) +
+                  returned_line, file, request_id, late_arguments, nemesis) +
          (ess ? bytes_of(ess->operation_ids, ess->details) : 0);
 }
 

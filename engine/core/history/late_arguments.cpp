@@ -1,22 +1,101 @@
+// Finds the arguments of updates that were invoked with nil.
+
 #include "history/late_arguments.hpp"
 
+#include <algorithm>
+#include <cctype>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "history/marks.hpp"
+
 namespace plumbline {
+namespace {
+
+constexpr std::string_view late_updates[] = {"write", "put", "append", "cas", "enqueue", "push"};
+
+/// Whether a keyword or a string is one of `words`, in any letter case and with `_` for `-`.
+bool is_one_of(const ValuePool& values, ValueId id, std::span<const std::string_view> words) {
+  const Value::Type type = values.type(id);
+  if (type != Value::Type::string && type != Value::Type::keyword) return false;
+  const auto alike = [](unsigned char c, char wanted) {
+    return (c == '_' ? '-' : std::tolower(c)) == wanted;
+  };
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return std::ranges::equal(values.text(id), word, alike);
+  });
+}
+
+/// Old logs put such a word where the value of an info event belongs.
+bool names_a_timeout(const ValuePool& values, ValueId id) {
+  constexpr std::string_view words[] = {"timed-out", "timeout", "error", "indeterminate",
+                                        "unknown"};
+  return is_one_of(values, id, words);
+}
+
+/// Settles the calls of one operation. Returns whether any took its argument from its completion.
+bool take_late_arguments_of(History& history, ValueId operation) {
+  std::vector<CallId> bare;
+  std::size_t calls = 0;
+  for (CallId call = 0; call < history.size(); ++call) {
+    // One test for both, since operations alternate unpredictably.
+    const ValueId other = history.operation[call] ^ operation;
+    calls += other == 0 ? 1 : 0;
+    if ((other | (history.input[call] ^ null_id)) == 0) bare.push_back(call);
+  }
+  ValuePool& values = history.values;
+  const Marks marks(values);
+  // These two could as well be arguments, and are if no invocation has one.
+  const auto is_argument = [&](ValueId id) {
+    const bool either_way = id == true_id || (id != null_id && values.text(id).empty());
+    return !is_acknowledgement(values, id) || (either_way && bare.size() == calls);
+  };
+
+  bool late = false;
+  bool nil_is_written = false;
+  std::vector<CallId> unknown;
+  for (const CallId call : bare) {
+    ValueId& output = history.output[call];
+    if (history.status[call] == Status::failed || marks.of(output) != Mark::none) continue;
+    const bool ok = history.status[call] == Status::ok;
+    if (!ok && (output == absent || names_a_timeout(values, output))) {
+      unknown.push_back(call);
+    } else if (ok ? is_argument(output) : output != null_id) {
+      history.input[call] = output;
+      if (ok) history.late_arguments.push_back(call);
+      late = true;
+    } else {
+      nil_is_written = true;
+    }
+    if (!ok) output = absent;
+  }
+  const Mark mark = late && !nil_is_written ? Mark::unknown_argument : Mark::unknown_or_nil;
+  for (const CallId call : unknown) history.output[call] = intern_mark(values, mark);
+  return late;
+}
+
+}  // namespace
+
+bool may_have_late_argument(std::string_view operation) {
+  return std::ranges::find(late_updates, operation) != std::end(late_updates);
+}
+
+bool is_acknowledgement(const ValuePool& values, ValueId id) {
+  constexpr std::string_view words[] = {
+      "",       "ok",       "done",     "success",  "ack",    "acknowledged", "written",
+      "stored", "acquired", "released", "write-ok", "cas-ok", "add-ok"};
+  return id == null_id || id == true_id || is_one_of(values, id, words);
+}
 
 void take_late_arguments(History& history) {
   bool any = false;
-  for (const char* name : {"write", "put", "append", "cas", "enqueue", "push"}) {
+  for (const std::string_view name : late_updates) {
     const std::optional<ValueId> operation = history.values.find(Value(name));
-    if (!operation) continue;
-    for (CallId call = 0; call < history.size(); ++call) {
-      // One test for both, since operations alternate unpredictably.
-      const ValueId unlike =
-          (history.operation[call] ^ *operation) | (history.input[call] ^ null_id);
-      if (unlike != 0 || history.output[call] <= null_id) continue;
-      history.input[call] = history.output[call];
-      any = true;
-    }
+    if (operation && take_late_arguments_of(history, *operation)) any = true;
   }
   if (!any) return;
+  std::ranges::sort(history.late_arguments);
   history.notes.emplace_back(
       "Updates that were invoked with nil took their argument from their completion.");
 }

@@ -1,11 +1,25 @@
 #pragma once
 
+// Some harnesses choose an update's argument inside the client. They invoke the update with nil and
+// record the argument on its completion.
+
+#include <string_view>
+
 #include <plumbline/history.hpp>
 
 namespace plumbline {
 
-/// A client may choose what it writes, and tell only on completion. Gives each update that was
-/// invoked with nil the value of its completion as its input, and notes that if there was any.
+/// Whether an operation of this name is an update whose argument may come late.
+bool may_have_late_argument(std::string_view operation);
+
+/// Whether a value only says that an update is done, as nil, true and `ok` do.
+bool is_acknowledgement(const ValuePool& values, ValueId id);
+
+/// Moves late arguments from the outputs of updates to their inputs, and notes that it did.
+///
+/// On entry, the output of an unanswered update that was invoked with nil is the value of its info
+/// event, or nil if nil is known to be its argument. If it is `absent`, the update gets a Mark for
+/// an unknown argument.
 void take_late_arguments(History& history);
 
 }  // namespace plumbline

@@ -13,7 +13,7 @@ std::string BoundModel::subject(ValueId key) const {
 std::string BoundModel::describe(CallId call, bool with_output) const {
   const ValuePool& values = history().values;
   const ValueId input = history().input[call];
-  const ValueId output = history().output[call];
+  const ValueId output = history().status[call] == Status::ok ? history().output[call] : absent;
   const bool has_input = input != absent && input != null_id;
   std::string words(values.text(history().operation[call]));
   if (has_input) words += " " + to_edn(values.value(input));

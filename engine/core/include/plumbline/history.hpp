@@ -83,6 +83,17 @@ enum class KeySpelling : std::uint8_t {
   inferred_pairs,  ///< `[key value]`, as the file's reads showed
 };
 
+/// Says how to read instants that are recorded times, and not the positions of events in a file.
+struct Clock {
+  /// The instants in one unit of the recorded times. It is above 1 if those have fractions.
+  Instant per_unit = 1;
+  /// How far the clocks of two clients may differ. It has been added to the return of every call.
+  Instant skew = 0;
+  /// Whether a call also precedes each call on its key that its client invoked once it had
+  /// returned, however their instants overlap.
+  bool client_order = false;
+};
+
 struct CallCounts {
   std::size_t ok = 0;
   std::size_t failed = 0;
@@ -98,24 +109,43 @@ struct History {
   Column<ValueId> operation;  ///< a string: Jepsen's `:f`, or ESS's command
   Column<ValueId> key;        ///< the subject, or `absent`; a keyword is held as a string
   Column<ValueId> input;      ///< the invocation's value; `absent` if ESS recorded none
-  Column<ValueId> output;     ///< the completion's value or ESS's outcome; `absent` unless ok
-  Column<Instant> invoked;    ///< for Jepsen, the event's position in the file
+  /// The completion's value or ESS's outcome. A call that is not ok has `absent`, unless the reader
+  /// has marked its error or its lack of an argument here for the built-in models.
+  Column<ValueId> output;
+  Column<Instant> invoked;   ///< for Jepsen with no `clock`, the event's position in the file
   Column<Instant> returned;  ///< a deadline only if ok; otherwise when the client gave up, or never
   Column<Status> status;
 
   /// The lines of each call's two events, from 1, or 0 for no event. Empty if there is no file.
   Column<std::uint32_t> invoked_line;
   Column<std::uint32_t> returned_line;
+  /// The name of each call's file. Empty unless several files were joined.
+  Column<ValueId> file;
+  /// The id that a log gave each call, or `absent`. Empty unless the history is from such a log.
+  Column<ValueId> request_id;
 
   std::vector<NemesisEvent> nemesis;
   std::optional<EssDocument> ess;
   KeySpelling key_spelling = KeySpelling::field;
+  std::optional<Clock> clock;
+  /// The ok updates that were invoked with nil and took their input from their output, ascending.
+  std::vector<CallId> late_arguments;
+  /// Whether the file has an ok call that is not here, as when a shard reads only its share.
+  bool ok_call_left_out = false;
   /// What the reader settled that the user did not, for the report to say.
   std::vector<std::string> notes;
 
   [[nodiscard]] std::size_t size() const { return status.size(); }
   /// Appends a call. Throws Refusal if it is ok and returns before it is invoked, or never.
   CallId add(const Call& call);
+  /// Drops the calls whose flag is false, and numbers the others afresh. Not for an ESS history.
+  void keep_only(const std::vector<bool>& kept);
+  /// Declares that the clocks of different clients may differ by up to `skew` instants. A call then
+  /// precedes another client's only if it returned more than `skew` before that was invoked, and
+  /// each client's own order on a key still holds. Call it after the last add(). Throws Refusal if
+  /// `skew` is negative or would take an instant past 64 bits.
+  void allow_clock_skew(Instant skew);
+
   [[nodiscard]] Call call(CallId id) const;
   /// Where a user finds the call: `line 12`, `operation <uuid>` or `call 7`.
   [[nodiscard]] std::string place(CallId id) const;

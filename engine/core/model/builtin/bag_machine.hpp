@@ -1,5 +1,7 @@
 #pragma once
 
+// The states of the unordered queue and the priority queue.
+
 #include "interning/shared_maps.hpp"
 #include "model/builtin/container.hpp"
 

@@ -1,3 +1,5 @@
+// Numbers the distinct calls of a subject, and takes the steps that their facts describe in full.
+
 #include "model/builtin/builtin_machine.hpp"
 
 namespace plumbline::builtin {

@@ -1,5 +1,8 @@
 #pragma once
 
+// The base of the built-in models' machines. Calls with the same effect share one kind, so a
+// model's own code runs once for each distinct call and not once for each call.
+
 #include <array>
 #include <span>
 #include <vector>

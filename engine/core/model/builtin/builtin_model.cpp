@@ -1,3 +1,5 @@
+// Checks the shapes of the values in a history, and puts its calls and states into words.
+
 #include "model/builtin/builtin_model.hpp"
 
 #include <utility>
@@ -6,7 +8,10 @@
 
 #include <plumbline/refusal.hpp>
 
+#include "history/late_arguments.hpp"
 #include "interning/interner.hpp"
+#include "model/builtin/answers.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::builtin {
 namespace {
@@ -24,7 +29,7 @@ std::uint8_t shapes_of(const ValuePool& pool, ValueId id) {
   const Type type = pool.type(id);
   const bool nil = type == Type::null;
   std::uint8_t bits = shape_bit(nil ? Shape::integer_or_nil : Shape::not_nil);
-  if (id != false_id) bits |= shape_bit(Shape::success);
+  if (is_acknowledgement(pool, id)) bits |= shape_bit(Shape::success);
   if (type == Type::integer) bits |= shape_bit(Shape::integer) | shape_bit(Shape::integer_or_nil);
   if (type == Type::string) bits |= shape_bit(Shape::string);
   if (nil || type == Type::array || type == Type::set) {
@@ -63,35 +68,46 @@ void mark_with_items(const ValuePool& pool, ValueId id, std::vector<bool>& marke
 }  // namespace
 
 BuiltinModel::BuiltinModel(const Definition& definition, const History& history, Value initial)
-    : BoundModel(history), definition_(&definition), initial_(std::move(initial)) {
+    : BoundModel(history),
+      definition_(definition),
+      marks_(history.values),
+      initial_(std::move(initial)) {
   check_calls();
 }
 
 void BuiltinModel::learn_operation(CallId call) {
   const ValueId id = history().operation[call];
   const std::string_view spelled = pool().text(id);
-  for (const Operation& operation : definition_->operations) {
+  for (const Operation& operation : definition_.operations) {
     if (operation.name != spelled) continue;
     const auto mask = [](Shape shape) {
       return shape == Shape::ignored || shape == Shape::success ? 0 : ~ValueId{0};
     };
+    const Answer meaning = answer(operation.verb);
+    Shape output = meaning == Answer::ignore ? Shape::success : operation.output;
+    if (meaning == Answer::previous || meaning == Answer::total) {
+      output = meaning == Answer::total            ? Shape::integer
+               : operation.input == Shape::integer ? Shape::integer_or_nil
+                                                   : Shape::any;
+    }
     if (id >= readings_.size()) readings_.resize(id + 16);
     readings_[id] = {.operation = &operation,
                      .verb = operation.verb,
                      .input_shape = shape_bit(operation.input),
-                     .output_shape = shape_bit(operation.output),
+                     .output_shape = shape_bit(output),
+                     .may_echo = output == Shape::success,
                      .input_mask = mask(operation.input),
-                     .output_mask = mask(operation.output)};
+                     .output_mask = mask(output)};
     return;
   }
   std::string known;
-  for (const Operation& operation : definition_->operations) {
+  for (const Operation& operation : definition_.operations) {
     known += fmt::format("{}{}", known.empty() ? "" : ", ", operation.name);
   }
   throw Refusal("model.operation",
                 fmt::format("{}: the model {} has no operation {}; it has {}. Choose another "
-                            "model, or rename the operation",
-                            history().place(call), definition_->name, words(id), known));
+                            "model, or give the operation one of those names with --rename",
+                            history().place(call), definition_.name, words(id), known));
 }
 
 // The shapes of a value are worked out when a call first needs them, so that the usual call takes
@@ -101,30 +117,54 @@ void BuiltinModel::check_calls() {
   const auto integers = static_cast<ValueId>(pool().size());
   std::vector<std::uint8_t> shapes(integers + 1);
   shapes[absent] = shape_bit(Shape::success);
-  const auto require = [&](CallId call, ValueId id, Shape shape) {
+  const auto fits = [&](ValueId id, std::uint8_t shape) {
     const std::uint8_t has = shapes[std::min(id, integers)] = shapes_of(pool(), id);
-    if ((shape_bit(shape) & ~has) == 0) return;
-    if (shape != Shape::success) refuse(call, id, shape_words(shape));
-    if (calls.input[call] == false_id) return;  // the completion only repeats it
-    throw Refusal("model.value",
-                  fmt::format("{}: {} is ok, which says that it took effect, but its result is "
-                              "false. Record a call that had no effect as failed",
-                              calls.place(call), pool().text(calls.operation[call])));
+    return (shape & ~has) == 0;
   };
   const std::size_t count = calls.size();
   for (CallId call = 0; call < count; ++call) {
     const ValueId id = calls.operation[call];
     if (id >= readings_.size() || readings_[id].operation == nullptr) learn_operation(call);
-    const Reading& reading = readings_[id];
+    Reading& reading = readings_[id];
     const ValueId input = calls.input[call];
     const ValueId output = calls.output[call];
+    const unsigned output_shape =
+        reading.output_shape * unsigned{!reading.may_echo || output != input};
     if (((reading.input_shape & ~shapes[std::min(input, integers)]) |
-         (reading.output_shape & ~shapes[std::min(output, integers)])) == 0) {
+         (output_shape & ~shapes[std::min(output, integers)])) == 0) {
       continue;
     }
-    if (calls.status[call] != Status::failed) require(call, input, reading.operation->input);
-    if (calls.status[call] == Status::ok) require(call, output, reading.operation->output);
+    if (calls.status[call] == Status::failed || is_unknown(marks_.of(input))) continue;
+    if (!fits(input, reading.input_shape))
+      refuse(call, input, shape_words(reading.operation->input));
+    if (calls.status[call] == Status::ok && !fits(output, output_shape))
+      check_answer(call, reading);
   }
+}
+
+/// Refuses an output that lacks its shape, unless the model can check it or the user set it aside.
+void BuiltinModel::check_answer(CallId call, Reading& reading) {
+  const Operation& operation = *reading.operation;
+  const ValueId output = history().output[call];
+  if (!reading.may_echo) {
+    refuse(call, output, shape_words(operation.is_update() ? Shape::integer : operation.output));
+  }
+  if (is_error(marks_.of(output)) || (output == false_id && operation.can(sees_mismatch))) {
+    reading.output_mask = ~ValueId{0};
+    return;
+  }
+  if (output == false_id && !operation.can(checks_previous) && !operation.can(reports_change)) {
+    throw Refusal("model.value",
+                  fmt::format("{}: {} is ok, which says that it took effect, but its result is "
+                              "false. Record a call that had no effect as failed",
+                              history().place(call), operation.name));
+  }
+  if (answer(operation.verb) == Answer::ignore) return;
+  throw Refusal("model.answer",
+                fmt::format("{}: {} is answered with {}, which is neither its argument nor an "
+                            "acknowledgement. Pass {}",
+                            history().place(call), describe(call, false), excerpt(words(output)),
+                            answer_advice(operation)));
 }
 
 bool BuiltinModel::uses(Verb verb) const {
@@ -134,11 +174,14 @@ bool BuiltinModel::uses(Verb verb) const {
 }
 
 void BuiltinModel::refuse(CallId call, ValueId found, std::string_view wanted) const {
-  throw Refusal("model.value",
-                fmt::format("{}: {} in the model {} needs {}, but has {}. Mend the value, or "
-                            "check whether values are [key value] pairs (--independent)",
-                            history().place(call), pool().text(history().operation[call]),
-                            definition_->name, wanted, words(found)));
+  const bool may_be_keyed = history().key_spelling == KeySpelling::field &&
+                            pool().type(found) == Type::array && pool().items(found).size() == 2;
+  throw Refusal(
+      "model.value",
+      fmt::format("{}: {} in the model {} needs {}, but has {}. Mend the value{}",
+                  history().place(call), pool().text(history().operation[call]), definition_.name,
+                  wanted, words(found),
+                  may_be_keyed ? ", or pass --independent if values are [key value] pairs" : ""));
 }
 
 void BuiltinModel::split_by(Column<ValueId> parts) {
@@ -177,14 +220,16 @@ std::string BuiltinModel::describe(CallId call, bool with_output) const {
   }
   if (asked.input != absent) text += " " + words(asked.input);
   const bool echoes = asked.input != absent && asked.verb != Verb::contains &&
+                      answer(asked.verb) != Answer::previous &&
+                      answer(asked.verb) != Answer::total &&
                       (asked.output == asked.input || asked.output == null_id);
   if (answers && !echoes) text += " -> " + words(asked.output);
   return text;
 }
 
 std::unique_ptr<BoundModel> BuiltinModel::starting_from(const Value& state) const {
-  if (definition_->is_state != nullptr && !definition_->is_state(state)) return nullptr;
-  return definition_->bind(*definition_, history(), state);
+  if (definition_.is_state != nullptr && !definition_.is_state(state)) return nullptr;
+  return definition_.bind(definition_, history(), state);
 }
 
 Value BuiltinModel::value(ValueId id) const {

@@ -1,10 +1,14 @@
 #pragma once
 
+// The base of the built-in models. It reads each call through the model's table of operations, and
+// refuses what the table does not allow.
+
 #include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "history/marks.hpp"
 #include "model/builtin/definition.hpp"
 
 namespace plumbline::builtin {
@@ -22,7 +26,7 @@ class BuiltinModel : public BoundModel {
   /// Throws Refusal for the first call with an unknown operation or an ill-shaped value.
   BuiltinModel(const Definition& definition, const History& history, Value initial);
 
-  [[nodiscard]] std::string name() const override { return std::string(definition_->name); }
+  [[nodiscard]] std::string name() const override { return std::string(definition_.name); }
   [[nodiscard]] std::string initial() const override { return to_edn(initial_); }
   [[nodiscard]] Partitions partitions() const override;
   [[nodiscard]] std::string subject(ValueId key) const override;
@@ -40,6 +44,11 @@ class BuiltinModel : public BoundModel {
   [[nodiscard]] Request request(CallId call) const {
     return request({call, history().status[call] == Status::ok ? Role::mandatory : Role::open});
   }
+
+  [[nodiscard]] Answer answer(Verb verb) const { return definition_.answer(verb); }
+  [[nodiscard]] const Marks& marks() const { return marks_; }
+  /// Takes over the history to which the model is bound, if that is a copy made for it.
+  void own(std::unique_ptr<const History> history) { owned_ = std::move(history); }
 
   [[nodiscard]] const ValuePool& pool() const { return history().values; }
   [[nodiscard]] const Value& initial_state() const { return initial_; }
@@ -68,16 +77,20 @@ class BuiltinModel : public BoundModel {
     Verb verb{};
     std::uint8_t input_shape = 0;  ///< one bit for the Shape, or none if it is ignored
     std::uint8_t output_shape = 0;
+    bool may_echo = false;  ///< whether the output may repeat the input, whatever its shape
     ValueId input_mask = 0;
     ValueId output_mask = 0;
   };
 
   void learn_operation(CallId call);
   void check_calls();
+  void check_answer(CallId call, Reading& reading);
   bool calls_hold(const Value& text);
   Value as_calls_spell(const Value& part);
 
-  const Definition* definition_;
+  Definition definition_;
+  Marks marks_;
+  std::unique_ptr<const History> owned_;
   Value initial_;
   std::vector<Reading> readings_;       ///< by the id of the operation's name
   std::unique_ptr<ValuePool> adopted_;  ///< its ids follow those of the history's pool

@@ -1,16 +1,12 @@
-// A register with `cas [a b]`, which needs the value a and sets b. One that found another value is
-// recorded as failed, and so says nothing.
+// A register with `cas [a b]`, which needs the value a and sets b. A failed one says nothing,
+// unless its error says what it found.
 
 #include "model/builtin/register.hpp"
 
 namespace plumbline::builtin {
 namespace {
 
-constexpr Operation cas_register_operations[] = {
-    {"read", Verb::read, Shape::ignored, Shape::any},
-    {"write", Verb::write, Shape::any, Shape::ignored},
-    {"cas", Verb::cas, Shape::pair, Shape::success},
-};
+constexpr Operation cas_register_operations[] = {read_operation, write_operation, cas_operation};
 
 }  // namespace
 

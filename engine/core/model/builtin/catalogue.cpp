@@ -1,3 +1,5 @@
+// The list of built-in models, and the Checker that runs any of them.
+
 #include <array>
 #include <utility>
 
@@ -6,6 +8,7 @@
 #include <plumbline/builtin.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "model/builtin/answers.hpp"
 #include "model/builtin/builtin_model.hpp"
 #include "model/builtin/definition.hpp"
 
@@ -42,22 +45,38 @@ Value initial_for(const Definition& definition, const std::optional<Value>& give
 
 class BuiltinChecker final : public Checker {
  public:
-  BuiltinChecker(const Definition& definition, const std::optional<Value>& initial)
-      : definition_(&definition), initial_(initial_for(definition, initial)) {}
+  BuiltinChecker(const Definition& definition, const std::optional<Value>& initial,
+                 const BuiltinOptions& choices)
+      : definition_(with_answers(definition, choices)),
+        initial_(initial_for(definition, initial)),
+        choices_(choices) {}
+
+  [[nodiscard]] std::unique_ptr<BoundModel> bind(const History& history, Watch& watch) const {
+    std::unique_ptr<History> copy = interpreted(history, definition_, choices_, watch);
+    auto model = definition_.bind(definition_, copy ? *copy : history, initial_);
+    if (copy) dynamic_cast<BuiltinModel&>(*model).own(std::move(copy));
+    return model;
+  }
 
   [[nodiscard]] Checked run(const History& history, const Options& options,
                             Watch& watch) const override {
     const double began = watch.elapsed_seconds();
-    auto model = definition_->bind(*definition_, history, initial_);
+    auto model = bind(history, watch);
+    const bool copied = &model->history() != &history;
+    MemoryCharge copy(watch.memory());
+    copy.set(copied ? history.bytes() : 0);
     const double binding = watch.elapsed_seconds() - began;
     Result result = check(*model, options, watch);
     result.search_seconds += binding;
+    if (copied) result.counts = history.counts();
+    if (!choices_.allow_vacuous) require_evidence(history, result);
     return {std::move(model), std::move(result)};
   }
 
  private:
-  const Definition* definition_;
+  Definition definition_;
   Value initial_;
+  BuiltinOptions choices_;
 };
 
 }  // namespace
@@ -72,15 +91,26 @@ std::span<const std::string_view> builtin_names() {
   return names;
 }
 
-std::unique_ptr<Checker> builtin_checker(std::string_view name,
-                                         const std::optional<Value>& initial) {
-  return std::make_unique<builtin::BuiltinChecker>(builtin::definition_named(name), initial);
+std::unique_ptr<Checker> builtin_checker(std::string_view name, const std::optional<Value>& initial,
+                                         const BuiltinOptions& options) {
+  return std::make_unique<builtin::BuiltinChecker>(builtin::definition_named(name), initial,
+                                                   options);
 }
 
 std::unique_ptr<BoundModel> bind_builtin(std::string_view name, const History& history,
-                                         const std::optional<Value>& initial) {
-  const builtin::Definition& definition = builtin::definition_named(name);
-  return definition.bind(definition, history, builtin::initial_for(definition, initial));
+                                         const std::optional<Value>& initial,
+                                         const BuiltinOptions& options) {
+  Watch watch{Options()};
+  return builtin::BuiltinChecker(builtin::definition_named(name), initial, options)
+      .bind(history, watch);
+}
+
+void require_evidence(const History& history, Result& result) {
+  if (!result || result.counts.ok > 0 || history.ok_call_left_out) return;
+  result.verdict = Verdict::unknown;
+  result.limit = Limit::evidence;
+  result.order.clear();
+  result.decided_by.clear();
 }
 
 bool is_builtin(const BoundModel& model) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The model and the machine that the queues, the stack and the priority queue share.
+
 #include <limits>
 #include <vector>
 
@@ -9,12 +11,14 @@
 namespace plumbline::builtin {
 
 /// What the queues and the stack share. `Verb::add` inserts its input; `Verb::remove` returns what
-/// it took, or nil if there was nothing; `Verb::drain` returns all that there was.
+/// it took, or nil if there was nothing; `Verb::read` peeks at what a removal would take; and
+/// `Verb::drain` removes until there is nothing, and returns what it took.
 class ContainerModel : public BuiltinModel {
  public:
   struct Rule {
     monitors::Monitor* monitor;
     bool by_priority = false;  ///< elements are integers, and their order counts
+    bool any_order = false;    ///< any element may leave next
   };
 
   ContainerModel(const Definition& definition, const History& history, const Value& initial,
@@ -28,12 +32,26 @@ class ContainerModel : public BuiltinModel {
   /// In the order in which they were inserted.
   [[nodiscard]] std::span<const ValueId> first_contents() const { return first_contents_; }
   [[nodiscard]] bool by_priority() const { return rule_.by_priority; }
+  [[nodiscard]] bool any_order() const { return rule_.any_order; }
   [[nodiscard]] std::int64_t priority(ValueId id) const;
+  /// The drains among some calls, if they close the history together, and otherwise none. They do
+  /// if all are answered, all follow every other call, and each that took something was invoked
+  /// before any returned. Between them they then take all that is left, at one moment.
+  [[nodiscard]] std::vector<CallId> closing_drains(std::span<const Entry> entries) const;
 
  private:
-  [[nodiscard]] bool follows_all_others(Entry last, std::span<const Entry> entries) const;
-  /// Leaves a drain in the witness once; false if that would not be the same history.
-  bool join_steps(CallId drain, std::vector<CallId>& witness) const;
+  struct Merged {
+    std::vector<ValueId> order;
+    bool exact = true;             ///< whether this order explains the drains if any does
+    std::vector<CallId> conflict;  ///< if not empty, these calls show that no order does
+  };
+  /// An order in which closing drains may have taken their elements.
+  [[nodiscard]] Merged merge_drains(std::span<const CallId> drains,
+                                    std::span<const Entry> entries) const;
+  /// Values for the insertions whose argument is unknown, in the order of those insertions.
+  [[nodiscard]] std::vector<ValueId> never_inserted(std::span<const Entry> entries) const;
+  /// Puts each closing drain in the witness once; false if that would not be the same history.
+  bool join_steps(std::vector<CallId> drains, std::vector<CallId>& witness) const;
 
   Rule rule_;
   std::vector<ValueId> first_contents_;
@@ -41,12 +59,15 @@ class ContainerModel : public BuiltinModel {
   std::vector<ValueId> pinned_;
 };
 
+inline constexpr Operation peek_operation{"peek", Verb::read, Shape::ignored, Shape::any};
+
 /// `drained` is the shape of what a drain returns.
 template <Shape drained>
-inline constexpr Operation queue_operations[3] = {
-    {"enqueue", Verb::add, Shape::not_nil, Shape::success},
+inline constexpr Operation queue_operations[4] = {
+    {"enqueue", Verb::add, Shape::not_nil, Shape::success, takes_unknown},
     {"dequeue", Verb::remove, Shape::ignored, Shape::any},
     {"drain", Verb::drain, Shape::ignored, drained},
+    peek_operation,
 };
 
 /// Whether a value is a list of elements, none of them nil.
@@ -96,6 +117,8 @@ class ContainerMachine : public BuiltinMachine {
  private:
   /// After a drain that raced with another removal, and so may have taken effect bit by bit.
   static constexpr StateId unknown = no_state - 1;
+  /// After the first of the closing drains, which stands for them all.
+  static constexpr StateId drained = no_state - 2;
 
   void prepare(const Load& load) final;
   void number_elements(const Load& load);
@@ -106,6 +129,8 @@ class ContainerMachine : public BuiltinMachine {
   Kind facts_of(Action action) final;
   void apply(StateId state, Action action, Successors& out) final;
   void drain(StateId state, ValueId list, Successors& out);
+  StateId without(StateId state, ValueId list);
+  bool closing_drains_take(StateId state);
   [[nodiscard]] std::size_t state_bytes() const final;
 
   const ContainerModel* container_;
@@ -114,7 +139,9 @@ class ContainerMachine : public BuiltinMachine {
   std::vector<ValueId> value_of_;  ///< by element
   std::vector<Fate> fates_;        ///< by element
   std::vector<Element> leaving_;
+  std::vector<ValueId> closing_;  ///< what each closing drain took
   bool racing_ = false;
+  bool guesses_ = false;  ///< whether an insertion has an unknown argument
 };
 
 /// A model whose states are those of `States`.
@@ -122,7 +149,8 @@ template <class States, monitors::Monitor* monitor_of, bool has_priorities = fal
 class ContainerOf final : public ContainerModel {
  public:
   ContainerOf(const Definition& definition, const History& history, const Value& initial)
-      : ContainerModel(definition, history, initial, {monitor_of, has_priorities}) {}
+      : ContainerModel(definition, history, initial,
+                       {monitor_of, has_priorities, monitor_of == monitors::check_bag}) {}
   [[nodiscard]] std::unique_ptr<Machine> machine() const override {
     return std::make_unique<States>(*this);
   }

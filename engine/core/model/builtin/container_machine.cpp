@@ -1,9 +1,14 @@
+// The steps of a container, apart from the order in which its elements leave. It merges elements
+// that no call tells apart, and cuts insertions that the later removals contradict.
+
+#include <set>
+
 #include "model/builtin/container.hpp"
 
 namespace plumbline::builtin {
 namespace {
 
-/// Stands for the element of a removal whose result is unknown, or was that there was none.
+/// These stand for an element that is unknown, and for the result that there was none.
 constexpr std::uint32_t whichever = no_state;
 constexpr std::uint32_t no_element = no_state - 1;
 
@@ -19,9 +24,24 @@ void each_taken(const ValuePool& pool, Request request, const Visit& visit) {
 
 void ContainerMachine::prepare(const Load& load) {
   number_elements(load);
-  racing_ = drains_race(load);
+  const auto uses = [&](Verb verb) {
+    return std::ranges::any_of(load.requests,
+                               [&](Request request) { return request.verb == verb; });
+  };
+  closing_.clear();
+  racing_ = uses(Verb::drain) && drains_race(load);
+  if (racing_) {
+    for (const CallId call : container_->closing_drains(load.entries)) {
+      closing_.push_back(container_->request(call).output);
+    }
+    // An unanswered removal may have come between two steps of the drains. That matters only if
+    // the order of the elements does.
+    const auto is_blind = [](Request r) { return r.verb == Verb::remove && r.output == absent; };
+    racing_ = closing_.empty() ||
+              (!container_->any_order() && std::ranges::any_of(load.requests, is_blind));
+  }
   fates_.assign(value_of_.size(), {});
-  if (load.merged && !racing_) foresee(load);
+  if (load.merged && !guesses_ && (!racing_ || !closing_.empty())) foresee(load);
   forget_states();
 }
 
@@ -31,11 +51,15 @@ void ContainerMachine::number_elements(const Load& load) {
   values_.clear();
   for (const Request& request : load.requests) {
     each_taken(container_->pool(), request, [&](ValueId value) { values_.number({value}); });
+    if (request.verb == Verb::read && request.output > null_id) values_.number({request.output});
   }
   const std::uint32_t taken = values_.size();
   for (const ValueId value : container_->first_contents()) values_.number({value});
+  guesses_ = false;
   for (const Request& request : load.requests) {
-    if (request.verb == Verb::add) values_.number({request.input});
+    const bool guess = container_->marks().of(request.input) != Mark::none;
+    if (request.verb == Verb::add && !guess) values_.number({request.input});
+    guesses_ |= guess;
   }
 
   std::vector<std::pair<std::int64_t, std::uint32_t>> order(values_.size());
@@ -55,7 +79,6 @@ void ContainerMachine::number_elements(const Load& load) {
 
 bool ContainerMachine::drains_race(const Load& load) const {
   const auto is_drain = [](const Request& request) { return request.verb == Verb::drain; };
-  if (std::none_of(load.requests.begin(), load.requests.end(), is_drain)) return false;
   struct Removal {
     Instant invoked;
     Instant returned;
@@ -66,7 +89,7 @@ bool ContainerMachine::drains_race(const Load& load) const {
   for (std::size_t i = 0; i < load.entries.size(); ++i) {
     const auto [call, role] = load.entries[i];
     const Request& request = load.requests[load.requested[i]];
-    if (request.verb == Verb::add) continue;
+    if (request.verb == Verb::add || (request.verb == Verb::read && role == Role::open)) continue;
     if (is_drain(request) && role == Role::open) return true;
     removals.push_back({history.invoked[call], role == Role::open ? never : history.returned[call],
                         is_drain(request)});
@@ -100,7 +123,7 @@ void ContainerMachine::foresee(const Load& load) {
     const Request& request = load.requests[load.requested[i]];
     if (request.verb == Verb::add) {
       ++tallies[element_of(request.input)].unclaimed;
-    } else if (entry.role == Role::open) {
+    } else if (entry.role == Role::open && request.verb != Verb::read) {
       first_blind_removal = std::min(first_blind_removal, history.invoked[entry.call]);
     }
     each_taken(container_->pool(), request, [&](ValueId value) {
@@ -126,13 +149,16 @@ void ContainerMachine::start(Successors& out) {
 }
 
 Action ContainerMachine::action_of(Request request) {
+  if (container_->marks().of(request.input) != Mark::none) return {Verb::guess};
   if (request.verb == Verb::add) return {Verb::add, element_of(request.input)};
   if (request.verb == Verb::drain) return {Verb::drain, request.output};
-  if (request.output == absent) return {Verb::remove, whichever};
-  return {Verb::remove, request.output == null_id ? no_element : element_of(request.output)};
+  if (request.output == null_id) return {Verb::remove, no_element};
+  if (request.output != absent) return {request.verb, element_of(request.output)};
+  return request.verb == Verb::read ? idle_action : Action{Verb::remove, whichever};
 }
 
 Kind ContainerMachine::facts_of(Action action) {
+  if (action.verb == Verb::read) return {.read_only = true};
   if (action.verb != Verb::remove || action.first != no_element) return {};
   return racing_ ? Kind{.read_only = true} : Kind::reading(empty);
 }
@@ -142,13 +168,23 @@ void ContainerMachine::apply(StateId state, Action action, Successors& out) {
     if (next != no_state) out.push_back({next});
   };
   if (state == unknown) return out.push_back({unknown, false});
+  if (state == drained) return offer(action.verb == Verb::drain ? drained : no_state);
+  // An element that no call finds is never needed, since the insertion may also have had no effect.
+  if (action.verb == Verb::guess) {
+    for (Element element = 0; element < value_of_.size(); ++element)
+      offer(inserted(state, element));
+    return;
+  }
   if (action.verb == Verb::add) {
     return offer(is_futile(state, action.first) ? no_state : inserted(state, action.first));
   }
   if (action.verb == Verb::drain) return drain(state, action.first, out);
   if (state == empty) return offer(action.first >= no_element ? empty : no_state);
   if (action.first == no_element) return;
-  if (action.first != whichever) return offer(removed(state, action.first));
+  if (action.first != whichever) {
+    const StateId rest = removed(state, action.first);
+    return offer(action.verb == Verb::read && rest != no_state ? state : rest);
+  }
   leaving_.clear();
   next_out(state, leaving_);
   for (const Element element : leaving_) {
@@ -160,15 +196,56 @@ void ContainerMachine::apply(StateId state, Action action, Successors& out) {
 // last. Otherwise one step cannot tell what happened, which rules out a violation but proves no
 // pass.
 void ContainerMachine::drain(StateId state, ValueId list, Successors& out) {
-  for (const ValueId value : container_->pool().items(list)) {
-    if (state != no_state) state = state == empty ? no_state : removed(state, element_of(value));
+  if (!closing_.empty()) {
+    if (closing_drains_take(state)) out.push_back({drained});
+  } else if (list == absent || without(state, list) == empty) {
+    out.push_back({empty});
   }
-  if (state == empty || list == absent) out.push_back({empty});
   if (racing_) out.push_back({unknown, false});
+}
+
+StateId ContainerMachine::without(StateId state, ValueId list) {
+  for (const ValueId value : container_->pool().items(list)) {
+    if (state == empty || state == no_state) return no_state;
+    meter().step();
+    state = removed(state, element_of(value));
+  }
+  return state;
+}
+
+/// Whether the contents are exactly what the closing drains took, each drain in its own order.
+bool ContainerMachine::closing_drains_take(StateId state) {
+  if (container_->any_order()) {
+    for (const ValueId list : closing_) state = without(state, list);
+    return state == empty;
+  }
+  const ValuePool& pool = container_->pool();
+  std::size_t taken = 0;
+  for (const ValueId list : closing_) taken += pool.items(list).size();
+  const std::vector<Element> queue = contents(state);
+  if (queue.size() != taken) return false;
+  // Each way says how far each drain has come. There are several only if values repeat.
+  std::set<std::vector<std::size_t>> ways{std::vector<std::size_t>(closing_.size())};
+  for (const Element front : queue) {
+    std::set<std::vector<std::size_t>> next;
+    for (const std::vector<std::size_t>& way : ways) {
+      meter().step();
+      for (std::size_t d = 0; d < way.size(); ++d) {
+        const std::span<const ValueId> list = pool.items(closing_[d]);
+        if (way[d] == list.size() || element_of(list[way[d]]) != front) continue;
+        std::vector<std::size_t> further = way;
+        ++further[d];
+        next.insert(std::move(further));
+      }
+    }
+    ways = std::move(next);
+  }
+  return !ways.empty();
 }
 
 std::optional<Value> ContainerMachine::to_value(StateId state) {
   if (state == unknown) return std::nullopt;
+  if (state == drained) return Value::array();
   Value list = Value::array();
   for (const Element element : contents(state)) list.push(container_->value(value_of_[element]));
   return list;
@@ -176,8 +253,11 @@ std::optional<Value> ContainerMachine::to_value(StateId state) {
 
 std::string ContainerMachine::objection(StateId /*state*/, KindId kind) {
   const Action does = action(kind);
+  if (does.verb == Verb::drain && closing_.size() > 1) {
+    return "needs the contents to be what the drains took between them";
+  }
   if (does.verb == Verb::drain) return "needs the contents " + container_->words(does.first);
-  if (does.verb == Verb::add || does.first == whichever) return {};
+  if (does.verb == Verb::add || does.verb == Verb::guess || does.first == whichever) return {};
   if (does.first == no_element) return "needs it to be empty";
   return "needs " + container_->words(value_of_[does.first]) + std::string(exit_words());
 }

@@ -1,3 +1,9 @@
+// Prepares the calls on a container for its monitor, which knows only insertions, removals and
+// empty results.
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include "model/builtin/container.hpp"
 
 namespace plumbline::builtin {
@@ -25,6 +31,7 @@ ValueId ContainerModel::element(Entry entry) const {
   const Request asked = request(entry);
   const ValueId value = asked.input | asked.output;
   const bool deletable = asked.verb != Verb::drain && value != null_id &&
+                         marks().of(value) == Mark::none &&
                          !std::binary_search(pinned_.begin(), pinned_.end(), value);
   return deletable ? value : absent;
 }
@@ -35,57 +42,162 @@ std::optional<bool> ContainerModel::produces(CallId source, CallId observer) con
   const Request made = request(source);
   const Request saw = request(observer);
   if (saw.verb == Verb::add || saw.output == absent) return false;
-  if (saw.verb == Verb::remove) {
-    if (saw.output == null_id) return std::nullopt;
+  if (saw.output == null_id && saw.verb != Verb::drain) return std::nullopt;
+  if (marks().of(made.input) != Mark::none) return true;
+  if (saw.verb != Verb::drain) {
     return made.verb == Verb::add && made.input == saw.output;
   }
   const auto items = pool().items(saw.output);
   return made.verb == Verb::add && std::find(items.begin(), items.end(), made.input) != items.end();
 }
 
-bool ContainerModel::follows_all_others(Entry last, std::span<const Entry> entries) const {
-  return std::all_of(entries.begin(), entries.end(), [&](Entry other) {
-    const auto& ends = other.role == Role::open ? history().invoked : history().returned;
-    return other == last || ends[other.call] < history().invoked[last.call];
+std::vector<CallId> ContainerModel::closing_drains(std::span<const Entry> entries) const {
+  const History& calls = history();
+  std::vector<CallId> drains;
+  Instant others_end = std::numeric_limits<Instant>::min();
+  Instant first_return = never;
+  for (const Entry entry : entries) {
+    if (request(entry).verb != Verb::drain) {
+      others_end = std::max(
+          others_end, (entry.role == Role::open ? calls.invoked : calls.returned)[entry.call]);
+      continue;
+    }
+    if (entry.role != Role::mandatory) return {};
+    drains.push_back(entry.call);
+    first_return = std::min(first_return, calls.returned[entry.call]);
+  }
+  const bool close = std::ranges::all_of(drains, [&](CallId drain) {
+    return others_end < calls.invoked[drain] &&
+           (calls.invoked[drain] <= first_return || pool().items(request(drain).output).empty());
   });
+  return close ? drains : std::vector<CallId>();
 }
 
-bool ContainerModel::join_steps(CallId drain, std::vector<CallId>& witness) const {
-  const auto first = std::find(witness.begin(), witness.end(), drain);
-  const auto last = std::find(witness.rbegin(), witness.rend(), drain).base() - 1;
-  if (std::any_of(first, last, [&](CallId call) { return request(call).verb == Verb::remove; })) {
-    return false;
+// In a FIFO queue the elements left in the order in which they entered. If they are distinct, any
+// order will do that agrees with each drain and with the real-time order of their insertions, since
+// those insertions are the last ones and can be rearranged freely. So the next element is the one,
+// among the drains' next, whose insertion began first. If an element that is still to come was
+// inserted wholly before even that one, then each candidate must wait for another, which is a
+// cycle.
+ContainerModel::Merged ContainerModel::merge_drains(std::span<const CallId> drains,
+                                                    std::span<const Entry> entries) const {
+  Merged merged;
+  std::vector<std::span<const ValueId>> lists;
+  for (const CallId drain : drains) {
+    if (const auto list = pool().items(request(drain).output); !list.empty()) lists.push_back(list);
   }
-  witness.erase(std::remove(first, last, drain), last);
+  if (rule_.any_order || lists.size() < 2) {
+    for (const auto list : lists) merged.order.insert(merged.order.end(), list.begin(), list.end());
+    return merged;
+  }
+  struct Insertion {
+    Instant invoked = never;
+    Instant returned = never;
+    CallId call = no_call;
+  };
+  boost::unordered_flat_map<ValueId, Insertion> insertion;
+  Instant early = std::numeric_limits<Instant>::min();
+  for (const ValueId value : first_contents_) {
+    merged.exact &= insertion.try_emplace(value, Insertion{early, early}).second;
+    ++early;
+  }
+  for (const auto [call, role] : entries) {
+    if (request(call).verb != Verb::add) continue;
+    const Insertion made{history().invoked[call],
+                         role == Role::open ? never : history().returned[call], call};
+    merged.exact &= insertion.try_emplace(request(call).input, made).second;
+  }
+  Insertion latest{.invoked = std::numeric_limits<Instant>::min()};
+  while (!lists.empty()) {
+    const auto list =
+        std::ranges::min_element(lists, {}, [&](auto rest) { return insertion[rest[0]].invoked; });
+    const Insertion next = insertion[merged.order.emplace_back(list->front())];
+    if (next.returned < latest.invoked && merged.conflict.empty()) {
+      merged.conflict.assign(drains.begin(), drains.end());
+      merged.conflict.insert(merged.conflict.end(), {latest.call, next.call});
+      std::erase(merged.conflict, no_call);
+      std::ranges::sort(merged.conflict);
+    }
+    if (next.invoked > latest.invoked) latest = next;
+    *list = list->subspan(1);
+    if (list->empty()) lists.erase(list);
+  }
+  return merged;
+}
+
+std::vector<ValueId> ContainerModel::never_inserted(std::span<const Entry> entries) const {
+  boost::unordered_flat_set<ValueId> known(first_contents_.begin(), first_contents_.end());
+  for (const Entry entry : entries) known.insert(request(entry).input);
+  std::vector<ValueId> values;
+  for (const Entry entry : entries) {
+    const Request asked = request(entry);
+    for (const ValueId value :
+         asked.verb == Verb::drain ? pool().items(asked.output) : std::span(&asked.output, 1)) {
+      if (value > null_id && known.insert(value).second) values.push_back(value);
+    }
+  }
+  return values;
+}
+
+bool ContainerModel::join_steps(std::vector<CallId> drains, std::vector<CallId>& witness) const {
+  const auto first = std::ranges::find(witness, drains[0]);
+  const auto last = std::find(witness.rbegin(), witness.rend(), drains[0]).base();
+  const auto removes = [&](CallId call) { return request(call).verb == Verb::remove; };
+  if (!rule_.any_order && std::any_of(first, last, removes)) return false;
+  witness.erase(std::remove(first, last, drains[0]), witness.end());
+  std::ranges::stable_sort(drains, {}, [&](CallId drain) { return history().returned[drain]; });
+  witness.insert(witness.end(), drains.begin(), drains.end());
   return true;
 }
 
-// A drain is a series of removals and then an empty result. One that follows all other calls can be
-// given a moment for each. Any other gives each its whole interval, which can only refute.
+// A drain is a series of removals and then an empty result. Closing drains give each step a moment
+// of its own. Any other drain gives each step its whole interval, and a peek at an element is left
+// out. That allows more than the history does, so only a violation then counts. A guess at an
+// unknown argument or at the order of repeated values allows less, so only a pass counts.
 std::optional<MonitorVerdict> ContainerModel::monitor(std::span<const Entry> entries, bool witness,
                                                       Watch& watch) const {
   TimelineBuilder timeline(history(), entries.size() + first_contents_.size(), watch);
   if (timeline.too_large()) return std::nullopt;
   for (const ValueId value : first_contents_) timeline.begin_with(value);
+  const std::vector<ValueId> guesses =
+      marks().any() ? never_inserted(entries) : std::vector<ValueId>();
+  std::size_t guessed = 0;
+  bool relaxed = false;
   std::vector<Entry> drains;
   for (const Entry entry : entries) {
     const Request asked = request(entry);
+    const ValueId value = asked.input | asked.output;
     if (asked.verb == Verb::drain) {
       if (entry.role != Role::mandatory) return std::nullopt;
       drains.push_back(entry);
-    } else if (const ValueId value = asked.input | asked.output; value > null_id) {
+    } else if (asked.verb == Verb::read && value != null_id) {
+      relaxed |= value != absent;
+    } else if (marks().of(value) != Mark::none) {
+      if (guessed++ < guesses.size()) timeline.add(entry, Act::put, guesses[guessed - 1]);
+    } else if (value > null_id) {
       timeline.add(entry, asked.verb == Verb::add ? Act::put : Act::take, value);
     } else {
       timeline.add(entry, value == absent ? Act::take_any : Act::see_nothing);
     }
   }
-  const bool final_drain = drains.size() == 1 && follows_all_others(drains[0], entries);
+  bool narrowed = guessed > 0;
+  const std::vector<CallId> closing =
+      drains.empty() ? std::vector<CallId>() : closing_drains(entries);
+  if (!closing.empty()) {
+    const Merged merged = merge_drains(closing, entries);
+    narrowed |= !merged.exact;
+    if (!narrowed && !merged.conflict.empty()) {
+      return MonitorVerdict{.monitor = "queue monitor", .suspects = merged.conflict};
+    }
+    for (const ValueId value : merged.order) timeline.end_with(closing[0], Act::take, value);
+    timeline.end_with(closing[0], Act::see_nothing);
+    drains.clear();
+  }
   for (const Entry drain : drains) {
-    const auto add_step = [&](Act act, ValueId value) {
-      final_drain ? timeline.end_with(drain.call, act, value) : timeline.add(drain, act, value);
-    };
-    for (const ValueId value : pool().items(request(drain).output)) add_step(Act::take, value);
-    add_step(Act::see_nothing, absent);
+    for (const ValueId value : pool().items(request(drain).output))
+      timeline.add(drain, Act::take, value);
+    timeline.add(drain, Act::see_nothing);
+    relaxed = true;
   }
   if (rule_.by_priority) {
     timeline.number_values([this](ValueId id) { return priority(id); });
@@ -93,9 +205,10 @@ std::optional<MonitorVerdict> ContainerModel::monitor(std::span<const Entry> ent
     timeline.number_values();
   }
 
-  auto verdict = timeline.decide(rule_.monitor, witness || final_drain);
-  if (!verdict || !verdict->linearizable || drains.empty()) return verdict;
-  if (!final_drain || !join_steps(drains[0].call, verdict->witness)) return std::nullopt;
+  auto verdict = timeline.decide(rule_.monitor, witness || !closing.empty());
+  if (!verdict || (verdict->linearizable ? relaxed : narrowed)) return std::nullopt;
+  if (!verdict->linearizable || closing.empty()) return verdict;
+  if (!join_steps(closing, verdict->witness)) return std::nullopt;
   if (!witness) verdict->witness.clear();
   return verdict;
 }

@@ -1,4 +1,5 @@
-// A counter: `add n` adds an integer, and `read` returns the total, which never wraps around.
+// A counter: `add n` adds an integer, and `read` returns the total, which never wraps around. A
+// counter that starts at 0 may read as nil until the first add, as one does whose key is missing.
 
 #include "model/builtin/builtin_machine.hpp"
 
@@ -10,10 +11,12 @@ class CounterMachine final : public BuiltinMachine {
   explicit CounterMachine(const BuiltinModel& model) : BuiltinMachine(model), counter_(&model) {}
 
   void start(Successors& out) override {
-    out.push_back({state_of(counter_->initial_state().integer())});
+    out.push_back({has_nil_ ? state_of(no_total) : state_of(counter_->initial_state().integer())});
   }
   bool may_explain(StateId state, KindId kind) override {
-    const Total missing = total_of(kinds()[kind].needs) - total_of(state);
+    const StateId needs = kinds()[kind].needs;
+    if (held_by(needs) == no_total) return state == needs;
+    const Total missing = total_of(needs) - total_of(state);
     return missing == 0 || (missing > 0 ? rises_ : falls_);
   }
   std::string describe(StateId state) override {
@@ -24,15 +27,16 @@ class CounterMachine final : public BuiltinMachine {
     return total == total_of(state) ? std::optional<Value>(total) : std::nullopt;
   }
   std::string objection(StateId /*state*/, KindId kind) override {
-    const StateId needs = kinds()[kind].needs;
-    if (needs == no_state) return {};
-    return total_of(needs) == no_total ? "found nil, which no total is"
-                                       : "needs the total " + describe(needs);
+    const Action does = action(kind);
+    if (does.verb != Verb::cas) return {};
+    return held_by(does.first) == no_total ? "needs a counter that nothing has added to"
+                                           : "needs the total " + describe(does.first);
   }
 
  private:
   /// 96 bits of it are kept. The sum of all the calls of a history needs 94.
   __extension__ using Total = __int128;
+  /// Stands for nil, the state before the first add.
   static constexpr Total no_total = Total{1} << 94;
 
   StateId state_of(Total total) {
@@ -40,6 +44,10 @@ class CounterMachine final : public BuiltinMachine {
     return totals_.number({word(64), word(32), word(0)});
   }
   [[nodiscard]] Total total_of(StateId state) const {
+    const Total held = held_by(state);
+    return held == no_total ? 0 : held;
+  }
+  [[nodiscard]] Total held_by(StateId state) const {
     const Triple words = totals_[state];
     return Total{static_cast<std::int32_t>(words.first)} << 64 | Total{words.second} << 32 |
            words.third;
@@ -48,30 +56,41 @@ class CounterMachine final : public BuiltinMachine {
 
   void prepare(const Load& load) override {
     totals_.clear();
-    rises_ = falls_ = false;
+    rises_ = falls_ = has_nil_ = false;
     for (const Request& request : load.requests) {
       rises_ |= integer(request.input) > 0;
       falls_ |= integer(request.input) < 0;
+      has_nil_ |= request.output == null_id && counter_->initial_state().integer() == 0;
     }
   }
 
+  /// A call with an answer needs one state and leaves one, as a compare-and-set does.
   Action action_of(Request request) override {
-    if (request.verb == Verb::add) {
-      return integer(request.input) == 0 ? idle_action : Action{Verb::add, request.input};
-    }
-    if (request.output == absent) return idle_action;
-    return {Verb::read, state_of(request.output == null_id ? no_total : integer(request.output))};
+    const Total added = integer(request.input);
+    const bool adds = request.verb == Verb::add && (added != 0 || has_nil_);
+    if (request.output == absent) return adds ? Action{Verb::add, request.input} : idle_action;
+    const Total before =
+        integer(request.output) - (counter_->answer(request.verb) == Answer::total ? added : 0);
+    const StateId needs = state_of(request.output == null_id ? no_total : before);
+    return {Verb::cas, needs, adds ? state_of(before + added) : no_state};
   }
 
   Kind facts_of(Action action) override {
     if (action.verb == Verb::add) return {.always_legal = true};
-    Kind facts = Kind::reading(action.first);
+    const bool reads = action.second == no_state;
+    // A total of 0 is also found before the first add, so no one state is needed.
+    if (has_nil_ && held_by(action.first) == 0) return {.read_only = reads};
+    Kind facts = Kind::changing(action.first, reads ? action.first : action.second);
     facts.selective = !rises_ || !falls_;
     return facts;
   }
 
-  void apply(StateId state, Action add, Successors& out) override {
-    out.push_back({state_of(total_of(state) + integer(add.first))});
+  void apply(StateId state, Action action, Successors& out) override {
+    if (action.verb == Verb::add) {
+      out.push_back({state_of(total_of(state) + integer(action.first))});
+    } else if (total_of(state) == 0) {
+      out.push_back({action.second == no_state ? state : action.second});
+    }
   }
 
   [[nodiscard]] std::size_t state_bytes() const override { return totals_.bytes(); }
@@ -80,6 +99,8 @@ class CounterMachine final : public BuiltinMachine {
   Interner totals_;
   bool rises_ = false;
   bool falls_ = false;
+  bool has_nil_ =
+      false;  ///< whether the counter starts as nil, which matters only if a call finds that
 };
 
 class CounterModel final : public BuiltinModel {
@@ -91,14 +112,14 @@ class CounterModel final : public BuiltinModel {
   }
   [[nodiscard]] std::optional<Value> state_seen_by(CallId call) const override {
     const ValueId total = request(call).output;
-    if (total == absent || total == null_id) return std::nullopt;
+    if (total <= null_id || answer(request(call).verb) == Answer::total) return std::nullopt;
     return value(total);
   }
 };
 
 constexpr Operation counter_operations[] = {
-    {"add", Verb::add, Shape::integer, Shape::ignored},
-    {"read", Verb::read, Shape::ignored, Shape::integer_or_nil},
+    {"add", Verb::add, Shape::integer, Shape::success, checks_previous | checks_total},
+    {"read", Verb::read, Shape::ignored, Shape::integer_or_nil, sees_key_missing},
 };
 
 }  // namespace

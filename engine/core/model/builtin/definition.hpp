@@ -1,10 +1,15 @@
 #pragma once
 
+// The table that describes a built-in model: its name, its operations and the values that they
+// take.
+
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
 
+#include <plumbline/builtin.hpp>
 #include <plumbline/detail/bound_model.hpp>
 
 namespace plumbline::builtin {
@@ -23,6 +28,8 @@ enum class Verb : std::uint8_t {
   remove,
   contains,
   drain,
+  mismatch,  ///< a compare-and-set that found another value than it expected
+  guess,     ///< a write whose argument is unknown
 };
 
 /// What an operation demands of a value.
@@ -36,7 +43,18 @@ enum class Shape : std::uint8_t {
   pair,
   collection,  ///< a list or a set, or nil for an empty one
   sequence,    ///< a collection whose order is known
-  success,     ///< ignored, unless it is `false`, which says that the call did not take effect
+  success,     ///< an acknowledgement or the call's own argument, unless `--answers` says otherwise
+};
+
+/// What a model can make of an operation's completions besides the usual, as bits.
+enum Ability : std::uint8_t {
+  checks_previous = 1,     ///< Answer::previous
+  checks_total = 2,        ///< Answer::total
+  reports_change = 4,      ///< It is an update, although its output is not Shape::success.
+  sees_key_missing = 8,    ///< Mark::key_missing
+  sees_mismatch = 16,      ///< Mark::mismatch, and the answer `false`
+  takes_unknown = 32,      ///< the two Marks for an unknown argument
+  previous_if_named = 64,  ///< Answer::previous is for this operation only if it is named.
 };
 
 struct Operation {
@@ -44,6 +62,10 @@ struct Operation {
   Verb verb;
   Shape input;
   Shape output;
+  unsigned abilities = 0;
+
+  [[nodiscard]] bool can(Ability ability) const { return (abilities & ability) != 0; }
+  [[nodiscard]] bool is_update() const { return output == Shape::success || can(reports_change); }
 };
 
 /// A built-in model before it meets a history.
@@ -55,6 +77,12 @@ struct Definition {
   bool (*is_state)(const Value& value) = nullptr;
   std::string_view state_form;
   std::unique_ptr<BoundModel> (*bind)(const Definition&, const History&, const Value& initial);
+  /// What the completions of each Verb mean. with_answers() sets it in a copy of the table.
+  std::array<Answer, 32> answers{};
+
+  [[nodiscard]] Answer answer(Verb verb) const {
+    return answers.at(static_cast<std::size_t>(verb));
+  }
 };
 
 template <class Model>

@@ -1,18 +1,26 @@
 #pragma once
 
+// The model behind register and cas-register, which kv extends.
+
 #include "model/builtin/builtin_model.hpp"
 
 namespace plumbline::builtin {
 
-/// The value that a call on one cell found there and the value that it put there. Either may be
-/// `absent`.
+/// What a call shows of a register and does to it. Each value may be `absent`.
 struct Access {
   ValueId found = absent;
   ValueId put = absent;
+  ValueId not_found = absent;  ///< the value that a failed compare-and-set expected
+  Mark unknown = Mark::none;   ///< set if the call writes a value that nobody recorded
 };
 
-/// For a read, a write, a compare-and-set or a clear.
-Access access_of(const ValuePool& pool, Request request);
+inline constexpr unsigned write_abilities = checks_previous | sees_key_missing | takes_unknown;
+inline constexpr Operation read_operation{"read", Verb::read, Shape::ignored, Shape::any,
+                                          sees_key_missing};
+inline constexpr Operation write_operation{"write", Verb::write, Shape::any, Shape::success,
+                                           write_abilities};
+inline constexpr Operation cas_operation{"cas", Verb::cas, Shape::pair, Shape::success,
+                                         sees_key_missing | sees_mismatch | takes_unknown};
 
 /// One cell that holds any value.
 class RegisterModel : public BuiltinModel {
@@ -27,6 +35,13 @@ class RegisterModel : public BuiltinModel {
   [[nodiscard]] std::optional<Value> state_seen_by(CallId call) const override;
 
   [[nodiscard]] ValueId first_value() const { return first_value_; }
+  /// An append is given with no `put`, since what it leaves depends on what it finds.
+  [[nodiscard]] Access access(Request request) const;
+
+ protected:
+  /// As monitor(), taking a read of `blank` for a read of nil.
+  [[nodiscard]] std::optional<MonitorVerdict> monitor_reads_and_writes(
+      std::span<const Entry> entries, ValueId blank, bool witness, Watch& watch) const;
 
  private:
   ValueId first_value_;

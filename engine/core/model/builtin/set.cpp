@@ -1,6 +1,7 @@
 // A set. `add` and `remove` may report whether they changed it, `contains` tests one element, and
 // `read` returns them all.
 
+#include "history/late_arguments.hpp"
 #include "interning/shared_maps.hpp"
 #include "model/builtin/builtin_machine.hpp"
 #include "model/builtin/timeline_builder.hpp"
@@ -25,7 +26,7 @@ class SetModel final : public BuiltinModel {
       const Request asked = request(call);
       if (!reported(asked) && asked.output != absent && asked.verb != Verb::read &&
           (asked.verb == Verb::contains ||
-           (asked.output != null_id && asked.output != asked.input))) {
+           (asked.output != asked.input && !is_acknowledgement(pool(), asked.output)))) {
         refuse(call, asked.output, "the result true or false, or [element result]");
       }
       reads_whole |= asked.verb == Verb::read && asked.output != absent;
@@ -272,10 +273,10 @@ class SetMachine final : public BuiltinMachine {
 std::unique_ptr<Machine> SetModel::machine() const { return std::make_unique<SetMachine>(*this); }
 
 constexpr Operation set_operations[] = {
-    {"add", Verb::add, Shape::any, Shape::any},
-    {"remove", Verb::remove, Shape::any, Shape::any},
+    {"add", Verb::add, Shape::any, Shape::any, reports_change},
+    {"remove", Verb::remove, Shape::any, Shape::any, reports_change},
     {"contains", Verb::contains, Shape::any, Shape::any},
-    {"read", Verb::read, Shape::ignored, Shape::collection},
+    {"read", Verb::read, Shape::ignored, Shape::collection, sees_key_missing},
 };
 
 }  // namespace

@@ -51,8 +51,9 @@ class StackMachine final : public ContainerMachine {
 };
 
 constexpr Operation stack_operations[] = {
-    {"push", Verb::add, Shape::not_nil, Shape::success},
+    {"push", Verb::add, Shape::not_nil, Shape::success, takes_unknown},
     {"pop", Verb::remove, Shape::ignored, Shape::any},
+    peek_operation,
 };
 
 }  // namespace

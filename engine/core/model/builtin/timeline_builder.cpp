@@ -1,3 +1,6 @@
+// Renumbers the instants and values of some calls densely, in linear time, and runs a monitor on
+// them.
+
 #include "model/builtin/timeline_builder.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The link between a built-in model and its monitors, which know nothing of histories or values.
+
 #include <array>
 #include <functional>
 

@@ -1,7 +1,10 @@
 #pragma once
 
+// Reading and writing histories: Jepsen in every spelling, ess-history, and logs of calls.
+
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +30,12 @@ struct CallOutline {
   bool arranges = false;  ///< it has the key `arranged`
 };
 
+/// What orders the events of a Jepsen file.
+enum class Order : std::uint8_t {
+  file,  ///< their position in it
+  time,  ///< their `time` fields
+};
+
 struct ReadOptions {
   /// If set, the file must be an ess-history document recorded against this digest.
   std::optional<std::string> spec_digest;
@@ -39,6 +48,16 @@ struct ReadOptions {
   /// that it keeps. A call left out is still validated and takes no lasting memory. Lines, instants
   /// and notes are those of the whole file.
   std::function<bool(const CallOutline&)> keep;
+
+  /// If unset, position orders the events, and a file whose times contradict that is refused.
+  std::optional<Order> order;
+  /// How far the clocks of two clients may differ, in the unit of the file's times, or in seconds
+  /// if those are dates. It implies Order::time. See History::allow_clock_skew().
+  std::optional<double> clock_skew;
+  /// New names for operations, by their names in the file. No new name may itself be renamed.
+  std::map<std::string, std::string> rename;
+  /// If set, the file is a log of calls, and this is the path of the adapter that describes it.
+  std::optional<std::string> adapter;
 };
 
 /// Reads an ess-history document or a Jepsen history in any spelling, recognised by its content.
@@ -50,7 +69,13 @@ struct ReadOptions {
 History read_history(const std::string& path, const ReadOptions& options, Watch& watch);
 History read_history(const std::string& path, const ReadOptions& options = {});
 
-/// The same, for the contents of a file.
+/// Reads files that several processes recorded as one history, merged by `time`. A process number
+/// that occurs in several files stands for a different client in each. Throws as read_history()
+/// does, and the text of a Refusal names the file.
+History read_joined(std::span<const std::string> paths, const ReadOptions& options, Watch& watch);
+History read_joined(std::span<const std::string> paths, const ReadOptions& options = {});
+
+/// As read_history(), for the contents of a file.
 History parse_history(std::string_view text, const ReadOptions& options, Watch& watch);
 History parse_history(std::string_view text, const ReadOptions& options = {});
 

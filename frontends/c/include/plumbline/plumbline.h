@@ -30,6 +30,18 @@ void plumbline_text_free(char* text);
 
 /* `initial` is JSON, or NULL for the model's usual state. */
 plumbline_model* plumbline_model_builtin(const char* name, const char* initial, char** error);
+
+/* The flags of the same names. A field that is 0 or NULL has its default. */
+typedef struct plumbline_builtin_options {
+  const char* initial;
+  const char* answers; /* such as "previous" or "put=previous,delete=ignore" */
+  uint32_t ignore_errors;
+  uint32_t allow_vacuous;
+} plumbline_builtin_options;
+plumbline_model* plumbline_model_builtin_with(const char* name,
+                                              const plumbline_builtin_options* options,
+                                              char** error);
+
 /* `path` is an ESS directory, one YAML file or an ir.json. */
 plumbline_model* plumbline_model_ess(const char* path, char** error);
 
@@ -102,6 +114,21 @@ enum { PLUMBLINE_PAIRS_INFERRED, PLUMBLINE_PAIRS_YES, PLUMBLINE_PAIRS_NO };
 /* Reads a file as `plumbline check` does. `pairs` says whether Jepsen values are [key value]. */
 plumbline_history* plumbline_history_read(const char* path, const plumbline_model* model, int pairs,
                                           char** error);
+
+enum { PLUMBLINE_ORDER_UNSTATED, PLUMBLINE_ORDER_FILE, PLUMBLINE_ORDER_TIME };
+/* The flags of the same names. A field that is 0 or NULL has its default. */
+typedef struct plumbline_read_options {
+  int pairs;
+  int order;
+  double clock_skew;
+  const char* rename;  /* a JSON object from old names to new ones */
+  const char* adapter; /* the path of an adapter, if the files are logs of calls */
+} plumbline_read_options;
+/* Reads one file, or joins several by time as `plumbline check --join` does. */
+plumbline_history* plumbline_history_read_with(const char* const* paths, size_t count,
+                                               const plumbline_model* model,
+                                               const plumbline_read_options* options, char** error);
+
 /* Writes a file that `plumbline check` reads. */
 int plumbline_history_save(const plumbline_history* history, const char* path, char** error);
 void plumbline_history_free(plumbline_history* history);

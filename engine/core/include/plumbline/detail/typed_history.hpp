@@ -24,6 +24,8 @@ class NumberedHistory {
   void indeterminate(CallId call) { complete(call, Status::unanswered, 0); }
   /// Notes a fault for the page to draw; it plays no part in the verdict.
   void nemesis(std::string_view operation, const Value& value, Instant at);
+  /// As History::allow_clock_skew(). Call it after the last call has been added.
+  void allow_clock_skew(Instant skew) { calls_.allow_clock_skew(skew); }
 
   [[nodiscard]] std::size_t size() const { return calls_.size(); }
   [[nodiscard]] CallCounts counts() const { return calls_.counts(); }

@@ -1,0 +1,74 @@
+#pragma once
+
+// Finds the mistakes in a Jepsen file that would otherwise lose part of what it says: a value under
+// another name, a key spelled in two ways, and times that contradict the order of the events.
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include <plumbline/history.hpp>
+
+#include "jepsen_events.hpp"
+
+namespace plumbline {
+
+/// Notices when clients' events have no `value` field.
+class ValueFields {
+ public:
+  /// Takes an invocation or an ok completion.
+  void see(const Event& event, const ValuePool& values, std::uint32_t line) {
+    Side& side = sides_[event.type == EventType::ok ? 1 : 0];
+    side.has_value = side.has_value || event.has_value;
+    if (!side.has_value) [[unlikely]]
+      see_without_value(side, event, values, line);
+  }
+  /// Throws Refusal if the values are missing or seem to have another name.
+  void require_values() const;
+
+ private:
+  struct Side {
+    bool has_value = false;
+    std::string other_field;
+    std::uint32_t line = 0;  ///< of the event with that field, or else of the first
+  };
+  void see_without_value(Side& side, const Event& event, const ValuePool& values,
+                         std::uint32_t line);
+
+  std::array<Side, 2> sides_;  ///< the invocations and the ok completions
+  bool needs_values_ = false;
+};
+
+/// Notices a call that precedes another by its times, and follows it in the file.
+class TimeAgreement {
+ public:
+  /// The latest invocation among the calls that have completed so far.
+  struct Latest {
+    Timestamp invoked;
+    std::uint32_t line = 0;
+  };
+  /// What to remember of a call from its invocation to its completion.
+  struct Invocation {
+    Timestamp time;
+    Latest before;
+  };
+
+  [[nodiscard]] Invocation invoke(Timestamp time) const { return {time, latest_}; }
+  /// Takes the ok or fail of the call that was invoked on `line`. Throws Refusal.
+  void complete(const Invocation& call, std::uint32_t line, Timestamp time) {
+    if (!time.known()) return;
+    if (time < call.before.invoked) [[unlikely]]
+      refuse(line, call.before.line);
+    if (latest_.invoked < call.time) latest_ = {call.time, line};
+  }
+
+ private:
+  [[noreturn]] static void refuse(std::uint32_t line, std::uint32_t earlier_line);
+
+  Latest latest_;
+};
+
+/// Throws Refusal if one key is spelled both as a number and as text.
+void require_one_spelling_of_keys(const History& history);
+
+}  // namespace plumbline
