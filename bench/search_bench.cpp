@@ -2,6 +2,7 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <benchmark/benchmark.h>
 
@@ -13,9 +14,7 @@
 namespace plumbline {
 namespace {
 
-using Switch = bool Techniques::*;
-
-void search_shape(benchmark::State& state, const testing::Recipe& recipe, Switch off) {
+void search_shape(benchmark::State& state, const testing::Recipe& recipe, bool Techniques::* off) {
   const History history = testing::random_history(recipe).history;
   const Options options{.timeout = 2, .witness = false, .shrink = false};
   Techniques techniques{.monitors = false};
@@ -45,19 +44,9 @@ void search_shape(benchmark::State& state, const testing::Recipe& recipe, Switch
        {.model = "multi-register", .calls = 3000, .clients = 6, .unanswered = 0.05}},
       {"counter", {.model = "counter", .calls = 2000, .clients = 10, .unanswered = 0.02}},
   };
-  const std::pair<std::string, Switch> variants[] = {
-      {"all", nullptr},
-      {"no_deadline_order", &Techniques::deadline_order},
-      {"no_eager_reads", &Techniques::eager_reads},
-      {"no_twins", &Techniques::twins},
-      {"idle_steps", &Techniques::no_idle_steps},
-      {"no_dominance", &Techniques::dominance},
-      {"no_lazy_overwrites", &Techniques::lazy_overwrites},
-      {"no_lookahead", &Techniques::lookahead},
-      {"no_merging", &Techniques::merging},
-      {"no_bounds", &Techniques::bounds},
-      {"no_windows", &Techniques::windows},
-  };
+  std::vector<std::pair<std::string, bool Techniques::*>> variants = {{"all", nullptr}};
+  for (const Switch each : switches)
+    variants.emplace_back(std::string("without_") + each.name, each.on);
   for (const auto& [shape, recipe] : shapes) {
     for (const auto& [variant, off] : variants) {
       std::string name = "search/" + shape;

@@ -2,8 +2,9 @@
 
 #include <doctest/doctest.h>
 
+#include "run_alone.hpp"
 #include "search/decide.hpp"
-#include "search/refuter.hpp"
+#include "search/refinement.hpp"
 #include "search/solver.hpp"
 #include "support/brute_force.hpp"
 #include "support/paths.hpp"
@@ -54,19 +55,14 @@ TEST_CASE("the search agrees with brute force, with all techniques and with any 
 }
 
 TEST_CASE("each technique alone agrees with brute force") {
-  constexpr std::array switches = {&Techniques::deadline_order, &Techniques::eager_reads,
-                                   &Techniques::twins,          &Techniques::no_idle_steps,
-                                   &Techniques::dominance,      &Techniques::lazy_overwrites,
-                                   &Techniques::lookahead,      &Techniques::tabulation,
-                                   &Techniques::bounds,         &Techniques::windows};
-  for (unsigned seed = 0; seed < scaled(5000); ++seed) {
+  for (unsigned seed = 0; seed < scaled(10000); ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(~seed);
     const TableCase made = case_for(seed, random);
     const auto model = bind_table(made.table, made.history);
     Techniques techniques{.head_start = 4};
-    for (const auto technique : switches) techniques.*technique = false;
-    techniques.*switches.at(seed % switches.size()) = true;
+    for (const Switch each : switches) techniques.*each.on = false;
+    techniques.*switches.at(seed % switches.size()).on = true;
     require_agreement(*model, made, techniques, brute_force(*model, made.entries));
   }
 }
@@ -74,11 +70,16 @@ TEST_CASE("each technique alone agrees with brute force") {
 // Too long for brute force, so the plainest search is the judge. These reach the cases in which a
 // gap, a late open call and a window all meet.
 TEST_CASE("on longer histories the techniques agree with the search without them") {
-  const Techniques plain{.twins = false,
+  const Techniques plain{.symmetry = false,
                          .lazy_overwrites = false,
+                         .deferred_open_calls = false,
                          .lookahead = false,
+                         .unobserved_moves = false,
+                         .producers = false,
+                         .distances = false,
                          .tabulation = false,
-                         .bounds = false,
+                         .under_approximation = false,
+                         .over_approximation = false,
                          .windows = false};
   unsigned judged = 0;
   for (unsigned seed = 0; seed < scaled(1500); ++seed) {
@@ -98,7 +99,7 @@ TEST_CASE("on longer histories the techniques agree with the search without them
   CHECK(judged > scaled(1500) / 2);
 }
 
-TEST_CASE("the refuter alone agrees with brute force, wherever it is aimed") {
+TEST_CASE("abstraction refinement alone agrees with brute force, wherever it is aimed") {
   for (unsigned seed = 0; seed < scaled(20000); ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed + 1000000007ULL);
@@ -106,14 +107,17 @@ TEST_CASE("the refuter alone agrees with brute force, wherever it is aimed") {
     Techniques techniques = random_techniques(random);
     if (seed % 2 == 1) hide_overwrites(made, techniques);
     const auto model = bind_table(made.table, made.history);
-    Problem problem(*model, techniques);
-    problem.load(made.entries);
-    if (problem.timeline().size() == 0) continue;
-    problem.tabulate(unlimited_steps);
-    if (problem.timeline().size() == 0) continue;
-    Refuter refuter;
-    refuter.aim(problem, true, static_cast<Deadline>(random() % problem.timeline().size()));
-    const bool refuted = refuter.run(unlimited_steps, unlimited_steps) == Search::Status::exhausted;
+    use_techniques(*model, techniques);
+    Watch watch(Options{});
+    const auto problem = std::make_shared<Problem>(*model, watch);
+    problem->load(made.entries);
+    std::uint64_t steps = 0;
+    problem->tabulate(steps, unlimited_steps);
+    if (problem->timeline().size() == 0) continue;
+    Subject subject{.entries = made.entries, .possible_steps = true};
+    subject.reach.calls_passed = random() % problem->timeline().size();
+    Refinement refinement(problem);
+    const bool refuted = run_alone(refinement, subject) == Finding::refutation;
     REQUIRE(refuted == (brute_force(*model, made.entries) == Verdict::violation));
   }
 }
@@ -124,8 +128,8 @@ TEST_CASE("forgetting at any moment changes no verdict") {
     std::mt19937_64 random(seed);
     const TableCase made = case_for(seed, random);
     const auto model = bind_table(made.table, made.history);
-    const Techniques techniques;
-    Problem problem(*model, techniques);
+    Watch watch(Options{});
+    Problem problem(*model, watch);
     problem.load(made.entries);
     Plan plan = problem.plan();
     plan.possible_steps = true;

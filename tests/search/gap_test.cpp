@@ -19,10 +19,10 @@ namespace {
 void require_witness(const TableCase& made) {
   const auto model = bind_table(made.table, made.history);
   const std::vector<Entry>& entries = made.entries;
-  const Techniques techniques;
-  Problem problem(*model, techniques);
+  Watch watch(Options{});
+  Problem problem(*model, watch);
   problem.load(entries);
-  for (const Counting counting : {Counting::exact, Counting::hasty}) {
+  for (const Counting counting : {Counting::exact, Counting::under}) {
     for (const bool harder : {false, true}) {
       Plan plan = problem.plan();
       plan.counting = counting;

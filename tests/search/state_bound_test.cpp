@@ -56,8 +56,8 @@ TEST_CASE("a state bound holds every state that an order passes through") {
     const TableCase made =
         random_table_case(random, {.calls = 2 + seed % 11, .family = family_for(seed)});
     const auto model = bind_table(made.table, made.history);
-    const Techniques techniques;
-    Problem problem(*model, techniques);
+    Watch watch(Options{});
+    Problem problem(*model, watch);
     problem.load(made.entries);
     const Plan plan = problem.plan();
     StateBound bound;
@@ -81,8 +81,9 @@ TEST_CASE("a state bound that gives up offers none of the states that it found")
   history.add({.operation = "enqueue", .input = 1, .output = 1, .invoked = 2, .returned = 9});
   const auto model = bind_builtin("fifo-queue", history);
   const std::vector<Entry> entries = entries_of(history, model->partitions()[0]);
-  const Techniques techniques{.merging = false};
-  Problem problem(*model, techniques);
+  use_techniques(*model, {.merging = false});
+  Watch watch(Options{});
+  Problem problem(*model, watch);
   problem.load(entries);
   StateBound bound;
   bound.start(problem.plan());

@@ -208,12 +208,7 @@ TableCase tight_register_run(std::mt19937_64& random) {
 Techniques random_techniques(std::mt19937_64& random) {
   Techniques techniques;
   const unsigned off_one_in = 2 + below(random, 20);
-  for (bool* on : {&techniques.deadline_order, &techniques.eager_reads, &techniques.twins,
-                   &techniques.no_idle_steps, &techniques.dominance, &techniques.lazy_overwrites,
-                   &techniques.lookahead, &techniques.merging, &techniques.tabulation,
-                   &techniques.bounds, &techniques.windows, &techniques.monitors}) {
-    *on = below(random, off_one_in) != 0;
-  }
+  for (const Switch each : switches) techniques.*each.on = below(random, off_one_in) != 0;
   techniques.head_start = 1U << (2 * below(random, 6));
   return techniques;
 }

@@ -5,6 +5,7 @@
 #include "search/decide.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <memory>
 #include <mutex>
 #include <numeric>
@@ -15,17 +16,11 @@
 #include <tbb/task_arena.h>
 
 #include "search/solver.hpp"
+#include "search/tuning.hpp"
 #include "search/witness.hpp"
 
 namespace plumbline {
 namespace {
-
-constexpr std::uint64_t first_steps_a_call = 128;
-constexpr std::uint64_t first_steps_a_partition = 4096;
-/// Less work than this does not wake the pool.
-constexpr std::size_t calls_worth_a_thread = 4096;
-/// A solver that has done less is cheaper to run again than to keep.
-constexpr std::uint64_t steps_worth_keeping = 1 << 14;
 
 /// What a partition that did not simply pass has left behind.
 struct Unsettled {
@@ -84,8 +79,9 @@ class Scheduler {
     const bool any = left > 0;
     for (const std::uint32_t p : undecided_) {
       const std::size_t size = partitions_[p].size();
-      const std::uint64_t wanted = (first_steps_a_call * size + first_steps_a_partition)
-                                   << std::min(2 * round, 20U);
+      const std::uint64_t wanted =
+          (tuning::first_steps_a_call * size + tuning::first_steps_a_partition)
+          << std::min(2 * round, 20U);
       const std::uint64_t share =
           equal_share + static_cast<std::uint64_t>(share_a_call * static_cast<double>(size));
       const std::uint64_t granted = std::min({wanted, std::max<std::uint64_t>(share, 1), left});
@@ -96,13 +92,14 @@ class Scheduler {
   }
 
   void run_round(unsigned round) {
-    const bool small = round == 0 && partitions_.calls.size() < calls_worth_a_thread;
+    const bool small = round == 0 && partitions_.calls.size() < tuning::calls_worth_a_thread;
     if (small || undecided_.size() == 1) {
       run_tasks(undecided_);
       return;
     }
     const std::size_t grain =
-        round > 0 ? 1 : 1 + calls_worth_a_thread * undecided_.size() / partitions_.calls.size();
+        round > 0 ? 1
+                  : 1 + tuning::calls_worth_a_thread * undecided_.size() / partitions_.calls.size();
     // Isolated, so that a waiting thread does not take up another history of a batch.
     tbb::this_task_arena::isolate([&] {
       tbb::parallel_for(
@@ -129,6 +126,7 @@ class Scheduler {
       solver->advance(task.allowance);
       task.steps = std::min(solver->steps(), task.allowance);
       task.finished = solver->finished();
+      assert(task.finished || task.steps == task.allowance);
       task.unsettled.reset();
       if (solver->pressed()) pressed_ = true;
       if (!solver->passed()) {
@@ -139,7 +137,7 @@ class Scheduler {
       if (solver->decided_by().data() != last_decider.data()) {
         note_decider(last_decider = solver->decided_by());
       }
-      if (task.steps >= steps_worth_keeping * 64) solver.reset();
+      if (task.steps >= tuning::steps_worth_keeping * 64) solver.reset();
     }
     const std::lock_guard lock(mutex_);
     if (solver) spares_.push_back(std::move(solver));
@@ -148,7 +146,7 @@ class Scheduler {
   // A solver that is not kept is run again from its beginning, to the same effect. So memory
   // pressure costs time here, but changes no report.
   void set_aside(Task& task, std::unique_ptr<Solver>& solver) {
-    const bool large = task.steps >= steps_worth_keeping;
+    const bool large = task.steps >= tuning::steps_worth_keeping;
     if (!task.finished && !large && task.steps < options_.budget.value_or(unlimited_steps) &&
         undecided_.size() > 1) {
       return;
@@ -210,6 +208,7 @@ class Scheduler {
       }
       return true;
     });
+    assert(spent_ <= options_.budget.value_or(unlimited_steps));
   }
 
   /// A violation comes first, then what stopped the check, then what more steps might decide, and

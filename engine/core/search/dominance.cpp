@@ -25,26 +25,27 @@ void Search::encode() {
   const std::span<const Frontier::Word> words = frontier_.words();
   Word* const key = encoded_.data();
   Word* const debts = key + words.size() + 2;
-  key[0] = pack(frontier_.deadline(), static_cast<unsigned>(at_.mode) * 2 + (at_.thrifty ? 1 : 0));
+  key[0] =
+      pack(frontier_.deadline(), static_cast<unsigned>(at_.mode) * 2 + (at_.defers_open ? 1 : 0));
   key[1] = pack(at_.state, at_.resumed);
   debts[0] = pack(at_.gap + 1, at_.used);  // no gap wraps round to the lowest
   for (std::size_t i = 0; i < words.size(); ++i) {
     key[i + 2] = words[i].pending & ~words[i].reads & ~words[i].optional;
     debts[i + 1] = (words[i].pending & words[i].reads) | (~words[i].pending & words[i].optional);
   }
-  chores_ += words.size() / 2;
+  overhead_ += words.size() / 2;
 }
 
 bool Search::dominates(const Word* a, const Word* b) {
-  ++chores_;
+  ++overhead_;
   const bool strict = !plan_.techniques->dominance;
   if (strict ? high(a[0]) != high(b[0]) : high(a[0]) < high(b[0])) return false;
   for (std::size_t i = 1; i <= frontier_.words().size(); ++i) {
     if (strict ? a[i] != b[i] : (a[i] & ~b[i]) != 0) return false;
   }
-  if (plan_.counting == Counting::hasty) return true;
-  return uses_.within(low(a[0]), low(b[0]), chores_) &&
-         (!strict || uses_.within(low(b[0]), low(a[0]), chores_));
+  if (plan_.counting == Counting::under) return true;
+  return uses_.within(low(a[0]), low(b[0]), overhead_) &&
+         (!strict || uses_.within(low(b[0]), low(a[0]), overhead_));
 }
 
 bool Search::dominated() {
@@ -52,8 +53,8 @@ bool Search::dominated() {
   const Word* const debts = encoded_.data() + frontier_.words().size() + 2;
   return memo_.any_of(frontier_.deadline(), encoded_.data(), [&](const Word* known) {
     if (!dominates(known, debts)) return false;
-    if (plan_.counting == Counting::hasty && !pruned_hastily_) {
-      pruned_hastily_ = !uses_.within(low(known[0]), at_.used, chores_);
+    if (plan_.counting == Counting::under && !pruned_inexactly_) {
+      pruned_inexactly_ = !uses_.within(low(known[0]), at_.used, overhead_);
     }
     return true;
   });

@@ -7,10 +7,8 @@
 namespace plumbline {
 namespace {
 
-constexpr unsigned observers_tested = 3;
-
 Deadline lookahead_span(const Timeline& timeline) {
-  return static_cast<Deadline>(std::min<std::size_t>(4 * timeline.slots() + 16, 512));
+  return static_cast<Deadline>(tuning::lookahead_span(timeline.slots()));
 }
 
 }  // namespace
@@ -22,7 +20,8 @@ bool Lookahead::hopeless(const Plan& plan, const Frontier& frontier, StateId sta
   const Deadline deadline = frontier.deadline();
   const Deadline end = std::min(calls.size(), deadline + lookahead_span(calls));
   unsigned tested = 0;
-  for (Deadline observer = deadline; observer < end && tested < observers_tested; ++observer) {
+  for (Deadline observer = deadline; observer < end && tested < tuning::observers_tested;
+       ++observer) {
     const TimedCall& call = calls[observer];
     if (!plan.kinds[call.kind].selective || call.optional || !frontier.unplaced(observer)) continue;
     ++effort;
@@ -89,7 +88,7 @@ void Observers::list(const Plan& plan, const Frontier& frontier, std::uint64_t& 
   complete_ = false;
   unobserved_ = no_state;
   kinds_.clear();
-  if (!plan.techniques->lookahead || !plan.techniques->lazy_overwrites) return;
+  if (!plan.techniques->unobserved_moves || !plan.techniques->lazy_overwrites) return;
   const Deadline deadline = frontier.deadline();
   Deadline ends_by = calls.size() - 1;
   Deadline call = deadline;

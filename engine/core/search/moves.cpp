@@ -7,15 +7,9 @@
 namespace plumbline {
 namespace {
 
-/// What earlier twins of a candidate there are. Shifted left by 2, those that are mandatory.
-constexpr std::uint8_t early_twin = 1;
-constexpr std::uint8_t late_twin = 2;
-
-/// Open calls are scarce, and an overwrite is of use in more places than any other.
-constexpr Routes::Cost timed_cost = 1;
-constexpr Routes::Cost open_cost = 16;
-constexpr Routes::Cost open_overwrite_cost = 20;
-constexpr Routes::Cost last_of_class_cost = 3;
+/// What earlier candidates of a kind there are. Shifted left by 2, those that are mandatory.
+constexpr std::uint8_t early_one = 1;
+constexpr std::uint8_t late_one = 2;
 
 }  // namespace
 
@@ -24,14 +18,14 @@ constexpr Routes::Cost last_of_class_cost = 3;
 // listing, moves with the cheapest way to the due call come first.
 void Search::list_moves(bool with_open_calls) {
   const Deadline deadline = frontier_.deadline();
-  if (twins_.size() < plan_.kinds.size()) twins_.resize(plan_.kinds.size());
+  if (kinds_seen_.size() < plan_.kinds.size()) kinds_seen_.resize(plan_.kinds.size());
   if (++listing_ == 0) {
-    twins_.assign(twins_.size(), {});
+    kinds_seen_.assign(kinds_seen_.size(), {});
     listing_ = 1;
   }
   gather_timed_candidates();
   if (with_open_calls) gather_open_candidates();
-  find_routes(with_open_calls);
+  find_distances(with_open_calls);
 
   choices_.clear();
   observers_.reset();
@@ -73,7 +67,7 @@ void Search::gather_timed_candidates() {
   frontier_.for_each(
       [](const Frontier::Word& word) { return word.pending & ~word.reads; },
       [&](Deadline index) {
-        ++chores_;
+        ++overhead_;
         const TimedCall& call = calls[index];
         const bool overwrites = call.effect == Effect::overwrite;
         if (overwrites && (!free || (due_overwrites && index != deadline))) return;
@@ -90,7 +84,7 @@ void Search::gather_timed_candidates() {
   std::sort(candidates_.begin(), candidates_.end(),
             [](const Candidate& a, const Candidate& b) { return a.index < b.index; });
   for (Candidate& candidate : candidates_) {
-    drop_later_twins(candidate, !calls[candidate.index].optional);
+    break_symmetry(candidate, !calls[candidate.index].optional);
   }
   if (plan_.by_invocation) {
     std::sort(candidates_.begin(), candidates_.end(), [&](const Candidate& a, const Candidate& b) {
@@ -100,7 +94,7 @@ void Search::gather_timed_candidates() {
   }
 }
 
-// The members of an open class are used in the order of their invocations; see drop_later_twins().
+// The members of an open class are used in the order of their invocations; see break_symmetry().
 void Search::gather_open_candidates() {
   const Timeline& calls = timeline();
   const Deadline deadline = frontier_.deadline();
@@ -128,13 +122,13 @@ void Search::gather_open_candidates() {
                         .now = !in_gap(),
                         .in_gap = wants_gap && has_member(used_[index], at_.gap),
                         .late = false};
-    drop_later_twins(candidate, false);
+    break_symmetry(candidate, false);
     candidates_.push_back(candidate);
   }
-  chores_ += index / 2;
+  overhead_ += index / 2;
 }
 
-// Twins: of two candidates of one kind, only the one that returns first is tried, an open call
+// KindSeen: of two candidates of one kind, only the one that returns first is tried, an open call
 // returning last. A witness that takes the other can have the two swapped, provided that the one
 // put off can do all that the first could. So a call that need not happen never stands in for a
 // mandatory one.
@@ -142,66 +136,67 @@ void Search::gather_open_candidates() {
 // A twin that fits the gap need not be saved for a block there: the rest of that block can follow
 // it here, and the start of the block then leads to the other twin. Only one that might have to be
 // buried is saved.
-void Search::drop_later_twins(Candidate& candidate, bool mandatory) {
-  if (!plan_.techniques->twins) return;
-  Twins& twins = twins_[candidate.kind];
-  if (twins.listing != listing_) twins = {.listing = listing_};
-  const unsigned rivals = mandatory ? twins.seen >> 2 : twins.seen & (early_twin | late_twin);
-  const unsigned mark = candidate.late ? late_twin : early_twin;
-  twins.seen |= mandatory ? mark | mark << 2 : mark;
+void Search::break_symmetry(Candidate& candidate, bool mandatory) {
+  if (!plan_.techniques->symmetry) return;
+  KindSeen& kind = kinds_seen_[candidate.kind];
+  if (kind.listing != listing_) kind = {.listing = listing_};
+  const unsigned rivals = mandatory ? kind.seen >> 2 : kind.seen & (early_one | late_one);
+  const unsigned mark = candidate.late ? late_one : early_one;
+  kind.seen |= mandatory ? mark | mark << 2 : mark;
 
-  const bool saves_twin = candidate.late && mandatory && candidate.effect == Effect::conditional &&
-                          plan_.kinds[candidate.kind].always_legal;
-  if (saves_twin ? (rivals & late_twin) != 0 : rivals != 0) candidate.now = false;
-  if ((rivals & early_twin) != 0) candidate.in_gap = false;
+  const bool saves_early_one = candidate.late && mandatory &&
+                               candidate.effect == Effect::conditional &&
+                               plan_.kinds[candidate.kind].always_legal;
+  if (saves_early_one ? (rivals & late_one) != 0 : rivals != 0) candidate.now = false;
+  if ((rivals & early_one) != 0) candidate.in_gap = false;
 }
 
-// Routes: a block that is begun for the due call must come to the state that it needs, and an open
-// call elsewhere is of use only on the way to a state that some pending call needs. Both ways lead
-// through conditional candidates alone. Where their kinds are described in full, a move that is on
-// no such way is not made.
-void Search::find_routes(bool with_open_calls) {
+// Distances: a block that is begun for the due call must come to the state that it needs, and an
+// open call elsewhere is of use only on the way to a state that some pending call needs. Both ways
+// lead through conditional candidates alone. Where their kinds are described in full, a move that
+// is on no such way is not made.
+void Search::find_distances(bool with_open_calls) {
   const Timeline& calls = timeline();
   const StateId goal = plan_.kinds[calls[frontier_.deadline()].kind].needs;
-  routed_to_due_ = goal != no_state && at_.mode != Mode::gap_done && add_routes(to_due_);
-  if (routed_to_due_) {
+  measured_to_due_ = goal != no_state && at_.mode != Mode::gap_done && add_edges(to_due_);
+  if (measured_to_due_) {
     to_due_.add_goal(goal);
     to_due_.solve();
   }
   const bool wanders = at_.mode == Mode::free || at_.mode == Mode::gap_done;
-  routed_to_pending_ = with_open_calls && wanders && add_routes(to_pending_);
-  if (!routed_to_pending_) return;
+  measured_to_pending_ = with_open_calls && wanders && add_edges(to_pending_);
+  if (!measured_to_pending_) return;
   frontier_.for_each([](const Frontier::Word& word) { return word.pending; },
                      [&](Deadline index) {
                        const TimedCall& call = calls[index];
                        if (call.effect == Effect::overwrite) return;
                        if (in_gap() && call.from > at_.gap) return;
                        const StateId needs = plan_.kinds[call.kind].needs;
-                       routed_to_pending_ &= needs != no_state;
+                       measured_to_pending_ &= needs != no_state;
                        if (needs != no_state) to_pending_.add_goal(needs);
                      });
   to_pending_.solve();
 }
 
-bool Search::add_routes(Routes& routes) {
-  if (!plan_.techniques->lookahead) return false;
-  routes.clear();
+bool Search::add_edges(Distances& distances) {
+  if (!plan_.techniques->distances) return false;
+  distances.clear();
   for (const Candidate& candidate : candidates_) {
     if (candidate.effect != Effect::conditional) continue;
     const Kind& kind = plan_.kinds[candidate.kind];
     if (kind.needs == no_state || kind.leaves == no_state) return false;
-    routes.add_call(kind.needs, kind.leaves, cost_of(candidate));
+    distances.add_call(kind.needs, kind.leaves, cost_of(candidate));
   }
-  chores_ += candidates_.size() / 4;
+  overhead_ += candidates_.size() / 4;
   return true;
 }
 
-Routes::Cost Search::cost_of(const Candidate& candidate) const {
-  if (!candidate.open) return timed_cost;
+Distances::Cost Search::cost_of(const Candidate& candidate) const {
+  if (!candidate.open) return tuning::timed_cost;
   const bool last = !timeline().has_member(timeline().open_classes()[candidate.index],
                                            used_[candidate.index] + 1, frontier_.deadline());
-  return (candidate.effect == Effect::overwrite ? open_overwrite_cost : open_cost) +
-         (last ? last_of_class_cost : 0);
+  return (candidate.effect == Effect::overwrite ? tuning::open_overwrite_cost : tuning::open_cost) +
+         (last ? tuning::last_of_class_cost : 0);
 }
 
 void Search::list_moves_of(const Candidate& candidate, bool with_open_calls) {
@@ -240,23 +235,23 @@ void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
     return;
   const bool bound_for_due = overwrites || at_.mode == Mode::block || at_.mode == Mode::gap;
   if (!due && (overwrites || plan_.kinds[candidate.kind].always_legal) &&
-      timeline().has_selective_calls() && !routed_to_due_ &&
-      !observers_.may_observe(plan_, frontier_, to, chores_)) {
+      timeline().has_selective_calls() && !measured_to_due_ &&
+      !observers_.may_observe(plan_, frontier_, to, overhead_)) {
     return;
   }
-  Routes::Cost rest = 0;
-  if (!due && routed_to_due_) {
+  Distances::Cost rest = 0;
+  if (!due && measured_to_due_) {
     rest = to_due_.cost(to);
-    if (bound_for_due && rest == Routes::unreachable) return;
+    if (bound_for_due && rest == Distances::unreachable) return;
   } else if (!due) {
     const TimedCall& due_call = timeline()[deadline];
     const bool testable = at_.mode != Mode::gap_done && due_call.effect != Effect::overwrite;
     steps_ += testable ? 1 : 0;
     const bool enables = testable && plan_.executor->next(to, due_call.kind) != no_state;
-    rest = enables ? 0 : Routes::unreachable;
+    rest = enables ? 0 : Distances::unreachable;
   }
   const bool wanders = candidate.open && !bound_for_due;
-  if (wanders && routed_to_pending_ && to_pending_.cost(to) == Routes::unreachable) return;
+  if (wanders && measured_to_pending_ && to_pending_.cost(to) == Distances::unreachable) return;
 
   choices_.push_back({due ? 0 : cost_of(candidate) + rest,
                       {.index = candidate.index,
@@ -264,7 +259,7 @@ void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
                        .action = candidate.open ? Action::place_open : Action::place,
                        .in_gap = into_gap,
 
-                       .thrifty = !with_open_calls && open_calls_arrived()}});
+                       .defers_open = !with_open_calls && defers_open_calls()}});
 }
 
 }  // namespace plumbline

@@ -4,11 +4,6 @@
 #include <utility>
 
 namespace plumbline {
-namespace {
-
-constexpr std::size_t longest_run_of_open_calls = 32;
-
-}  // namespace
 
 void Search::start(const Plan& plan) {
   plan_ = plan;
@@ -30,27 +25,34 @@ void Search::start(const Plan& plan) {
   memo_.reset(words + 2, words + 1);
   encoded_.resize(2 * words + 3);
   lookahead_.reset();
-  supply_.reset();
+  producers_.reset();
   looks_harder_ = false;
 
-  steps_ = chores_ = effort_at_furthest_ = 0;
+  steps_ = overhead_ = effort_at_furthest_ = 0;
   furthest_ = 0;
   furthest_trail_.clear();
   shared_with_furthest_ = furthest_length_ = 0;
-  found_ = strayed_ = pruned_hastily_ = ran_out_ = left_out_possible_ = false;
+  found_ = diverged_ = pruned_inexactly_ = ran_out_ = left_out_possible_ = false;
 }
 
 void Search::look_harder() {
-  if (plan_.techniques->lookahead && !std::exchange(looks_harder_, true)) {
-    supply_.index(timeline(), plan_.kinds);
+  if (plan_.techniques->producers && !std::exchange(looks_harder_, true)) {
+    producers_.index(timeline(), plan_.kinds);
   }
+}
+
+std::uint64_t Search::end_of_turn(std::uint64_t began, std::uint64_t quota,
+                                  std::size_t calls) const {
+  return std::min(
+      std::max(effort_at_furthest_, began) + quota,
+      std::max(tuning::usual_effort_a_call * calls, began + tuning::quotas_to_crawl * quota));
 }
 
 Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit) {
   const bool looks_ahead = plan_.techniques->lookahead && timeline().has_selective_calls();
   Machine& machine = plan_.executor->machine();
   while (!found_) {
-    if (strayed_) return Status::strayed;
+    if (diverged_) return Status::diverged;
     if ((steps_ >= step_limit || effort() >= effort_limit) && next_start_ > 0)
       return Status::paused;
     const bool moved = move_on();
@@ -64,9 +66,9 @@ Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit)
       effort_at_furthest_ = effort();
     }
     found_ = deadline == timeline().size();
-    if (found_ || (supply_.indexed() && starves_a_call())) continue;
+    if (found_ || (producers_.indexed() && starves_a_call())) continue;
     if (memo_.may_hold(deadline) && dominated()) continue;
-    if (looks_ahead && !in_gap() && lookahead_.hopeless(plan_, frontier_, at_.state, chores_)) {
+    if (looks_ahead && !in_gap() && lookahead_.hopeless(plan_, frontier_, at_.state, overhead_)) {
       continue;
     }
     frames_.push_back({at_, deadline, static_cast<std::uint32_t>(trail_.size()),
@@ -89,7 +91,7 @@ inline bool Search::move_on() {
       at_ = frame.position;
     }
     if (frame.stage == Stage::timed) {
-      frame.stage = open_calls_arrived() && !at_.thrifty ? Stage::open : Stage::done;
+      frame.stage = open_calls_arrived() && !at_.defers_open ? Stage::open : Stage::done;
       list_moves(false);
       remember();
       tidy_memo();
@@ -128,7 +130,7 @@ inline bool Search::advance_directly() {
     apply({.index = 0,
            .to = at_.resumed,
            .action = Action::leave_gap,
-           .thrifty = open_calls_arrived()});
+           .defers_open = defers_open_calls()});
     return true;
   }
   const TimedCall& due = timeline()[frontier_.deadline()];
@@ -140,7 +142,7 @@ inline bool Search::advance_directly() {
          .to = to,
          .action = Action::place,
          .in_gap = in_gap(),
-         .thrifty = open_calls_arrived()});
+         .defers_open = defers_open_calls()});
   return true;
 }
 
@@ -148,7 +150,7 @@ inline void Search::apply(const Move& move) {
   const Deadline deadline = frontier_.deadline();
   bool changed = move.to != at_.state;
   passed_ = {at_.state, move.to};
-  moved_thriftily_ = move.thrifty;
+  moved_deferring_ = move.defers_open;
   if (move.action == Action::leave_gap) {
     at_.mode = Mode::free;
     at_.resumed = no_state;
@@ -170,21 +172,21 @@ inline void Search::apply(const Move& move) {
       at_.mode = Mode::block;
       at_.gap = deadline;
     }
-    at_.thrifty |= move.thrifty;
+    at_.defers_open |= move.defers_open;
   }
   at_.state = move.to;
   settle(changed);
 }
 
 void Search::use_open_call(const Move& move) {
-  if (counting(move.index) != Counting::unlimited) {
+  if (counting(move.index) != Counting::over) {
     ++used_[move.index];
     at_.used = uses_.with(at_.used, move.index);
-  } else if (trail_.size() > longest_run_of_open_calls &&
-             std::all_of(trail_.end() - longest_run_of_open_calls, trail_.end(),
+  } else if (trail_.size() > tuning::longest_run_of_open_calls &&
+             std::all_of(trail_.end() - tuning::longest_run_of_open_calls, trail_.end(),
                          [](const Placement& made) { return made.action == Action::place_open; })) {
-    chores_ += trail_.size() / 2;
-    strayed_ = !overused().empty();
+    overhead_ += trail_.size() / 2;
+    diverged_ = !overused().empty();
   }
 }
 
@@ -220,7 +222,7 @@ inline void Search::settle(bool state_changed) {
       });
     }
     if (frontier_.deadline() == before) break;
-    at_.thrifty = false;
+    at_.defers_open = false;
     at_.mode = in_gap() ? Mode::gap_done : Mode::free;
     // Only a conditional call could make the block in the gap any longer.
     if (!in_gap() || calls.has_conditional_calls()) break;
@@ -240,7 +242,7 @@ void Search::return_to(Deadline deadline, std::uint32_t trail) {
     const Placement& made = trail_.back();
     if (made.action != Action::place_open) {
       frontier_.flip(timeline()[made.index]);
-    } else if (counting(made.index) != Counting::unlimited) {
+    } else if (counting(made.index) != Counting::over) {
       --used_[made.index];
     }
   }
@@ -250,9 +252,10 @@ void Search::return_to(Deadline deadline, std::uint32_t trail) {
 bool Search::starves_a_call() {
   return std::any_of(passed_.begin(), passed_.end(), [&](StateId state) {
     if (state == at_.state || state == at_.resumed) return false;
-    const Supply::Outlook outlook = supply_.after_leaving(state, frontier_, used_, chores_);
-    ran_out_ |= outlook == Supply::Outlook::spent;
-    return outlook == Supply::Outlook::costly ? moved_thriftily_ : outlook != Supply::Outlook::fine;
+    const Producers::Outlook outlook = producers_.after_leaving(state, frontier_, used_, overhead_);
+    ran_out_ |= outlook == Producers::Outlook::spent;
+    return outlook == Producers::Outlook::costly ? moved_deferring_
+                                                 : outlook != Producers::Outlook::fine;
   });
 }
 
@@ -284,8 +287,8 @@ void Search::forget_down_to(std::size_t bytes) {
 std::size_t Search::bytes() const {
   return frames_.size() * sizeof(Frame) + moves_.capacity() * sizeof(Move) +
          (trail_.size() + furthest_trail_.size()) * sizeof(Placement) + uses_.bytes() +
-         memo_.bytes() + twins_.capacity() * sizeof(Twins) + lookahead_.bytes() + supply_.bytes() +
-         to_due_.bytes() + to_pending_.bytes();
+         memo_.bytes() + kinds_seen_.capacity() * sizeof(KindSeen) + lookahead_.bytes() +
+         producers_.bytes() + to_due_.bytes() + to_pending_.bytes();
 }
 
 }  // namespace plumbline

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "model/executor.hpp"
+#include "search/distances.hpp"
 #include "search/frontier.hpp"
 #include "search/lookahead.hpp"
 #include "search/memo.hpp"
 #include "search/open_uses.hpp"
-#include "search/routes.hpp"
-#include "search/supply.hpp"
+#include "search/producers.hpp"
 #include "search/timeline.hpp"
 
 namespace plumbline {
@@ -20,11 +20,12 @@ namespace plumbline {
 /// How a search accounts for the open calls of one class.
 enum class Counting : std::uint8_t {
   exact,
-  /// Each is used at most once, but the memo does not tell configurations apart by which are left.
-  /// A witness is real; a failure may prove nothing.
-  hasty,
-  /// Each may be used again and again. A failure is real; a witness may not be.
-  unlimited,
+  /// An under-approximation. Each is used at most once, but the memo does not tell configurations
+  /// apart by which are left. A witness is real; a failure may prove nothing.
+  under,
+  /// An over-approximation. Each may be used again and again. A failure is real; a witness may not
+  /// be.
+  over,
 };
 
 /// What one search is to do. Everything that it points to must outlive the search.
@@ -35,7 +36,7 @@ struct Plan {
   std::span<const Successor> starts;
   const Techniques* techniques = nullptr;
   Counting counting = Counting::exact;
-  /// With `unlimited`: the open classes that are counted exactly all the same.
+  /// With `over`: the open classes that are counted exactly all the same.
   std::span<const std::uint32_t> counted;
   bool possible_steps = false;
   /// Tries calls in the order of their invocations, not of their returns.
@@ -61,7 +62,7 @@ class Search {
     found,
     exhausted,
     /// It went on placing unlimited open calls without passing a deadline, and might never stop.
-    strayed,
+    diverged,
   };
 
   void start(const Plan& plan);
@@ -73,12 +74,15 @@ class Search {
 
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
   /// Steps and the other work that grows with the input, in about the same unit.
-  [[nodiscard]] std::uint64_t effort() const { return steps_ + chores_; }
+  [[nodiscard]] std::uint64_t effort() const { return steps_ + overhead_; }
   [[nodiscard]] Deadline furthest() const { return furthest_; }
-  [[nodiscard]] std::uint64_t effort_at_furthest() const { return effort_at_furthest_; }
+  /// The effort at which a turn ends: a quota after the search last got further, or sooner if it
+  /// only crawls on. `calls` is the size of the subject.
+  [[nodiscard]] std::uint64_t end_of_turn(std::uint64_t began, std::uint64_t quota,
+                                          std::size_t calls) const;
 
   /// After `exhausted`: false if hasty counting may have hidden a witness.
-  [[nodiscard]] bool conclusive() const { return !(pruned_hastily_ && ran_out_); }
+  [[nodiscard]] bool conclusive() const { return !(pruned_inexactly_ && ran_out_); }
   [[nodiscard]] bool left_out_possible_steps() const { return left_out_possible_; }
 
   /// The witness, or the first order that reached the furthest deadline.
@@ -107,7 +111,7 @@ class Search {
     Deadline gap = no_deadline;  ///< when the latest overwrite was placed, if that can still matter
     OpenUses::Set used = OpenUses::none;
     Mode mode = Mode::free;
-    bool thrifty = false;  ///< open calls are not to be used before the deadline is passed
+    bool defers_open = false;  ///< open calls are not to be used before the deadline is passed
   };
   struct Move {
     std::uint32_t index;  ///< a timed call or an open class
@@ -116,10 +120,10 @@ class Search {
     bool in_gap;
 
     /// It is listed again with the open calls, and is not to cost one until then.
-    bool thrifty;
+    bool defers_open;
   };
   struct Choice {
-    Routes::Cost cost;
+    Distances::Cost cost;
     Move move;
   };
   struct Placement {
@@ -143,7 +147,7 @@ class Search {
     bool in_gap;  ///< it may be placed in the gap
     bool late;    ///< it is a timed call, invoked after the gap
   };
-  struct Twins {
+  struct KindSeen {
     std::uint32_t listing = 0;
     std::uint8_t seen = 0;
   };
@@ -159,6 +163,9 @@ class Search {
   [[nodiscard]] bool open_calls_arrived() const {
     const std::span<const OpenClass> classes = timeline().open_classes();
     return !classes.empty() && classes.front().from <= frontier_.deadline();
+  }
+  [[nodiscard]] bool defers_open_calls() const {
+    return open_calls_arrived() && plan_.techniques->deferred_open_calls;
   }
   bool move_on();
   bool take_next_start();
@@ -177,10 +184,10 @@ class Search {
   void list_moves(bool with_open_calls);
   void gather_timed_candidates();
   void gather_open_candidates();
-  void drop_later_twins(Candidate& candidate, bool mandatory);
-  bool add_routes(Routes& routes);
-  void find_routes(bool with_open_calls);
-  [[nodiscard]] Routes::Cost cost_of(const Candidate& candidate) const;
+  void break_symmetry(Candidate& candidate, bool mandatory);
+  bool add_edges(Distances& distances);
+  void find_distances(bool with_open_calls);
+  [[nodiscard]] Distances::Cost cost_of(const Candidate& candidate) const;
   void list_moves_of(const Candidate& candidate, bool with_open_calls);
   void list_move(const Candidate& candidate, StateId to, bool into_gap, bool with_open_calls);
 
@@ -210,23 +217,23 @@ class Search {
   std::vector<Memo::Word> encoded_;
   Lookahead lookahead_;
   Observers observers_;
-  Supply supply_;
+  Producers producers_;
   bool looks_harder_ = false;
-  /// Of the latest move: the states before and after it, and whether it was thrifty.
+  /// Of the latest move: the states before and after it, and whether it was defers_open.
   std::array<StateId, 2> passed_{};
-  bool moved_thriftily_ = false;
+  bool moved_deferring_ = false;
 
   std::vector<Candidate> candidates_;
   std::vector<Choice> choices_;
-  std::vector<Twins> twins_;  ///< by kind
+  std::vector<KindSeen> kinds_seen_;  ///< by kind
   std::uint32_t listing_ = 0;
-  Routes to_due_;
-  Routes to_pending_;
-  bool routed_to_due_ = false;
-  bool routed_to_pending_ = false;
+  Distances to_due_;
+  Distances to_pending_;
+  bool measured_to_due_ = false;
+  bool measured_to_pending_ = false;
 
   std::uint64_t steps_ = 0;
-  std::uint64_t chores_ = 0;
+  std::uint64_t overhead_ = 0;
   Deadline furthest_ = 0;
   std::uint64_t effort_at_furthest_ = 0;
   Column<Placement> furthest_trail_;
@@ -234,8 +241,8 @@ class Search {
   std::size_t furthest_length_ = 0;  ///< if not 0, the furthest order is this much of the trail
 
   bool found_ = false;
-  bool strayed_ = false;
-  bool pruned_hastily_ = false;
+  bool diverged_ = false;
+  bool pruned_inexactly_ = false;
   bool ran_out_ = false;
   bool left_out_possible_ = false;
 };

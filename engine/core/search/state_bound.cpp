@@ -4,11 +4,6 @@
 #include <utility>
 
 namespace plumbline {
-namespace {
-
-constexpr std::size_t most_bounded_states = 128;
-
-}  // namespace
 
 void StateBound::start(const Plan& plan) {
   plan_ = plan;
@@ -104,7 +99,7 @@ void StateBound::reach(StateId state) {
   const auto is_it = [&](Successor known) { return known.state == state; };
   if (gave_up_ || std::any_of(states_.begin(), states_.end(), is_it)) return;
   states_.push_back({.state = state});
-  gave_up_ = states_.size() > most_bounded_states;
+  gave_up_ = states_.size() > tuning::most_bounded_states;
 }
 
 }  // namespace plumbline

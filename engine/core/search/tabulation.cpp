@@ -3,19 +3,14 @@
 #include <algorithm>
 
 namespace plumbline {
-namespace {
-
-constexpr std::size_t most_tabulated_states = 1024;
-constexpr std::size_t most_tabulated_cells = std::size_t{1} << 22;
-
-}  // namespace
 
 bool Tabulation::advance(Executor& executor, const Timeline& timeline,
                          std::span<const Successor> starts, std::uint64_t effort) {
   if (phase_ == Phase::fresh) begin(executor.kinds(), timeline, starts);
-  for (; phase_ == Phase::running && effort > 0; --effort, ++cell_) {
+  for (const std::uint64_t began = steps_; phase_ == Phase::running && steps_ - began < effort;
+       ++cell_) {
     const std::size_t cells = states_.size() * evidence_.size();
-    if (states_.size() > most_tabulated_states || cells > most_tabulated_cells) {
+    if (states_.size() > tuning::most_tabulated_states || cells > tuning::most_tabulated_cells) {
       phase_ = Phase::too_large;
     } else if (cell_ == cells) {
       phase_ = Phase::complete;
@@ -24,6 +19,7 @@ bool Tabulation::advance(Executor& executor, const Timeline& timeline,
       const StateId state = states_[cell_ / evidence_.size()].state;
       Evidence& evidence = evidence_[cell_ % evidence_.size()];
       observe(evidence, state, executor.step(state, evidence.kind));
+      steps_ += 1 + executor.machine().take_surcharge();
     }
   }
   return false;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Proves facts about a small model from its complete transition table.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -20,9 +22,11 @@ class Tabulation {
 
   [[nodiscard]] bool too_large() const { return phase_ == Phase::too_large; }
 
-  /// Takes up to `effort` steps. Returns true when the table is completed by them and adds facts.
+  /// Takes about `effort` steps. Returns true when the table is completed by them and adds facts.
   bool advance(Executor& executor, const Timeline& timeline, std::span<const Successor> starts,
                std::uint64_t effort);
+  /// All that it has ever taken.
+  [[nodiscard]] std::uint64_t steps() const { return steps_; }
 
   /// Once the table is complete: every state, and the executor's kinds with the proven facts.
   [[nodiscard]] std::span<const Successor> states() const {
@@ -56,6 +60,7 @@ class Tabulation {
   std::vector<StateId> sorted_states_;
   std::vector<Kind> kinds_;
   std::size_t cell_ = 0;
+  std::uint64_t steps_ = 0;
 };
 
 }  // namespace plumbline

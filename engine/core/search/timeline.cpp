@@ -156,7 +156,7 @@ void Timeline::classify(std::span<const Interval> open, std::span<const Interval
   if (class_of_kind_.size() < kinds.size()) class_of_kind_.resize(kinds.size(), no_class);
   for (const Interval& interval : open) {
     std::uint32_t& number = class_of_kind_[interval.kind];
-    if (number == no_class || !techniques.twins) {
+    if (number == no_class || !techniques.symmetry) {
       number = static_cast<std::uint32_t>(classes_.size());
       classes_.push_back({.kind = interval.kind,
                           .effect = effect_of(kinds[interval.kind], techniques),
@@ -175,7 +175,7 @@ void Timeline::classify(std::span<const Interval> open, std::span<const Interval
   Deadline from = 0;
   for (std::size_t i = 0; i < open.size(); ++i) {
     while (timed[from].returned < open[i].invoked) ++from;
-    OpenClass& each = classes_[techniques.twins ? class_of_kind_[open[i].kind] : i];
+    OpenClass& each = classes_[techniques.symmetry ? class_of_kind_[open[i].kind] : i];
     if (each.size == 0) each.from = from;
     open_[each.begin + each.size++] = {open[i].call, from};
   }

@@ -1,7 +1,9 @@
 #pragma once
 
-// The switches of the search.
+// Every switch and every tuned number of the search. None of them changes a verdict.
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 
@@ -9,25 +11,64 @@
 
 namespace plumbline {
 
-/// The techniques of the search. None changes a verdict; tests and benchmarks switch them off
-/// singly.
+/// The heuristics of the search, which docs/search.md explains. Tests and benchmarks switch them
+/// off, singly and in mixes.
 struct Techniques {
   bool deadline_order = true;
   bool eager_reads = true;
-  bool twins = true;
+  bool symmetry = true;
   bool no_idle_steps = true;
   bool dominance = true;
   bool lazy_overwrites = true;
+  bool deferred_open_calls = true;
   bool lookahead = true;
+  bool unobserved_moves = true;
+  bool producers = true;
+  bool distances = true;
   bool merging = true;
   bool tabulation = true;
-  bool bounds = true;
+  bool fact_inference = true;
+  bool under_approximation = true;
+  bool over_approximation = true;
   bool windows = true;
+  bool abstraction = true;
+  bool state_bound = true;
   bool monitors = true;
-  /// The steps that the first strategy may spend without getting further, before the others join.
+  /// The first quota. An easy history never goes this long without getting further, so it meets no
+  /// strategy but the first. Tests lower it, so that every strategy gets a turn on a few calls.
   std::uint32_t head_start = 1024;
-  /// A search forgets what lies more than this many returns from where it is.
+  /// A search forgets what lies more than this many returns from where it is. Only a long backtrack
+  /// comes there again, and then explores it just once more.
   std::uint32_t remembered_returns = 1 << 14;
+};
+
+struct Switch {
+  const char* name;
+  bool Techniques::* on;
+};
+
+/// Every switch of Techniques. The tests against brute force and the benchmarks go through these.
+inline constexpr std::array switches = {
+    Switch{"deadline_order", &Techniques::deadline_order},
+    Switch{"eager_reads", &Techniques::eager_reads},
+    Switch{"symmetry", &Techniques::symmetry},
+    Switch{"no_idle_steps", &Techniques::no_idle_steps},
+    Switch{"dominance", &Techniques::dominance},
+    Switch{"lazy_overwrites", &Techniques::lazy_overwrites},
+    Switch{"deferred_open_calls", &Techniques::deferred_open_calls},
+    Switch{"lookahead", &Techniques::lookahead},
+    Switch{"unobserved_moves", &Techniques::unobserved_moves},
+    Switch{"producers", &Techniques::producers},
+    Switch{"distances", &Techniques::distances},
+    Switch{"merging", &Techniques::merging},
+    Switch{"tabulation", &Techniques::tabulation},
+    Switch{"fact_inference", &Techniques::fact_inference},
+    Switch{"under_approximation", &Techniques::under_approximation},
+    Switch{"over_approximation", &Techniques::over_approximation},
+    Switch{"windows", &Techniques::windows},
+    Switch{"abstraction", &Techniques::abstraction},
+    Switch{"state_bound", &Techniques::state_bound},
+    Switch{"monitors", &Techniques::monitors},
 };
 
 inline void use_techniques(BoundModel& model, const Techniques& techniques) {
@@ -39,4 +80,91 @@ inline const Techniques& techniques_of(const BoundModel& model) {
   return model.techniques ? *model.techniques : all;
 }
 
+namespace tuning {
+
+// Rounds of partitions.
+
+/// The first round allows a partition these steps, within which nearly every easy one is decided.
+inline constexpr std::uint64_t first_steps_a_call = 128;
+inline constexpr std::uint64_t first_steps_a_partition = 4096;
+/// Fewer calls are checked in less time than it takes to wake the pool.
+inline constexpr std::size_t calls_worth_a_thread = 4096;
+/// A paused solver that has done less is cheaper to run again than to keep.
+inline constexpr std::uint64_t steps_worth_keeping = 1 << 14;
+
+// Turns of strategies.
+
+/// A strategy gives the thread back after about this effort, which takes some microseconds.
+inline constexpr std::uint64_t slice = 512;
+/// An easy history takes less effort than this a call. Beyond it, a witness search that only crawls
+/// on ends its turn after so many quotas, although it still gets further.
+inline constexpr std::uint64_t usual_effort_a_call = 8;
+inline constexpr std::uint64_t quotas_to_crawl = 32;
+/// A second thread needs the calls loaded again, which pays once a turn is longer than this many
+/// head starts, and than this effort a call.
+inline constexpr std::uint64_t head_starts_for_a_thread = 16;
+inline constexpr std::uint64_t effort_a_call_for_a_thread = 2;
+/// A search that has had to forget everything this often goes round in circles. The strategies in
+/// reserve are given up half way there.
+inline constexpr unsigned most_full_evictions = 8;
+/// Ranking a call and searching past it take about this much, which is charged beforehand.
+inline constexpr std::size_t bytes_a_call = 96;
+
+// The order of moves. Open calls are scarce, so they cost more than any run of calls in flight is
+// likely to. An overwrite is of use in more places than any other call, and the last of a class
+// cannot be replaced.
+inline constexpr std::uint32_t timed_cost = 1;
+inline constexpr std::uint32_t open_cost = 16;
+inline constexpr std::uint32_t open_overwrite_cost = 20;
+inline constexpr std::uint32_t last_of_class_cost = 3;
+
+// Lookahead.
+
+/// Nearly every rejection comes from one of the next few observers, and each costs a question to
+/// the model in every configuration.
+inline constexpr unsigned observers_tested = 3;
+/// They are looked for among a few generations of the calls in flight.
+constexpr std::size_t lookahead_span(std::size_t slots) {
+  return slots < 124 ? 4 * slots + 16 : 512;
+}
+
+// Tabulation.
+
+/// A step of a table is cheaper than one of a search, and pays for all that follow.
+inline constexpr std::uint64_t tabulation_quotas = 4;
+/// A window that starts from more states than this is seldom refuted, and more cells than this take
+/// over a tenth of a second.
+inline constexpr std::size_t most_tabulated_states = 1024;
+inline constexpr std::size_t most_tabulated_cells = std::size_t{1} << 22;
+
+// Abstraction refinement.
+
+/// With open calls reusable at will, a run this long is tested for divergence. Any length is sound.
+inline constexpr std::size_t longest_run_of_open_calls = 32;
+/// Each window is this much wider than the last, so that all the narrower ones cost less than it.
+inline constexpr std::uint64_t window_growth = 4;
+/// The two-state abstraction is given up at a margin this many times the first. What it refutes, a
+/// stale or repeated value, shows within a few generations of the calls in flight.
+inline constexpr std::uint64_t widest_abstraction = 16;
+/// A register needs one state for each write in flight or open. A counter or a queue soon has more.
+inline constexpr std::size_t most_bounded_states = 128;
+
+// Fact inference.
+
+/// It takes a pass over all calls, so it waits until a quota is this fraction of their number.
+inline constexpr std::uint64_t calls_a_quota_to_infer = 32;
+/// A register whose facts are known is searched in fewer steps than this a call, or is hard anyway.
+/// The guessing may take four times as many.
+inline constexpr std::uint64_t inferred_steps_a_call = 256;
+/// How far from a call, in calls, each pass looks for the one that made the state that it needs.
+/// A pass can use what the one before has found, so distances repeat. Open calls, which are many
+/// and mostly took no effect, are tried as sources and as consumers only in some passes.
+inline constexpr std::array<std::size_t, 8> probe_distances = {16,  64,  64,   256,
+                                                               256, 256, 4096, 4096};
+inline constexpr std::size_t first_pass_over_open_calls = 3;
+inline constexpr std::size_t last_pass_for_open_calls = 5;
+/// The turn at a call that the inferred facts reject must cover a StateBound from the start.
+inline constexpr std::uint64_t effort_a_call_at_suspect = 128;
+
+}  // namespace tuning
 }  // namespace plumbline

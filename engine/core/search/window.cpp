@@ -1,9 +1,23 @@
 #include "search/window.hpp"
 
 #include <algorithm>
+#include <array>
+
+#include "search/described_machine.hpp"
 
 namespace plumbline {
 namespace {
+
+/// State 1 is the focus. Kind 2n+l leaves l, and needs n or, for n = 2, overwrites.
+constexpr std::array<Kind, 6> coarse_kinds = {{
+    {.read_only = true, .needs = 0, .leaves = 0},
+    {.needs = 0, .leaves = 1},
+    {.needs = 1, .leaves = 0},
+    {.read_only = true, .needs = 1, .leaves = 1},
+    {.overwrites = true, .leaves = 0},
+    {.overwrites = true, .leaves = 1},
+}};
+constexpr std::array<Successor, 2> coarse_states = {{{0}, {1}}};
 
 /// The last mandatory overwrite that returns before `end` and not before `begin`.
 Deadline find_anchor(const Plan& whole, Deadline begin, Deadline end) {
@@ -55,13 +69,29 @@ void Window::cut(const Plan& whole, std::span<const Successor> all_states, Deadl
       intervals_.push_back({member.from, never, member.call, open.kind, Role::open});
     }
   }
-  coarse_ = focus != no_state && Abstraction::coarsen(intervals_, whole.kinds, focus);
-  if (coarse_) {
-    plan_.executor = &abstraction_.executor();
-    plan_.kinds = plan_.executor->kinds();
-    plan_.starts = Abstraction::states();
-  }
+  coarse_ = focus != no_state && coarsen(focus);
   timeline_.build(intervals_, plan_.kinds, *whole.techniques);
+}
+
+// Every run of the real model is a run of the two-state one, so what that refutes is refuted. Its
+// few kinds make nearly all calls symmetric, so it refutes a stale or repeated value at any
+// concurrency. It needs facts that describe every call in full.
+bool Window::coarsen(StateId focus) {
+  const auto described = [&](const Interval& call) {
+    return described_in_full(plan_.kinds[call.kind]);
+  };
+  if (!std::ranges::all_of(intervals_, described)) return false;
+  for (Interval& call : intervals_) {
+    const Kind& kind = plan_.kinds[call.kind];
+    const KindId needs = kind.overwrites ? 2 : kind.needs == focus ? 1 : 0;
+    call.kind = 2 * needs + (kind.leaves == focus ? 1 : 0);
+  }
+  plan_.executor = &coarse_executor_.emplace(
+      std::make_unique<DescribedMachine>(coarse_kinds, coarse_states, std::span<const KindId>()));
+  plan_.executor->load({}, Fidelity::exact);
+  plan_.kinds = coarse_kinds;
+  plan_.starts = coarse_states;
+  return true;
 }
 
 }  // namespace plumbline

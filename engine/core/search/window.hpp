@@ -1,8 +1,10 @@
 #pragma once
 
+// Cuts a stretch out of a timeline, and weakens it.
+
+#include <optional>
 #include <span>
 
-#include "search/abstraction.hpp"
 #include "search/search.hpp"
 #include "search/timeline.hpp"
 
@@ -19,7 +21,8 @@ class Window {
   /// Cuts a window that holds at least the deadlines from `first` to `last`. `all_states` holds
   /// each state that is possible at `first`, or is empty if they are not known. With neither those
   /// nor an overwrite, it begins where the whole does. Unless `focus` is `no_state`, it is weakened
-  /// further by an Abstraction, if that can be done.
+  /// further if that can be done: its model then tells the focus from all other states, and no
+  /// more.
   void cut(const Plan& whole, std::span<const Successor> all_states, Deadline first, Deadline last,
            StateId focus);
 
@@ -32,10 +35,12 @@ class Window {
   }
 
  private:
+  bool coarsen(StateId focus);
+
   Plan plan_;
   Timeline timeline_;
   Column<Interval> intervals_;
-  Abstraction abstraction_;
+  std::optional<Executor> coarse_executor_;
   Successor any_state_{};
   bool begins_with_whole_ = false;
   bool coarse_ = false;

@@ -1,4 +1,4 @@
-#include "search/supply.hpp"
+#include "search/producers.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -6,7 +6,7 @@
 namespace plumbline {
 
 template <class ForEach>
-void Supply::Lists::build(std::size_t states, ForEach for_each) {
+void Producers::Lists::build(std::size_t states, ForEach for_each) {
   starts.assign(states + 1, 0);
   for_each([&](StateId state, std::uint32_t /*number*/) { ++starts[state + 1]; });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -16,14 +16,14 @@ void Supply::Lists::build(std::size_t states, ForEach for_each) {
   cursors = starts;
 }
 
-std::span<const std::uint32_t> Supply::Lists::from(StateId state, std::uint32_t least) {
+std::span<const std::uint32_t> Producers::Lists::from(StateId state, std::uint32_t least) {
   std::uint32_t& cursor = cursors[state];
   while (cursor > starts[state] && numbers[cursor - 1] >= least) --cursor;
   while (cursor < starts[state + 1] && numbers[cursor] < least) ++cursor;
   return {numbers.data() + cursor, numbers.data() + starts[state + 1]};
 }
 
-void Supply::index(const Timeline& timeline, std::span<const Kind> kinds) {
+void Producers::index(const Timeline& timeline, std::span<const Kind> kinds) {
   const std::span<const OpenClass> classes = timeline.open_classes();
   std::size_t states = 0;
   bool described = true;
@@ -62,8 +62,9 @@ void Supply::index(const Timeline& timeline, std::span<const Kind> kinds) {
 
 // Only the first consumer is tested, and only if it is near: a distant one would end the search far
 // from the call that is at fault.
-Supply::Outlook Supply::after_leaving(StateId state, const Frontier& frontier,
-                                      std::span<const std::uint32_t> used, std::uint64_t& effort) {
+Producers::Outlook Producers::after_leaving(StateId state, const Frontier& frontier,
+                                            std::span<const std::uint32_t> used,
+                                            std::uint64_t& effort) {
   const Timeline& calls = *timeline_;
   const Deadline deadline = frontier.deadline();
   if (std::size_t{state} + 1 >= consumers_.starts.size()) return Outlook::fine;
@@ -87,7 +88,7 @@ Supply::Outlook Supply::after_leaving(StateId state, const Frontier& frontier,
   return outlook;
 }
 
-std::size_t Supply::bytes() const {
+std::size_t Producers::bytes() const {
   return (consumers_.numbers.capacity() + producers_.numbers.capacity() +
           6 * consumers_.starts.capacity()) *
          sizeof(std::uint32_t);

@@ -10,7 +10,7 @@ namespace plumbline {
 
 /// The cheapest ways from states to some goals, over calls that each lead from one state to one
 /// other. Starting afresh takes constant time.
-class Routes {
+class Distances {
  public:
   using Cost = std::uint32_t;
   static constexpr Cost unreachable = 1U << 30;

@@ -12,7 +12,7 @@ namespace plumbline {
 /// Lookahead for calls that each leave one known state. Once the search has left a state, a
 /// mandatory call that needs it depends on an unplaced call that brings it back in time. If there
 /// is none, no witness goes on from here.
-class Supply {
+class Producers {
  public:
   enum class Outlook : std::uint8_t {
     fine,

@@ -1,7 +1,8 @@
-#include "search/conjecture.hpp"
+// Guesses the facts of a register, searches the guess, and replays its order.
+
+#include "search/inference.hpp"
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <utility>
 
@@ -11,23 +12,17 @@
 namespace plumbline {
 namespace {
 
-constexpr std::uint64_t conjectured_steps_a_call = 256;
-/// How far from a call, in calls, each pass looks for the one that made the state it needs.
-constexpr std::array<std::size_t, 8> probe_distances = {16, 64, 64, 256, 256, 256, 4096, 4096};
-constexpr std::size_t first_pass_over_open_calls = 3;
-constexpr std::size_t last_pass_for_open_calls = 5;
-
 class GuessedModel final : public BoundModel {
  public:
-  GuessedModel(const BoundModel& real, std::span<const Entry> entries, Watch& watch)
+  /// Each step of the real model is counted on `meter`.
+  GuessedModel(const BoundModel& real, std::span<const Entry> entries, Watch& watch, Meter& meter)
       : BoundModel(real.history()),
-        real_(real.machine()),
+        real_(real.machine(), watch),
         entries_(entries),
-        watch_(&watch),
-        real_kinds_(entries.size()) {
-    real_->load(entries, Fidelity::exact, real_kinds_);
-    real_->start(starts_);
-    guesses_.resize(real_->kinds().size());
+        meter_(&meter),
+        real_kinds_(real_.load(entries, Fidelity::exact)),
+        guesses_(real_.kinds().size()) {
+    real_.machine().start(starts_);
   }
 
   [[nodiscard]] std::string name() const override { return {}; }
@@ -39,7 +34,7 @@ class GuessedModel final : public BoundModel {
   /// False if the model is not of the sort that can be guessed.
   bool guess() {
     if (starts_.size() != 1 || !guess_overwrites()) return false;
-    for (std::size_t pass = 0; pass < probe_distances.size(); ++pass) guess_needs(pass);
+    for (std::size_t pass = 0; pass < tuning::probe_distances.size(); ++pass) guess_needs(pass);
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       if (made_by(i) != no_state || guess_for(i).read_only) continue;
       if (entries_[i].role == Role::mandatory) {
@@ -71,12 +66,10 @@ class GuessedModel final : public BoundModel {
 
   /// A certain successor on the real model, one that differs from `state` if there is any.
   StateId probe(StateId state, std::size_t i) {
-    if (++probes_ % 512 == 0) watch_->require_time();
     if (state == no_state) return no_state;
-    successors_.clear();
-    real_->step(state, real_kinds_[i], successors_);
+    meter_->step(1 + real_.machine().take_surcharge());
     StateId found = no_state;
-    for (const Successor& next : successors_) {
+    for (const Successor& next : real_.step(state, real_kinds_[i])) {
       if (next.certain && (found == no_state || found == state)) found = next.state;
     }
     return found;
@@ -102,14 +95,16 @@ class GuessedModel final : public BoundModel {
 
   void guess_needs(std::size_t pass) {
     std::vector<StateId> lasting = {starts_.front().state};
-    for (std::size_t i = 0; i < entries_.size() && pass >= first_pass_over_open_calls; ++i) {
+    for (std::size_t i = 0; i < entries_.size() && pass >= tuning::first_pass_over_open_calls;
+         ++i) {
       if (entries_[i].role == Role::open) lasting.push_back(made_by(i));
     }
-    const std::uint64_t most_probes = 4 * conjectured_steps_a_call * entries_.size();
-    for (std::size_t i = 0; i < entries_.size() && probes_ < most_probes; ++i) {
+    const std::uint64_t most_probes = 4 * tuning::inferred_steps_a_call * entries_.size();
+    for (std::size_t i = 0; i < entries_.size() && meter_->steps() < most_probes; ++i) {
       const bool open = entries_[i].role == Role::open;
       if (guess_for(i).leaves != no_state) continue;
-      if (open && (pass > last_pass_for_open_calls || real_->kinds()[real_kinds_[i]].read_only))
+      if (open &&
+          (pass > tuning::last_pass_for_open_calls || real_.kinds()[real_kinds_[i]].read_only))
         continue;
       const auto fits = [&](StateId state) {
         const StateId next = probe(state, i);
@@ -118,7 +113,7 @@ class GuessedModel final : public BoundModel {
         return true;
       };
       bool found = false;
-      for (std::size_t far = 1; far <= probe_distances.at(pass) && !found; ++far) {
+      for (std::size_t far = 1; far <= tuning::probe_distances.at(pass) && !found; ++far) {
         found = (far <= i && fits(made_by(i - far))) ||
                 (i + far < entries_.size() && fits(made_by(i + far)));
       }
@@ -126,14 +121,14 @@ class GuessedModel final : public BoundModel {
     }
   }
 
-  /// Overwrites of states that no call needs become twins.
+  /// Overwrites of states that no call needs become one kind, so that they are symmetric.
   void merge_unneeded_states() {
     std::vector<StateId> needed;
     needed.reserve(guesses_.size());
     for (const Kind& guess : guesses_) needed.push_back(guess.needs);
     std::sort(needed.begin(), needed.end());
     std::optional<KindId> unneeded;
-    kinds_ = real_kinds_;
+    kinds_.assign(real_kinds_.begin(), real_kinds_.end());
     for (KindId& kind : kinds_) {
       const Kind& guess = guesses_[kind];
       if (!guess.overwrites || std::binary_search(needed.begin(), needed.end(), guess.leaves))
@@ -142,35 +137,54 @@ class GuessedModel final : public BoundModel {
     }
   }
 
-  std::unique_ptr<Machine> real_;
+  Executor real_;
   std::span<const Entry> entries_;
-  Watch* watch_;
-  std::vector<KindId> real_kinds_;
+  Meter* meter_;
+  std::span<const KindId> real_kinds_;
   std::vector<KindId> kinds_;
   std::vector<Kind> guesses_;
   Successors starts_;
-  Successors successors_;
-  std::uint64_t probes_ = 0;
   CallId unexplained_ = no_call;
 };
 
 }  // namespace
 
-Conjecture conjecture(const BoundModel& model, std::span<const Entry> entries,
-                      const Techniques& techniques, Watch& watch, std::uint64_t& steps) {
-  GuessedModel guessed(model, entries, watch);
-  if (!guessed.guess()) return {.suspect = guessed.unexplained()};
-  Options options{.budget = conjectured_steps_a_call * entries.size()};
-  Techniques untabulated = techniques;
-  untabulated.tabulation = false;
-  use_techniques(guessed, untabulated);
-  Decision decision = decide(guessed, entries, options, watch);
-  steps += decision.steps;
-  if (decision.verdict == Verdict::violation) {
-    return {.suspect = decision.suspects.empty() ? decision.reach.deadline : decision.suspects[0]};
+Finding FactInference::run(std::uint64_t step_limit) {
+  Meter meter(problem_->watch(), step_limit);
+  try {
+    const Finding finding = infer(meter, step_limit);
+    steps_ = meter.steps();
+    return finding;
+  } catch (const Interrupted& interrupted) {
+    // It has a machine of its own, so the other strategies can go on without the memory for that.
+    if (interrupted.limit() == Limit::memory) return Finding::given_up;
+    if (interrupted.limit() != Limit::budget) throw;
+    steps_ = step_limit;
+    return Finding::nothing;
   }
-  if (decision.verdict != Verdict::linearizable || !guessed.replays(decision.order)) return {};
-  return {.witness = std::move(decision.order)};
+}
+
+Finding FactInference::infer(Meter& meter, std::uint64_t step_limit) {
+  const std::span<const Entry> entries = subject_->entries;
+  GuessedModel guessed(problem_->model(), entries, problem_->watch(), meter);
+  if (!guessed.guess()) {
+    subject_->suspect = guessed.unexplained();
+    return Finding::given_up;
+  }
+  Techniques techniques = problem_->techniques();
+  techniques.tabulation = false;
+  use_techniques(guessed, techniques);
+  const std::uint64_t wanted = tuning::inferred_steps_a_call * entries.size();
+  const Options options{.budget = std::min(wanted, step_limit - meter.steps())};
+  Decision decision = decide(guessed, entries, options, problem_->watch());
+  if (decision.limit == Limit::budget && options.budget < wanted) throw Interrupted(Limit::budget);
+  meter.step(decision.steps);
+  if (decision.verdict == Verdict::violation) {
+    subject_->suspect = decision.suspects.empty() ? decision.reach.deadline : decision.suspects[0];
+  }
+  order_ = std::move(decision.order);
+  const bool found = decision.verdict == Verdict::linearizable && guessed.replays(order_);
+  return found ? Finding::witness : Finding::given_up;
 }
 
 }  // namespace plumbline

@@ -1,0 +1,91 @@
+// The schedule, and the strategies that are only a few lines around some other part.
+
+#include <algorithm>
+#include <utility>
+
+#include "search/inference.hpp"
+#include "search/refinement.hpp"
+#include "search/strategy.hpp"
+#include "search/witness_search.hpp"
+
+namespace plumbline {
+namespace {
+
+/// A monitor decides in log-linear time if its precondition holds. It counts one step a call.
+class Monitoring final : public Strategy {
+ public:
+  Monitoring(const BoundModel& model, Watch& watch) : model_(&model), watch_(&watch) {}
+
+  void begin(Subject& subject) override {
+    subject_ = &subject;
+    verdict_.reset();
+  }
+  Finding run(std::uint64_t /*step_limit*/) override {
+    verdict_ = model_->monitor(subject_->entries, subject_->wants_witness, *watch_);
+    if (!verdict_) return Finding::given_up;
+    return verdict_->linearizable ? Finding::witness : Finding::refutation;
+  }
+  [[nodiscard]] std::uint64_t steps() const override {
+    return verdict_ ? subject_->entries.size() : 0;
+  }
+  [[nodiscard]] std::string_view name() const override { return verdict_->monitor; }
+  void report(Finding finding, Decision& decision) override {
+    if (finding == Finding::nothing) return;
+    if (subject_->wants_witness) decision.order = std::move(verdict_->witness);
+    decision.suspects = std::move(verdict_->suspects);
+    decision.window = std::move(verdict_->window);
+  }
+
+ private:
+  const BoundModel* model_;
+  Watch* watch_;
+  const Subject* subject_ = nullptr;
+  std::optional<MonitorVerdict> verdict_;
+};
+
+/// Fills in the complete table of a small model, which may prove new facts.
+class Tabulating final : public Strategy {
+ public:
+  explicit Tabulating(std::shared_ptr<Problem> problem) : problem_(std::move(problem)) {}
+
+  void begin(Subject& /*subject*/) override { steps_ = 0; }
+  bool start_turn(std::uint64_t quota) override {
+    turn_ends_ = steps_ + tuning::tabulation_quotas * quota;
+    return problem_->tabulating();
+  }
+  Finding run(std::uint64_t step_limit) override {
+    if (problem_->tabulate(steps_, std::min({step_limit, turn_ends_, steps_ + tuning::slice}))) {
+      return Finding::facts;
+    }
+    return steps_ >= turn_ends_ || !problem_->tabulating() ? Finding::turn_over : Finding::nothing;
+  }
+  [[nodiscard]] std::uint64_t steps() const override { return steps_; }
+
+ private:
+  std::shared_ptr<Problem> problem_;
+  std::uint64_t steps_ = 0;
+  std::uint64_t turn_ends_ = 0;
+};
+
+}  // namespace
+
+void add_general_strategies(const BoundModel& model, Watch& watch, Strategies& schedule) {
+  const Techniques& techniques = techniques_of(model);
+  const auto problem = std::make_shared<Problem>(model, watch);
+  schedule.push_back(std::make_unique<WitnessSearch>(problem));
+  if (techniques.tabulation) schedule.push_back(std::make_unique<Tabulating>(problem));
+  schedule.push_back(std::make_unique<Refinement>(problem));
+  if (techniques.fact_inference) schedule.push_back(std::make_unique<FactInference>(problem));
+}
+
+Strategies schedule_for(const BoundModel& model, Watch& watch) {
+  Strategies schedule;
+  model.add_strategies(schedule, watch);
+  if (schedule.empty()) add_general_strategies(model, watch, schedule);
+  if (techniques_of(model).monitors) {
+    schedule.insert(schedule.begin(), std::make_unique<Monitoring>(model, watch));
+  }
+  return schedule;
+}
+
+}  // namespace plumbline
