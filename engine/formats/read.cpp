@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include <plumbline/checker.hpp>
 #include <plumbline/refusal.hpp>
 
 #include "io/json_outline.hpp"
@@ -70,7 +71,9 @@ History read_history(const std::string& path, const ReadOptions& options, Watch&
 
 History read_history(const std::string& path, const ReadOptions& options) {
   Watch watch{Options()};
-  return read_history(path, options, watch);
+  History history;
+  with_threads(0, [&] { history = read_history(path, options, watch); });
+  return history;
 }
 
 void for_each_source(std::span<const std::string> paths, Watch& watch,
@@ -106,7 +109,9 @@ History parse_history(std::string_view text, const ReadOptions& options, Watch& 
 
 History parse_history(std::string_view text, const ReadOptions& options) {
   Watch watch{Options()};
-  return parse_history(text, options, watch);
+  History history;
+  with_threads(0, [&] { history = parse_history(text, options, watch); });
+  return history;
 }
 
 }  // namespace plumbline

@@ -16,6 +16,8 @@
 
 #include <plumbline/value.hpp>
 
+#include "progress_line.hpp"
+
 namespace plumbline::cli {
 namespace {
 
@@ -93,10 +95,21 @@ const std::atomic<bool>& cancel_on_interrupt() {
   return cancel_requested;
 }
 
-void draw_progress(std::size_t done, std::size_t total, std::string_view unit) {
+void draw_progress(const Progress& progress, std::string_view unit) {
   static const bool on_terminal = isatty(STDERR_FILENO) != 0;
   const double elapsed = process_seconds();
-  if (!on_terminal || elapsed < 1) return;
+  if (!on_terminal) {
+    constexpr double seconds_between_lines = 30;
+    static std::atomic<double> next_line = seconds_between_lines;
+    double due = next_line;
+    if (elapsed >= due && next_line.compare_exchange_strong(due, elapsed + seconds_between_lines)) {
+      print_diagnostic(progress_line(progress, unit, elapsed));
+    }
+    return;
+  }
+  if (elapsed < 1) return;
+  const std::size_t done = progress.calls_done;
+  const std::size_t total = progress.calls;
 
   constexpr std::size_t width = 24;
   const std::size_t filled = total == 0 ? 0 : std::min(done, total) * width / total;

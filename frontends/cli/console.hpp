@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include <plumbline/options.hpp>
 #include <plumbline/refusal.hpp>
 
 // Everything that the program writes to its standard streams. One thread may use it at a time,
@@ -25,8 +26,11 @@ void print_refusal(const Refusal& refusal, std::string_view subject = {});
 const std::atomic<bool>& cancel_on_interrupt();
 
 /// Draws a bar on stderr if that is a terminal and the process has run for a second. Any other
-/// output, and erase_progress(), takes the bar away.
-void draw_progress(std::size_t done, std::size_t total, std::string_view unit);
+/// output, and erase_progress(), takes the bar away. Elsewhere it prints a line every 30 seconds.
+void draw_progress(const Progress& progress, std::string_view unit);
+inline void draw_progress(std::size_t done, std::size_t total, std::string_view unit) {
+  draw_progress({.calls_done = done, .calls = total}, unit);
+}
 void erase_progress();
 
 /// Ends the process without freeing anything, which the system does much faster.

@@ -1,8 +1,13 @@
+#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <new>
 
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+
 #include "console.hpp"
+#include "limits/system.hpp"
 #include "verb.hpp"
 
 namespace plumbline::cli {
@@ -25,6 +30,9 @@ int run(std::vector<std::string> words) {
       digest_verb(), explore_verb(),       ltl_verb(), merge_verb(),
   };
   const Invocation invocation = parse_command_line(verbs, std::move(words));
+  const tbb::global_control threads(
+      tbb::global_control::max_allowed_parallelism,
+      std::min<std::size_t>(usable_threads(), tbb::info::default_concurrency()));
   if (invocation.verb != nullptr) return invocation.verb->run(invocation.arguments);
   print(invocation.help);
   return 0;

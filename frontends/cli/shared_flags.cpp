@@ -185,7 +185,7 @@ Options read_limits(const Arguments& arguments) {
   options.memory_limit =
       accountable_bytes(limit ? *limit : default_memory_limit(), options.threads);
   options.cancel = &cancel_on_interrupt();
-  options.progress = [](const Progress& now) { draw_progress(now.calls_done, now.calls, "calls"); };
+  options.progress = [](const Progress& now) { draw_progress(now, "calls"); };
   options.witness = false;
   options.shrink = !arguments.has("--no-shrink");
   return options;

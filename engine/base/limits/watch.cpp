@@ -1,12 +1,9 @@
+// The clock, the progress report and the memory account of one history.
+
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <fstream>
 #include <limits>
-#include <string>
-
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <plumbline/detail/watch.hpp>
 
@@ -17,20 +14,11 @@ constexpr double seconds_between_reports = 0.1;
 constexpr double report_under_way = std::numeric_limits<double>::infinity();
 /// Any process may use this much, so a smaller total needs no look at the system's limits.
 constexpr std::size_t trifling_bytes = std::size_t{4} << 20;
+/// Giving memory back takes time too, so a check that holds much stops that much earlier.
+constexpr double seconds_to_free_a_byte = 1e-10;
 
 double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-/// Lowers `least` to the limit of the control group at `path` under `root`, and of each one above.
-void lower_to_cgroups(const std::string& root, std::string path, const char* file,
-                      std::size_t& least) {
-  while (true) {
-    std::size_t limit = 0;
-    if (std::ifstream(root + path + "/" + file) >> limit) least = std::min(least, limit);
-    if (path.empty()) return;
-    path.resize(path.rfind('/'));
-  }
 }
 
 }  // namespace
@@ -38,24 +26,6 @@ void lower_to_cgroups(const std::string& root, std::string path, const char* fil
 std::string_view to_string(Limit limit) {
   constexpr std::array names = {"budget", "timeout", "memory", "cancelled", "model", "evidence"};
   return names.at(static_cast<std::size_t>(limit));
-}
-
-std::size_t default_memory_limit() {
-  auto least = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    rlimit limit{};
-    if (getrlimit(resource, &limit) == 0) least = std::min<std::size_t>(least, limit.rlim_cur);
-  }
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const std::string path = line.substr(std::min(line.find('/'), line.size()));
-    if (line.starts_with("0::")) {
-      lower_to_cgroups("/sys/fs/cgroup", path, "memory.max", least);
-    } else if (line.find(":memory:") != std::string::npos) {
-      lower_to_cgroups("/sys/fs/cgroup/memory", path, "memory.limit_in_bytes", least);
-    }
-  }
-  return least / 4 * 3;
 }
 
 std::size_t MemoryAccount::limit() const {
@@ -88,7 +58,8 @@ std::optional<Limit> Watch::poll() {
   if (cancel_ != nullptr && cancel_->load(std::memory_order_relaxed)) return Limit::cancelled;
   if (!timeout_ && !progress_) return std::nullopt;
   const double elapsed = elapsed_seconds();
-  if (timeout_ && elapsed >= *timeout_) return Limit::timeout;
+  const double freeing = seconds_to_free_a_byte * static_cast<double>(memory_->used());
+  if (timeout_ && elapsed + freeing >= *timeout_) return Limit::timeout;
   double due = next_report_.load(std::memory_order_relaxed);
   if (progress_ && elapsed >= due && next_report_.compare_exchange_strong(due, report_under_way)) {
     progress_({.calls_done = std::min(calls_done_.load(), calls_.load()),

@@ -1,6 +1,7 @@
 #include <plumbline/detail/as_value.hpp>
 #include <plumbline/detail/rules.hpp>
 
+#include "model/typed/audit.hpp"
 #include "model/typed/typed_machine.hpp"
 
 namespace plumbline::typed {
@@ -15,7 +16,8 @@ class BoundRules final : public BoundModel {
   [[nodiscard]] std::string name() const override { return rules_->name(); }
 
   [[nodiscard]] std::string initial() const override {
-    const std::unique_ptr<StateSpace> space = rules_->states();
+    Meter meter;
+    const std::unique_ptr<StateSpace> space = rules_->states(meter);
     Successors starts;
     space->start(starts);
     std::string words;
@@ -42,6 +44,11 @@ class BoundRules final : public BoundModel {
 
   [[nodiscard]] std::unique_ptr<Machine> machine() const override {
     return make_machine(*rules_, numbered_);
+  }
+
+  void audit_facts(std::span<const Entry> entries, std::span<const CallId> order,
+                   std::span<const CallId> near, Watch& watch) const override {
+    audit(*rules_, numbered_, entries, order, near, watch);
   }
 
   [[nodiscard]] std::string describe(CallId call, bool with_output) const override {

@@ -6,16 +6,18 @@
 #include <algorithm>
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
+
+#include "model/typed/audit.hpp"
 
 namespace plumbline::typed {
 namespace {
 
 /// With more observers, asking each about every new state costs more than merging saves.
 constexpr std::size_t most_observers_asked = 4096;
-/// Loading cannot be interrupted, so it asks no more than this about the states that calls leave.
+/// Loading counts against no budget, so it asks no more than this about the states that calls
+/// leave.
 constexpr std::size_t most_questions_on_loading = std::size_t{1} << 25;
 
 std::uint64_t pair_of(std::uint32_t high, std::uint32_t low) {
@@ -25,7 +27,7 @@ std::uint64_t pair_of(std::uint32_t high, std::uint32_t low) {
 class TypedMachine final : public Machine {
  public:
   TypedMachine(const Rules& rules, const History& numbered)
-      : rules_(rules), numbered_(numbered), space_(rules.states()) {}
+      : rules_(rules), numbered_(numbered), space_(rules.states(meter())) {}
 
   Numbering load(std::span<const Entry> entries, Fidelity fidelity,
                  std::span<KindId> kinds) override {
@@ -37,7 +39,7 @@ class TypedMachine final : public Machine {
     for (KindId kind = 0; kind < actions_.size(); ++kind) learn(kind);
     if (fidelity == Fidelity::merged) {
       prepare_merging();
-      join_twins(kinds);
+      join_equal_kinds(kinds);
     }
     // An input holds its key, so no kind would serve the next subject.
     return Numbering::renewed;
@@ -109,23 +111,11 @@ class TypedMachine final : public Machine {
     }
   }
 
-  [[noreturn]] void refuse_fact(const char* fact, StateId state, KindId kind) {
-    throw Refusal("model.fact",
-                  fmt::format("what the model's {}() says of `{}` is not what its step() does in "
-                              "the state {}; correct one of the two",
-                              fact, rules_.describe(actions_[kind]), describe(state)));
-  }
-
-  /// Holds a step to the facts. Only the steps that are taken anyway are tested, so this catches
-  /// slips and proves nothing.
+  /// Only the steps that are taken anyway are tested here; see audit.cpp for the others.
   void verify(StateId state, KindId kind, std::span<const Successor> next) {
-    const auto moves = [&](Successor successor) { return successor.state != state; };
-    if (kinds_[kind].read_only && std::any_of(next.begin(), next.end(), moves)) {
-      refuse_fact("read_only", state, kind);
-    }
-    if (kinds_[kind].always_legal && next.empty()) {
-      refuse_fact(kinds_[kind].overwrites ? "overwrites" : "always_legal", state, kind);
-    }
+    Kind facts = kinds_[kind];
+    if (merging_ != Merging::off) facts.leaves = no_state;
+    verify_step(rules_, *space_, state, actions_[kind], facts, next);
   }
 
   std::span<const Successor> try_step(StateId state, KindId kind) {
@@ -144,12 +134,8 @@ class TypedMachine final : public Machine {
                                            .selective = claims.selective && !total});
     if (claims.overwrites) {
       facts.leaves = try_step(starts_.front().state, kind).front().state;
-      if (tried_.size() != 1) refuse_fact("overwrites", starts_.front().state, kind);
       for (const StateId other : {facts.leaves, last_left_}) {
-        if (other == no_state) continue;
-        if (try_step(other, kind).size() != 1 || tried_.front().state != facts.leaves) {
-          refuse_fact("overwrites", other, kind);
-        }
+        if (other != no_state) try_step(other, kind);
       }
     } else if (claims.needs != no_state && !idle(kind)) {
       learn_need(kind, claims.needs);
@@ -160,16 +146,16 @@ class TypedMachine final : public Machine {
   /// An unanswered call may do nothing anyway, so it loses nothing by being illegal wherever it
   /// would have no effect.
   void learn_need(KindId kind, StateId needed) {
-    for (const StateId other : {starts_.front().state, last_left_}) {
-      if (other == needed || other == no_state) continue;
-      for (const Successor next : try_step(other, kind)) {
-        if (next.state != other || answered(kind)) refuse_fact("needs", other, kind);
-      }
-    }
-    if (try_step(needed, kind).empty()) return;
     Kind& facts = kinds_[kind];
-    facts.always_legal = false;
     facts.needs = needed;
+    for (const StateId other : {starts_.front().state, last_left_}) {
+      if (other != needed && other != no_state) try_step(other, kind);
+    }
+    if (try_step(needed, kind).empty()) {
+      facts.needs = no_state;
+      return;
+    }
+    facts.always_legal = false;
     if (tried_.size() == 1) facts.leaves = tried_.front().state;
     facts.read_only = facts.read_only || facts.leaves == needed;
   }
@@ -239,20 +225,20 @@ class TypedMachine final : public Machine {
   }
 
   /// Calls whose facts describe them in full, and alike, become one kind, which lets the search
-  /// treat them as twins.
-  void join_twins(std::span<KindId> kinds) {
+  /// treat them as symmetric.
+  void join_equal_kinds(std::span<KindId> kinds) {
     numbers_.clear();
-    std::vector<KindId> twin(kinds_.size());
+    std::vector<KindId> joined(kinds_.size());
     bool any = false;
     for (KindId kind = 0; kind < kinds_.size(); ++kind) {
       const Kind& facts = kinds_[kind];
-      twin[kind] = kind;
+      joined[kind] = kind;
       if (facts.leaves == no_state) continue;
-      twin[kind] = numbers_.try_emplace(pair_of(facts.needs, facts.leaves), kind).first->second;
-      any = any || twin[kind] != kind;
+      joined[kind] = numbers_.try_emplace(pair_of(facts.needs, facts.leaves), kind).first->second;
+      any = any || joined[kind] != kind;
     }
     if (!any) return;
-    for (KindId& kind : kinds) kind = twin[kind];
+    for (KindId& kind : kinds) kind = joined[kind];
   }
 
   const Rules& rules_;

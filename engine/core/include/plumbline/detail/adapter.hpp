@@ -11,6 +11,7 @@
 #include <plumbline/detail/facts.hpp>
 #include <plumbline/detail/interned.hpp>
 #include <plumbline/detail/rules.hpp>
+#include <plumbline/detail/state_store.hpp>
 #include <plumbline/detail/typed_history.hpp>
 
 namespace plumbline::typed {
@@ -91,8 +92,8 @@ class Adapter final : public Rules {
     if constexpr (HasName<M>) return std::string(model_.name);
     return "user-written";
   }
-  [[nodiscard]] std::unique_ptr<StateSpace> states() const override {
-    return std::make_unique<States>(*this);
+  [[nodiscard]] std::unique_ptr<StateSpace> states(Meter& meter) const override {
+    return std::make_unique<States>(*this, meter);
   }
   [[nodiscard]] std::unique_ptr<Rules> starting_from(const Value& state) const override {
     std::optional<State> named = shared_->names.find(state);
@@ -141,62 +142,76 @@ class Adapter final : public Rules {
 template <class M>
 class Adapter<M>::States final : public StateSpace {
  public:
-  explicit States(const Adapter& rules) : rules_(rules), model_(rules.model_) {}
+  States(const Adapter& rules, Meter& meter) : rules_(rules), model_(rules.model_), meter_(meter) {}
 
   void clear() override { states_ = {}; }
   void start(Successors& out) override {
-    keep(rules_.initial_ ? Next<State>(*rules_.initial_) : Next<State>(model_.initial()), out);
+    keep(rules_.initial_ ? Next<State>(*rules_.initial_) : Next<State>(model_.initial()), {}, out);
   }
   void step(StateId state, Action action, Successors& out) override {
-    keep(next(state, action), out);
+    keep(next(at(state), action), {state, action}, out);
   }
 
   Claims claims(Action action) override {
     [[maybe_unused]] const Input& input = rules_.input(action);
     const Output* output = rules_.output(action);
+    meter_.step();
     Claims claimed{.selective = HasLookahead<M> && output != nullptr};
     if constexpr (HasReadOnly<M>) claimed.read_only = ask_read_only(model_, input, output);
     if constexpr (HasOverwrites<M>) claimed.overwrites = ask_overwrites(model_, input, output);
     if constexpr (HasAlwaysLegal<M>) claimed.always_legal = ask_always_legal(model_, input, output);
     if constexpr (HasNeeds<M>) {
       std::optional<State> needed = ask_needs(model_, input, output);
-      if (needed) claimed.needs = states_.intern(std::move(*needed));
+      if (needed) claimed.needs = intern(std::move(*needed), {});
     }
     return claimed;
   }
   bool may_explain([[maybe_unused]] StateId state, [[maybe_unused]] Action action) override {
     if constexpr (HasLookahead<M>) {
-      return model_.may_explain(states_[state], rules_.input(action), *rules_.output(action));
+      meter_.step();
+      return model_.may_explain(at(state), rules_.input(action), *rules_.output(action));
     }
     return true;
   }
 
   std::string describe(StateId state) override {
     if constexpr (HasDescribeState<M>) {
-      return model_.describe_state(states_[state]);
+      return model_.describe_state(at(state));
     } else {
-      return in_words(states_[state]);
+      return in_words(at(state));
     }
   }
   std::string objection(StateId state, Action action) override {
-    return next(state, action).reason();
+    return next(at(state), action).reason();
   }
   std::optional<Value> to_value(StateId state) override {
-    return rules_.shared_->names.name(states_[state]);
+    return rules_.shared_->names.name(at(state));
   }
   [[nodiscard]] std::size_t bytes() const override { return states_.bytes(); }
 
  private:
-  [[nodiscard]] Next<State> next(StateId state, Action action) const {
-    return model_.step(states_[state], rules_.input(action), rules_.output(action));
+  Next<State> next(const State& state, Action action) {
+    meter_.foreign_step();
+    return model_.step(state, rules_.input(action), rules_.output(action));
   }
-  void keep(Next<State>&& found, Successors& out) {
-    found.take_each([&](State&& state) { out.push_back({states_.intern(std::move(state))}); });
+  auto stepper() {
+    return [this](const State& state, Action action) { return next(state, action); };
+  }
+  const State& at(StateId state) { return states_.get(state, stepper(), meter_.watch()); }
+  StateId intern(State&& state, Origin origin) {
+    return states_.intern(std::move(state), origin, stepper(), meter_.watch());
+  }
+  void keep(Next<State>&& found, Origin origin, Successors& out) {
+    found.take_each([&](State&& state) {
+      out.push_back({intern(std::move(state), origin)});
+      ++origin.branch;
+    });
   }
 
   const Adapter& rules_;
   const M& model_;
-  Interned<State> states_;
+  Meter& meter_;
+  StateStore<State> states_;
 };
 
 /// Nothing is instantiated for a faulty model beyond the one message that says what is wrong.

@@ -62,8 +62,8 @@ class Rules {
   virtual ~Rules() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
-  /// It must not outlive the rules.
-  [[nodiscard]] virtual std::unique_ptr<StateSpace> states() const = 0;
+  /// It steps `meter` whenever it calls the model, and must outlive neither that nor the rules.
+  [[nodiscard]] virtual std::unique_ptr<StateSpace> states(Meter& meter) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Rules> starting_from(const Value& /*state*/) const {
     return nullptr;
   }

@@ -1,0 +1,113 @@
+// A user's model whose steps are slow, or whose states are large.
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include <doctest/doctest.h>
+
+#include <plumbline/plumbline.hpp>
+
+namespace plumbline::testing {
+namespace {
+
+/// Its first thousands of steps take no time, and the rest 20 ms each.
+struct SlowingCounter {
+  using State = int;
+  using Input = int;
+  using Output = int;
+
+  static State initial() { return 0; }
+  Next<State> step(State count, Input added, const Output* /*seen*/) const {
+    if (count >= 3000) {
+      ++*slow_steps;
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    return count + added;
+  }
+
+  int* slow_steps;
+};
+
+std::size_t live_bytes = 0;
+std::size_t most_live_bytes = 0;
+
+template <class T>
+struct CountingAllocator : std::allocator<T> {
+  template <class U>
+  struct rebind {  // NOLINT(readability-identifier-naming): the standard's name
+    using other = CountingAllocator<U>;
+  };
+  T* allocate(std::size_t count) {
+    most_live_bytes = std::max(most_live_bytes, live_bytes += count * sizeof(T));
+    return std::allocator<T>::allocate(count);
+  }
+  void deallocate(T* block, std::size_t count) {
+    live_bytes -= count * sizeof(T);
+    std::allocator<T>::deallocate(block, count);
+  }
+};
+
+/// An append of a positive number, or with 0 a read of the first record.
+struct GrowingLog {
+  using State = std::basic_string<char, std::char_traits<char>, CountingAllocator<char>>;
+  using Input = int;
+  using Output = int;
+
+  static State initial() { return {}; }
+  static Next<State> step(const State& log, Input record, const Output* seen) {
+    if (record == 0) return legal_if(seen == nullptr || log[0] == *seen, log);
+    State longer(log.size() + 64, static_cast<char>(record));
+    std::copy(log.begin(), log.end(), longer.begin());
+    return longer;
+  }
+};
+
+/// Two appends race, `appends` more follow, and a read then shows `first`.
+HistoryOf<GrowingLog> long_log(Instant appends, int first) {
+  HistoryOf<GrowingLog> history;
+  history.add(0, 1, 0, {0, 1});
+  history.add(1, 2, 0, {0, 2});
+  for (Instant at = 3; at < 3 + appends; ++at) history.add(0, 3, 0, {2 * at, 2 * at + 1});
+  history.add(0, 0, first, {2 * appends + 10, 2 * appends + 11});
+  return history;
+}
+
+}  // namespace
+
+TEST_CASE("a timeout is noticed after any one slow step") {
+  HistoryOf<SlowingCounter> history;
+  for (Instant at = 0; at < 6000; ++at) history.add(0, 1, 0, {2 * at, 2 * at + 1});
+  int slow_steps = 0;
+  const Result result = check(SlowingCounter{&slow_steps}, history, {.timeout = 0.2, .threads = 1});
+  CHECK(result.limit == Limit::timeout);
+  CHECK(slow_steps <= 11);
+}
+
+TEST_CASE("large states are dropped to keep the memory limit, and made again to backtrack") {
+  // Kept whole, these states would take 32 MB. The witness differs from the first order tried in
+  // its very first call.
+  constexpr std::size_t limit = 4 << 20;
+  const Options options{.memory_limit = limit, .threads = 1, .shrink = false};
+  most_live_bytes = 0;
+  const Result passed = check(GrowingLog{}, long_log(1000, 2), options);
+  REQUIRE(passed.verdict == Verdict::linearizable);
+  CHECK(passed.order.front() == 1);
+  CHECK(check(GrowingLog{}, long_log(1000, 3), options).verdict == Verdict::violation);
+  CHECK(most_live_bytes <= limit);
+  CHECK(live_bytes == 0);
+}
+
+TEST_CASE("states that are too large for the memory limit end the check") {
+  constexpr std::size_t limit = 1 << 20;
+  most_live_bytes = 0;
+  const Result result =
+      check(GrowingLog{}, long_log(4000, 1), {.memory_limit = limit, .threads = 1});
+  CHECK(result.limit == Limit::memory);
+  CHECK(most_live_bytes <= limit * 115 / 100);
+}
+
+}  // namespace plumbline::testing
