@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include <boost/container_hash/hash.hpp>
+
 #include <plumbline/refusal.hpp>
 
 #include "observer.hpp"
@@ -31,7 +33,7 @@ class ProductMachine final : public Machine {
     kinds_.clear();
     for (const Kind& kind : model_.kinds()) kinds_.push_back({.read_only = kind.read_only});
     states_.clear();
-    by_hash_ = {};
+    index_.clear();
     bytes_ = 0;
     return Numbering::renewed;
   }
@@ -90,7 +92,8 @@ class ProductMachine final : public Machine {
   }
 
   [[nodiscard]] std::size_t bytes() const override {
-    return model_.bytes() + automaton_.bytes() + bytes_ + kinds_.capacity() * sizeof(Kind);
+    return model_.bytes() + automaton_.bytes() + index_.bytes() + bytes_ +
+           kinds_.capacity() * sizeof(Kind);
   }
 
  private:
@@ -145,21 +148,20 @@ class ProductMachine final : public Machine {
       return obligation_hash(a) < obligation_hash(b);
     });
     open_.erase(std::unique(open_.begin(), open_.end(), same), open_.end());
-    std::uint64_t hash = model * 0x9E3779B97F4A7C15ULL;
-    for (const Obligation& obligation : open_) hash += 1'000'003 * obligation_hash(obligation);
-
-    for (auto known = by_hash_.find(hash); known != by_hash_.end(); known = by_hash_.find(++hash)) {
-      const State& other = states_[known->second];
-      if (other.model == model &&
-          std::equal(open_.begin(), open_.end(), other.open.begin(), other.open.end(), same)) {
-        return known->second;
-      }
-    }
-    states_.push_back({model, open_});
+    std::size_t hash = model;
+    for (const Obligation& obligation : open_)
+      boost::hash_combine(hash, obligation_hash(obligation));
+    const auto matches = [&](StateId id) {
+      const State& other = states_[id];
+      return other.model == model &&
+             std::equal(open_.begin(), open_.end(), other.open.begin(), other.open.end(), same);
+    };
     // Each state has a copy of every open obligation, which can far outweigh the step that made it.
     meter().step(open_.size());
-    bytes_ += sizeof(State) + 48 + open_.size() * sizeof(Obligation) + capture_bytes;
-    return by_hash_[hash] = states_.size() - 1;
+    return index_.find_or_add(hash_bytes(&hash, sizeof hash, 0), states_.size(), matches, [&] {
+      states_.push_back({model, open_});
+      bytes_ += sizeof(State) + open_.size() * sizeof(Obligation) + capture_bytes;
+    });
   }
 
   Executor model_;
@@ -167,7 +169,7 @@ class ProductMachine final : public Machine {
   Observer observer_;
   std::vector<Kind> kinds_;
   std::deque<State> states_;
-  boost::unordered_flat_map<std::uint64_t, StateId> by_hash_;
+  HashIndex index_;
   std::vector<Obligation> open_;
   std::size_t bytes_ = 0;
 };

@@ -37,23 +37,23 @@ ResidualId Residuals::intern(Residual node) {
   std::size_t hash = boost::hash_range(node.items.begin(), node.items.end());
   boost::hash_combine(hash, (std::uint64_t{node.subject} << 32) | node.clock);
   boost::hash_combine(hash, static_cast<int>(node.kind) * 32 + static_cast<int>(node.strength));
-  for (auto known = by_hash_.find(hash); known != by_hash_.end(); known = by_hash_.find(++hash)) {
-    const Residual& other = nodes_[known->second];
-    if (same_but_for_clocks(node, other) && node.clock == other.clock &&
-        node.items == other.items) {
-      return known->second;
+  const auto same = [&](ResidualId id) {
+    const Residual& other = nodes_[id];
+    return same_but_for_clocks(node, other) && node.clock == other.clock &&
+           node.items == other.items;
+  };
+  return index_.find_or_add(hash, nodes_.size(), same, [&] {
+    derive(node);
+    if (node.size > largest_residual ||
+        node.depth > 4 * program_->source->depth + most_repeated_levels) {
+      throw Refusal(
+          "ltl.limit",
+          "what remains of the formula has grown past 1000000 parts or 512 levels; shorten "
+          "its nested deadlines, or put its binds directly under `always`");
     }
-  }
-  derive(node);
-  if (node.size > largest_residual ||
-      node.depth > 4 * program_->source->depth + most_repeated_levels) {
-    throw Refusal("ltl.limit",
-                  "what remains of the formula has grown past 1000000 parts or 512 levels; shorten "
-                  "its nested deadlines, or put its binds directly under `always`");
-  }
-  bytes_ += sizeof(Residual) + 32 + node.items.size() * sizeof(ResidualId);
-  nodes_.push_back(std::move(node));
-  return by_hash_[hash] = nodes_.size() - 1;
+    bytes_ += sizeof(Residual) + 32 + node.items.size() * sizeof(ResidualId);
+    nodes_.push_back(std::move(node));
+  });
 }
 
 void Residuals::derive(Residual& node) const {

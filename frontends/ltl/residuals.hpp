@@ -18,6 +18,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <plumbline/detail/hash_index.hpp>
 #include <plumbline/ltl/validity.hpp>
 
 #include "program.hpp"
@@ -108,7 +109,7 @@ class Residuals {
 
   const Program* program_;
   std::deque<Residual> nodes_;
-  boost::unordered_flat_map<std::uint64_t, ResidualId> by_hash_;
+  HashIndex index_;
   std::uint64_t joins_ = 0;
   std::size_t bytes_ = 0;
 };

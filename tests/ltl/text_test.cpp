@@ -1,6 +1,8 @@
 #include <array>
+#include <future>
 
 #include <doctest/doctest.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <plumbline/ltl/text.hpp>
@@ -41,6 +43,10 @@ TEST_CASE("atoms mean the same over a file and over Values") {
            "n != 9007199254740992 & n > 9007199254740992.0 & next.n == n + 1",
            "u - 1 == 18446744073709551614 & u + 1 > u & -u < 0",
            "X huge % 10 == 1",
+           "0.1 < 0.10000000000000000001 & x == 0.50000000000000000000 & x != "
+           "0.50000000000000000001",
+           "n == 9007199254740993.0 & next.huge > 1e23 & next.huge - 1 == 1e+23 & 5e-1 == x",
+           "-9223372036854775809 + 1 == -9223372036854775808 & 0.1 * 1 == 0.10000000000000001",
            "x * 2 == 1 & 1 / 2 == x & 6 / 3 = 2 & 2 + 3 * 4 == 14",
            "(2 + 3) * 4 >= 20 & 7 - 2 - 1 == 4",
            R"(s == "é\"" and s == 'é"' && len(s) == 2 & s > "a" & s != 1 & changed(s, a))",
@@ -146,8 +152,9 @@ TEST_CASE("what cannot be read or evaluated is refused with its line") {
            {"G n", R"({"n":true,"n":false})", "ltl.trace: line 1 (step 0): the key"},
            {"G n", "[{\"n\":true},\n{\"n\":true}", "ltl.trace: line 2 (step 2): the array"},
            {"G n", "[{\"n\":true}\n{\"n\":true}]",
-            "ltl.trace: line 2 (step 1): a comma is missing"},
-           {"G n", "[{\"n\":true},]", "ltl.trace: line 1 (step 1): a comma has no state"},
+            "ltl.trace: line 2 (step 1): not JSON: a comma or `]` is missing"},
+           {"G n", "[{\"n\":true},]", "ltl.trace: line 1 (step 1): not JSON: a value is missing"},
+           {"G this > 0", "[]\n[2]\n", "ltl.trace: line 2 (step 0): text follows"},
            {"G this > 0", "[1]\n[2]\n", "ltl.trace: line 2 (step 1): text follows"},
            {"G true", "{\"n\":" + repeated("[", 200) + repeated("]", 200) + "}", "ltl.trace"},
            {"G true", std::string("\xFF\xFE{\0}\0", 6), "file.unreadable"},
@@ -186,6 +193,32 @@ TEST_CASE("a pipe that stays open gets its verdict") {
     CHECK(to_value(report)["validity"] == parse_json(R"({"kind":"definitely","value":false})"));
     close(ends[0]);
     close(ends[1]);
+  }
+}
+
+TEST_CASE("a pipe gives the same result wherever it pauses") {
+  for (const std::string text :
+       {"10\n200\n-1.5e1\n", "[10, 200\n,-1.5e1]", R"([{"n":"\u00e9"},{"n":"é"} , {"n":2}])",
+        "\xEF\xBB\xBF {\"n\":true}\n{\"n\":true}{\"n\":\nfalse}"}) {
+    const std::string formula = "G (len(this) > 0 -> unchanged(n))";
+    const std::string used = text.find('n') == std::string::npos ? "G next.this > this" : formula;
+    std::array<int, 2> ends{};
+    REQUIRE(pipe(ends.data()) == 0);
+    auto report = std::async(std::launch::async, [&] {
+      return to_text(ltl::check_trace(used, "/dev/fd/" + std::to_string(ends[0])));
+    });
+    for (const char byte : text) {
+      REQUIRE(write(ends[1], &byte, 1) == 1);
+      for (int unread = 1; unread > 0 && report.wait_for(std::chrono::milliseconds(1)) !=
+                                             std::future_status::ready;) {
+        ioctl(ends[0], FIONREAD, &unread);
+      }
+    }
+    close(ends[1]);
+    const std::string from_pipe = report.get();
+    close(ends[0]);
+    CHECK(from_pipe == judged(used, text));
+    CHECK(from_pipe.starts_with("definitely false at step 2"));
   }
 }
 

@@ -45,7 +45,9 @@ Parsed JsonPieceParser::parse(Piece& piece) {
 std::optional<BadText> JsonPieceParser::read_element(Piece& piece) {
   const JsonReader::Mark start = json_.mark();
   try {
-    if (json_.peek() != '{') throw BadText(json_.at(), "this is not a JSON object");
+    if (json_.peek() != '{' && elements_ == Elements::objects) {
+      throw BadText(json_.at(), "this is not a JSON object");
+    }
     read(piece);
     return std::nullopt;
   } catch (const BadText& fault) {

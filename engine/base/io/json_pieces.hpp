@@ -9,20 +9,22 @@
 
 namespace plumbline {
 
-/// Parses a piece of a series of JSON objects: the items of an array, or one after another.
+/// Parses a piece of a series of JSON values: the items of an array, or one after another.
 class JsonPieceParser : public PieceParser {
  public:
   enum class Numbers : std::uint8_t { by_value, as_spelled };
+  enum class Elements : std::uint8_t { objects, any_values };
 
-  JsonPieceParser(bool in_array, Numbers numbers) : in_array_(in_array), numbers_(numbers) {}
-  Parsed parse(Piece& piece) final;
+  JsonPieceParser(bool in_array, Numbers numbers, Elements elements = Elements::objects)
+      : in_array_(in_array), numbers_(numbers), elements_(elements) {}
+  Parsed parse(Piece& piece) override;
 
  protected:
-  /// Forgets the objects that were read.
+  /// Forgets the elements that were read.
   virtual void clear() = 0;
-  /// Reads the object that comes next, and keeps it unless it throws.
+  /// Reads the element that comes next, and keeps it unless it throws.
   virtual void read(Piece& piece) = 0;
-  /// Forgets the last object that was kept.
+  /// Forgets the last element that was kept. The next piece will start with it.
   virtual void drop_last() = 0;
   /// Is told of an element that is good JSON but that read() refused, or that is not an object. It
   /// may return only within an array; the rest of the piece is only checked to be JSON.
@@ -44,6 +46,7 @@ class JsonPieceParser : public PieceParser {
 
   bool in_array_;
   Numbers numbers_;
+  Elements elements_;
   std::vector<ValueId> items_;  ///< of the collections that intern() has open
 };
 

@@ -92,12 +92,14 @@ class JsonReader {
     ++next_;
     return true;
   }
-  bool take_null() {
-    if (peek() != 'n' || !is_spelled({at(), 4}, "null")) return false;
-    if (next_[1] != next_[0] + 4 && !is_json_space(at()[4])) return false;
+  /// Reads a literal such as `true`, if that comes next.
+  [[gnu::always_inline]] bool take_word(std::string_view word) {
+    if (peek() != word[0] || !is_spelled({at(), word.size()}, word)) return false;
+    if (next_[1] != next_[0] + word.size() && !is_json_space(at()[word.size()])) return false;
     ++next_;
     return true;
   }
+  bool take_null() { return take_word("null"); }
   /// Reads `null`, `true`, `false` or a number, as it is spelled.
   std::string_view literal();
   /// Reads the next token, whatever it is.

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <functional>
 
+#include <fmt/format.h>
+
+#include "numbers/arithmetic.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ltl {
@@ -11,17 +14,8 @@ namespace {
 
 constexpr double beyond_wholes = 0x1p127;
 
-Datum spelled_number(std::string_view spelling) {
-  if (spelling.find_first_of(".eE") != std::string_view::npos) {
-    return Datum::of_real(nearest_double(spelling).value_or(HUGE_VAL));
-  }
-  const bool negative = spelling.starts_with('-');
-  spelling.remove_prefix(negative ? 1 : 0);
-  if (spelling.size() > 38) return Datum::of_fault("an integer has more than 38 digits");
-  Whole whole = 0;
-  for (const char digit : spelling) whole = 10 * whole + (digit - '0');
-  return Datum::of_whole(negative ? -whole : whole);
-}
+/// Two numbers of up to this many digits are equal if their nearest doubles are.
+constexpr std::size_t digits_of_double = 15;
 
 std::optional<Whole> exactly_whole(const Datum& number) {
   if (number.type == Datum::Type::whole) return number.whole;
@@ -31,6 +25,17 @@ std::optional<Whole> exactly_whole(const Datum& number) {
 
 double nearest_real(const Datum& number) {
   return number.type == Datum::Type::real ? number.real : static_cast<double>(number.whole);
+}
+
+bool is_short(const Datum& number) {
+  return number.type == Datum::Type::real ? number.text.size() <= digits_of_double
+                                          : std::abs(nearest_real(number)) < 1e15;
+}
+
+/// The exact value of a number; nothing for a real that was calculated.
+std::optional<Value> as_written(const Datum& number) {
+  return number.type == Datum::Type::real ? parse_number(number.text)
+                                          : Value::number(fmt::format("{}", number.whole));
 }
 
 template <class T>
@@ -92,9 +97,25 @@ std::optional<Datum> calculate_wholes(char op, Whole a, Whole b) {
 
 }  // namespace
 
-Datum Datum::of_real(double real) {
+Datum Datum::of_number(std::string_view spelling) {
+  if (const auto small = whole_number<std::int64_t>(spelling)) return of_whole(*small);
+  if (spelling.find_first_of(".eE") != std::string_view::npos) {
+    return of_real(nearest_double(spelling).value_or(HUGE_VAL), spelling);
+  }
+  const std::string_view digits = spelling.substr(spelling.starts_with('-') ? 1 : 0);
+  if (digits.size() > 38) return of_fault("an integer has more than 38 digits");
+  const auto part = [](std::string_view some) -> Whole {
+    return whole_number<std::uint64_t>(some).value_or(0);
+  };
+  const std::size_t high = digits.size() - 19;
+  const Whole whole =
+      part(digits.substr(0, high)) * 10'000'000'000'000'000'000U + part(digits.substr(high));
+  return of_whole(spelling.starts_with('-') ? -whole : whole);
+}
+
+Datum Datum::of_real(double real, std::string_view spelling) {
   if (!std::isfinite(real)) return of_fault("a number is out of range");
-  return {.real = real, .type = Type::real};
+  return {.text = spelling, .type = Type::real, .real = real};
 }
 
 Datum Datum::of(const Value& value) {
@@ -106,7 +127,7 @@ Datum Datum::of(const Value& value) {
     case Value::Type::integer:
       return of_whole(value.integer());
     case Value::Type::number:
-      return spelled_number(value.text());
+      return of_number(value.text());
     case Value::Type::string:
     case Value::Type::keyword:
     case Value::Type::symbol:
@@ -117,9 +138,11 @@ Datum Datum::of(const Value& value) {
 }
 
 KeptDatum::KeptDatum(const Datum& datum) : datum_(datum) {
-  if (datum.type != Datum::Type::text && datum.type != Datum::Type::composite) return;
-  owner_ = datum.type == Datum::Type::text ? Value(datum.text) : *datum.composite;
-  datum_ = Datum::of(owner_);
+  if (datum.type == Datum::Type::composite) {
+    datum_.composite = &(owner_ = *datum.composite);
+  } else if (datum.type == Datum::Type::text || datum.type == Datum::Type::real) {
+    datum_.text = (owner_ = Value(datum.text)).text();
+  }
 }
 
 bool equal(const Datum& a, const Datum& b) {
@@ -132,9 +155,11 @@ bool equal(const Datum& a, const Datum& b) {
 
 std::uint64_t hash(const Datum& datum) {
   if (datum.is_number()) {
-    const std::optional<Whole> whole = exactly_whole(datum);
-    return whole ? static_cast<std::uint64_t>(*whole ^ (*whole >> 64) * 31)
-                 : std::hash<double>{}(datum.real);
+    // Beyond 64 bits, an integer may equal a real whose double is another integer.
+    const double real = nearest_real(datum);
+    const std::optional<Whole> whole =
+        std::abs(real) < 0x1p64 ? exactly_whole(datum) : std::nullopt;
+    return whole ? static_cast<std::uint64_t>(*whole) : std::hash<double>{}(real);
   }
   if (datum.type == Datum::Type::text) return std::hash<std::string_view>{}(datum.text);
   if (datum.type == Datum::Type::composite) return composite_hash(*datum.composite);
@@ -144,10 +169,16 @@ std::uint64_t hash(const Datum& datum) {
 std::optional<int> order(const Datum& a, const Datum& b) {
   if (a.type == Datum::Type::text && b.type == Datum::Type::text) return a.text.compare(b.text);
   if (!a.is_number() || !b.is_number()) return std::nullopt;
-  const std::optional<Whole> left = exactly_whole(a);
-  const std::optional<Whole> right = exactly_whole(b);
-  // A double with a fraction is below 2^52, so rounding the other side cannot change the order.
-  return left && right ? three_way(*left, *right) : three_way(nearest_real(a), nearest_real(b));
+  if (a.type == Datum::Type::whole && b.type == Datum::Type::whole)
+    return three_way(a.whole, b.whole);
+  // Rounding keeps the order, so only numbers with the same nearest double need a closer look.
+  if (const int rough = three_way(nearest_real(a), nearest_real(b))) return rough;
+  if ((is_short(a) && is_short(b)) || (a.type == b.type && a.text == b.text)) return 0;
+  const std::optional<Value> left = as_written(a);
+  const std::optional<Value> right = as_written(b);
+  if (!left || !right) return three_way(exactly_whole(a), exactly_whole(b));
+  const std::strong_ordering exact = compare_numbers(*left, *right);
+  return exact < 0 ? -1 : (exact > 0 ? 1 : 0);
 }
 
 Datum calculate(char op, const Datum& a, const Datum& b) {

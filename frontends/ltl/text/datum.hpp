@@ -20,8 +20,8 @@ struct Datum {
   union {
     Whole whole = 0;
     bool truth;
-    double real;
-    std::string_view text;   ///< for a fault, what went wrong
+    /// For a real, its spelling, unless it was calculated. For a fault, what went wrong.
+    std::string_view text;
     const Value* composite;  ///< an array, set, map or object
     struct {
       std::uint32_t field;
@@ -29,12 +29,15 @@ struct Datum {
     } absence;
   };
   Type type = Type::null;
+  double real = 0;
 
   static Datum of_truth(bool truth) { return {.truth = truth, .type = Type::boolean}; }
   static Datum of_whole(Whole whole) { return {.whole = whole, .type = Type::whole}; }
   static Datum of_text(std::string_view text) { return {.text = text, .type = Type::text}; }
   static Datum of_fault(std::string_view what) { return {.text = what, .type = Type::fault}; }
-  static Datum of_real(double real);
+  static Datum of_real(double real, std::string_view spelling = {});
+  /// `spelling` is a JSON number.
+  static Datum of_number(std::string_view spelling);
   /// An EDN keyword or symbol counts as its text.
   static Datum of(const Value& value);
 

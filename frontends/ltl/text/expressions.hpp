@@ -39,6 +39,9 @@ struct Row {
   /// A bit for each of the first 64 tests: whether it was tried ahead, and whether it held.
   std::uint64_t tried = 0;
   std::uint64_t held = 0;
+  /// For a state of a trace file: where it starts in its piece, and its line.
+  std::size_t offset = 0;
+  std::uint64_t line = 0;
 };
 
 /// Thrown when an atom cannot be evaluated.

@@ -1,7 +1,8 @@
 #include "operands.hpp"
 
 #include <algorithm>
-#include <charconv>
+
+#include "numbers/decimal.hpp"
 
 namespace plumbline::ltl {
 namespace {
@@ -54,14 +55,10 @@ std::string OperandReader::string() {
 }
 
 std::uint64_t OperandReader::count() {
-  const std::string_view digits = tokens_.peek().text;
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end() || number > max_count) {
-    tokens_.refuse_expecting("a whole number from 0 to 2^62");
-  }
+  const auto number = whole_number<std::uint64_t>(tokens_.peek().text);
+  if (!number || *number > max_count) tokens_.refuse_expecting("a whole number from 0 to 2^62");
   tokens_.take();
-  return number;
+  return *number;
 }
 
 const Token& OperandReader::new_name() {

@@ -9,6 +9,7 @@
 #include <plumbline/ltl/text.hpp>
 
 #include "operands.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ltl {
 namespace {
@@ -306,7 +307,7 @@ RowFormula parse_over_rows(std::string_view text) {
   if (text.size() > max_formula_bytes) {
     throw Refusal("ltl.limit", "the formula is longer than 1 MiB; split it up");
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   return Parser(text).whole();
 }
 

@@ -3,6 +3,7 @@
 #include <plumbline/ltl/text.hpp>
 
 #include "parser.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ltl {
 
@@ -15,8 +16,8 @@ std::string SyntaxError::picture() const {
   const std::string left = before_.size() > most_shown
                                ? "..." + shown(before_.substr(before_.size() - most_shown))
                                : shown(before_);
-  const auto width = static_cast<std::size_t>(length_of(Datum::of_text(left)).whole);
-  return "  " + left + shown(after_.substr(0, most_shown)) + "\n  " + std::string(width, ' ') + "^";
+  return "  " + left + shown(after_.substr(0, most_shown)) + "\n  " +
+         std::string(count_characters(left), ' ') + "^";
 }
 
 Formula<Value> parse_formula(std::string_view text) {

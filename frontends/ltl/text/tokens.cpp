@@ -14,28 +14,17 @@ constexpr std::string_view long_symbols[] = {
     "<->", "->", "~>", "=>", "==", "!=", "<=", ">=", "&&", "||"};
 constexpr std::string_view short_symbols = "()[]{},.!&|<>=+-*/%";
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 /// Beyond ASCII, all but the blocks of punctuation and signs: a curly quote is a slip, not a name.
 bool is_in_name(char byte) {
   if ((byte & 0x80) != 0) return byte != '\xC2' && byte != '\xE2';
-  return is_digit(byte) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+  return is_decimal_digit(byte) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
 }
 
+/// How far what may be a number reaches. The JSON reader says whether it is one.
 std::size_t number_length(std::string_view rest) {
-  const auto digit_at = [&](std::size_t at) { return at < rest.size() && is_digit(rest[at]); };
-  std::size_t end = 0;
-  const auto skip_digits_after = [&](std::string_view lead) {
-    if (!rest.substr(end).starts_with(lead) || !digit_at(end + lead.size())) return false;
-    for (end += lead.size(); digit_at(end);) ++end;
-    return true;
-  };
-  skip_digits_after("");
-  skip_digits_after(".");
-  for (const char* exponent : {"e", "E", "e+", "E+", "e-", "E-"}) {
-    if (skip_digits_after(exponent)) break;
-  }
-  return end;
+  const std::size_t end = std::min(rest.find_first_not_of("0123456789.eE"), rest.size());
+  if ((rest[end - 1] | 0x20) != 'e' || rest.find_first_of("+-", end) != end) return end;
+  return std::min(rest.find_first_not_of("0123456789", end + 1), rest.size());
 }
 
 std::string_view without_blanks(std::string_view rest) {
@@ -63,7 +52,7 @@ Tokens::Tokens(std::string_view text) : text_(text) {
 }
 
 Token Tokens::scan(std::string_view rest) const {
-  if (is_digit(rest[0])) return {Token::Type::number, rest.substr(0, number_length(rest))};
+  if (is_decimal_digit(rest[0])) return {Token::Type::number, rest.substr(0, number_length(rest))};
   std::size_t end = 0;
   while (end < rest.size() && is_in_name(rest[end])) ++end;
   if (end > 0) return {Token::Type::name, rest.substr(0, end)};

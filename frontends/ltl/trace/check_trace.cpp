@@ -1,72 +1,55 @@
+// Reads a trace file on the shared piece reader, and feeds its states to a monitor in order.
+
 #include <algorithm>
-#include <atomic>
 #include <deque>
 
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
+#include <fmt/format.h>
 
 #include <plumbline/ltl/text.hpp>
 
-#include "../text/parser.hpp"
-#include "rows.hpp"
+#include "io/json_outline.hpp"
+#include "text/parser.hpp"
+#include "trace/row_parser.hpp"
 
 namespace plumbline::ltl {
 namespace {
 
-constexpr std::size_t usual_chunk_bytes = std::size_t{128} << 10;
-constexpr std::size_t smallest_parallel_trace = std::size_t{1} << 20;
-
-std::uint64_t line_breaks(std::string_view text) {
-  constexpr std::size_t block = 128;  // a fixed count, which the compiler turns into vector code
-  std::uint64_t breaks = 0;
-  for (; text.size() >= block; text.remove_prefix(block)) {
-    std::uint8_t in_block = 0;
-    for (std::size_t i = 0; i < block; ++i) in_block += text[i] == '\n' ? 1 : 0;
-    breaks += in_block;
-  }
-  return breaks + std::count(text.begin(), text.end(), '\n');
-}
-
-/// A chunk on its way from the file to the monitor.
-struct Parcel {
-  explicit Parcel(const Expressions& expressions) : parser(expressions) {}
-
-  void parse() {
-    parser.parse(chunk);
-    lines = line_breaks(chunk.text());
-  }
-
-  Chunk chunk;
-  RowParser parser;
-  std::uint64_t lines = 0;
-};
-
-/// Feeds parcels to a monitor, in the order of the file.
-class TraceJudge {
+/// A monitor, and what a report or a refusal needs to know of the states that it has read.
+class TraceMonitor {
  public:
-  explicit TraceJudge(const RowFormula& formula)
+  explicit TraceMonitor(const RowFormula& formula)
       : monitor_(formula.term), width_(formula.expressions->fields().size()) {}
 
-  /// False once the verdict is definite.
-  bool take(const Parcel& parcel) {
-    const std::vector<Row>& rows = parcel.parser.rows();
+  [[nodiscard]] bool decided() const {
+    return monitor_.states() > 0 && is_definite(monitor_.validity());
+  }
+
+  /// Reads the rows of the piece that lies at `start`.
+  void take(const ParsedRows& piece, Position start) {
+    std::span<Row> rows = piece.rows;
+    if (!rows.empty() && start.byte + rows[0].offset < unread_byte_) rows = rows.subspan(1);
+    for (Row& row : rows) row.line += start.line;
     const std::uint64_t before = monitor_.states();
     try {
       monitor_.read(rows.data(), sizeof(Row), rows.size(), &last_row_);
     } catch (const StateFault& fault) {
-      note_latest(parcel, monitor_.states() - before);
+      note_latest(piece.text, rows.first(monitor_.states() - before));
       const bool earlier = fault.in_previous_state();
-      refuse_state(fault.code(), (earlier ? previous_ : latest_).line, earlier ? 2 : 1,
-                   fault.what());
+      refuse(fault.code(), (earlier ? previous_ : latest_).line, fault.what(), earlier ? 2 : 1);
     }
-    note_latest(parcel, monitor_.states() - before);
-    if (monitor_.states() > 0 && is_definite(monitor_.validity())) return false;
+    note_latest(piece.text, rows.first(monitor_.states() - before));
+    if (decided()) return;
+    if (piece.fault) refuse_malformed(piece, start);
+    if (rows.empty()) return;
+    unread_byte_ = start.byte + rows.back().offset + 1;
+    if (monitor_.compares()) keep_row(rows.back());
+  }
 
-    if (const auto& malformed = parcel.parser.malformed()) refuse_malformed(parcel, *malformed);
-    if (parcel.chunk.fault) refuse_state("ltl.trace", line_ + parcel.lines, 0, *parcel.chunk.fault);
-    if (!rows.empty() && monitor_.compares()) keep_row(rows.back());
-    line_ += parcel.lines;
-    return true;
+  /// The state at fault lies `back` before the first one that is unread.
+  [[noreturn]] void refuse(const std::string& code, std::size_t line, const std::string& fault,
+                           std::uint64_t back = 0) const {
+    throw Refusal(code,
+                  fmt::format("line {} (step {}): {}", line, monitor_.states() - back, fault));
   }
 
   [[nodiscard]] Report report() const {
@@ -93,33 +76,21 @@ class TraceJudge {
     }
   }
 
-  /// The state at fault lies `back` before the first one that is unread.
-  [[noreturn]] void refuse_state(const std::string& code, std::uint64_t line, std::uint64_t back,
-                                 const std::string& fault) const {
-    throw Refusal(code, "line " + std::to_string(line) + " (step " +
-                            std::to_string(monitor_.states() - back) + "): " + fault);
+  /// A state that lacks its closing bracket shows that only on a later line, so both are named.
+  [[noreturn]] void refuse_malformed(const ParsedRows& piece, Position start) const {
+    const auto line_of = [&](const char* at) { return start.after({piece.text.data(), at}).line; };
+    const std::size_t line = line_of(piece.fault->at());
+    const std::size_t first = piece.faulty_state != nullptr ? line_of(piece.faulty_state) : line;
+    refuse("ltl.trace", first,
+           piece.fault->what() + (line > first ? fmt::format(" (on line {})", line) : ""));
   }
 
-  /// parse_json() counts its lines from the start of the state.
-  [[noreturn]] void refuse_malformed(const Parcel& parcel,
-                                     const RowParser::Malformed& malformed) const {
-    const std::string& fault = malformed.fault;
-    const std::uint64_t inner = std::stoull(fault.substr(fault.find(' ')));
-    refuse_state("ltl.trace", line_at(parcel, malformed.start) + inner - 1, 0,
-                 fault.substr(fault.find(": ") + 2));
-  }
-
-  [[nodiscard]] std::uint64_t line_at(const Parcel& parcel, std::size_t offset) const {
-    return line_ + parcel.lines - line_breaks(parcel.chunk.text().substr(offset));
-  }
-
-  /// Remembers the last two of the parcel's first `read` states.
-  void note_latest(const Parcel& parcel, std::size_t read) {
-    for (std::size_t row = read - std::min<std::size_t>(read, 2); row < read; ++row) {
-      const std::size_t start = parcel.parser.starts()[row];
+  /// Remembers the last two of the states that were read.
+  void note_latest(std::string_view text, std::span<const Row> read) {
+    for (const Row& row : read.last(std::min<std::size_t>(read.size(), 2))) {
       std::swap(previous_, latest_);
-      latest_.text = state_text(parcel.chunk.text(), start);
-      latest_.line = line_at(parcel, start);
+      latest_.text = text.substr(0, json_value_end(text, row.offset)).substr(row.offset);
+      latest_.line = row.line;
     }
   }
 
@@ -134,7 +105,7 @@ class TraceJudge {
 
   TermMonitor monitor_;
   std::size_t width_;
-  std::uint64_t line_ = 1;
+  std::size_t unread_byte_ = 0;  ///< a state that starts before this has been read
   Seen previous_;
   Seen latest_;
   std::deque<KeptDatum> kept_;
@@ -142,27 +113,24 @@ class TraceJudge {
   Row last_row_;
 };
 
-// Parcels leave in order, so with no more under way than there are, the oldest is free again.
-void judge_in_parallel(ChunkReader& reader, const Expressions& expressions, TraceJudge& judge) {
-  std::deque<Parcel> parcels;
-  const int under_way = 3 * tbb::this_task_arena::max_concurrency();
-  for (int i = 0; i < under_way; ++i) parcels.emplace_back(expressions);
-  std::size_t sent = 0;
-  std::atomic<bool> open = true;
-  const auto read = [&](tbb::flow_control& flow) {
-    Parcel* parcel = &parcels[sent++ % parcels.size()];
-    if (!open || !reader.read(parcel->chunk)) flow.stop();
-    return parcel;
-  };
-  const auto parse = [](Parcel* parcel) {
-    parcel->parse();
-    return parcel;
-  };
-  const auto take = [&](const Parcel* parcel) { open = open && judge.take(*parcel); };
-  tbb::parallel_pipeline(
-      parcels.size(), tbb::make_filter<void, Parcel*>(tbb::filter_mode::serial_in_order, read) &
-                          tbb::make_filter<Parcel*, Parcel*>(tbb::filter_mode::parallel, parse) &
-                          tbb::make_filter<Parcel*, void>(tbb::filter_mode::serial_in_order, take));
+class MonitoredParser final : public RowParser {
+ public:
+  MonitoredParser(const Expressions& expressions, bool in_array, TraceMonitor& monitor)
+      : RowParser(expressions, in_array), monitor_(monitor) {}
+
+  void commit(const PieceStart& start) override { monitor_.take(parsed_, start.position); }
+  [[nodiscard]] bool wants_more() const override { return !monitor_.decided(); }
+
+ private:
+  TraceMonitor& monitor_;
+};
+
+/// Passes over white space, and returns what follows; that is empty only at the end.
+std::string_view next_text(Source& source) {
+  do {
+    source.skip(skip_json_space(source.ahead(), 0));
+  } while (source.ahead().empty() && source.look_further());
+  return source.ahead();
 }
 
 }  // namespace
@@ -170,19 +138,39 @@ void judge_in_parallel(ChunkReader& reader, const Expressions& expressions, Trac
 Report check_trace(std::string_view formula, const std::string& path) {
   const RowFormula parsed = parse_over_rows(formula);
   const Expressions& expressions = *parsed.expressions;
+  TraceMonitor monitor(parsed);
+  InputFile file(path);
+  Watch watch({});
   // A row takes room for every field, so a formula with many gets fewer rows at a time.
-  ChunkReader reader(path, usual_chunk_bytes / (1 + expressions.fields().size() / 16));
-  TraceJudge judge(parsed);
-  // Reading ahead in a pipe could wait for ever after the verdict is known.
-  if (reader.file_size() >= smallest_parallel_trace) {
-    judge_in_parallel(reader, expressions, judge);
-    return judge.report();
+  Source source(file, watch, Source::Pace::as_it_arrives,
+                Source::usual_piece_bytes / (1 + expressions.fields().size() / 16));
+  const bool in_array = next_text(source).starts_with('[');
+  source.skip(in_array ? 1 : 0);
+  const std::string_view first = next_text(source);
+  SeriesEnd end;
+  if (in_array && first.starts_with(']')) {
+    source.skip(1);
+    end.rest.assign(next_text(source));
+    end.position = source.start();
+    end.closed = true;
+  } else {
+    try {
+      end = read_pieces(source, first.starts_with('{') ? json_signature(first) : "", [&] {
+        return std::make_unique<MonitoredParser>(expressions, in_array, monitor);
+      });
+    } catch (const Refusal& refusal) {
+      if (refusal.code() != "history.too-large") throw;
+      throw Refusal("ltl.trace", refusal.what());
+    }
   }
-  for (Parcel parcel(expressions); reader.read(parcel.chunk);) {
-    parcel.parse();
-    if (!judge.take(parcel)) break;
-  }
-  return judge.report();
+  if (monitor.decided() || !in_array) return monitor.report();
+  const std::string_view rest = end.rest.view();
+  const std::size_t blanks = skip_json_space(rest, 0);
+  if (end.closed && blanks == rest.size()) return monitor.report();
+  monitor.refuse("ltl.trace", end.position.after(rest.substr(0, blanks)).line,
+                 end.closed ? "text follows the array of states; if each line is a state that is "
+                              "an array, put them all in one array"
+                            : "the array of states is not closed; was the file cut short?");
 }
 
 }  // namespace plumbline::ltl
