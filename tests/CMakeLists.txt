@@ -1,4 +1,4 @@
-# Each directory here but support/ is one doctest program, build/tests/<directory>_tests.
+# Each directory here with a *_test.cpp is one doctest program, tests/<directory>_tests.
 find_package(doctest REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
@@ -21,5 +21,6 @@ foreach(suite IN LISTS suites)
   # Test cases are compiled far more often than they are the bottleneck of a run.
   target_compile_options(${suite}_tests PRIVATE -O0)
   add_test(NAME ${suite} COMMAND ${suite}_tests)
+  set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
   include(${suite}/suite.cmake OPTIONAL)
 endforeach()

@@ -13,5 +13,8 @@ endif()
 target_include_directories(plumbline_c PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(plumbline_c PRIVATE plumbline)
-target_link_options(plumbline_c PRIVATE
-  LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Only the C functions are exported, on every system whose linker takes such a script.
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+  target_link_options(plumbline_c PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()

@@ -10,7 +10,7 @@
 
 namespace plumbline::testing {
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef PLUMBLINE_SANITIZED
 /// The sanitizer's own memory leaves no way to measure or cap the program's.
 inline constexpr bool sanitized = true;
 #else
