@@ -6,9 +6,9 @@
 
 #include <plumbline/files.hpp>
 
+#include "check/undetermined.hpp"
 #include "check_file.hpp"
 #include "share.hpp"
-#include "symbolic/undetermined.hpp"
 
 namespace plumbline {
 namespace {

@@ -5,16 +5,16 @@
 #include <plumbline/ess.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "check/creations.hpp"
+#include "check/undetermined.hpp"
 #include "check/view_rules.hpp"
 #include "explain/explain.hpp"
-#include "partition/donors.hpp"
 #include "search/decide.hpp"
-#include "symbolic/undetermined.hpp"
 
 namespace plumbline::ess {
 namespace {
 
-/// By Doubt.
+/// By Imprecision.
 constexpr std::array<std::string_view, 7> causes = {
     "a guard reads `now`, and a call has no decision_time; record it, in ess-history/2",
     "a guard reads a value that is absent, or a value comes from a row that does not exist, and "
@@ -114,14 +114,15 @@ class Check {
   void name_causes() {
     model_->take_doubts();
     decide(*model_, entries_of(history_, result_.subject_calls), options_, watch_);
-    const Doubts doubts = model_->take_doubts();
+    const Imprecisions doubts = model_->take_doubts();
     const auto cause = [&](std::size_t doubt) {
       return "steps that may not be possible explain the subject `" + result_.subject.value_or("") +
              "`: " + std::string(causes[doubt]);
     };
     // ESS refuses a history for these three, and no more can be said of it here.
-    const bool refused = (doubts & ~(bit_of(Doubt::clock) | bit_of(Doubt::undecided_guard) |
-                                     bit_of(Doubt::broken_invariant))) == 0;
+    const bool refused =
+        (doubts & ~(bit_of(Imprecision::clock) | bit_of(Imprecision::undecided_guard) |
+                    bit_of(Imprecision::broken_invariant))) == 0;
     for (std::size_t doubt = 0; doubt < causes.size(); ++doubt) {
       if ((doubts >> doubt & 1) == 0) continue;
       if (refused) throw UndeterminedSubject(result_.subject.value_or(""), "only " + cause(doubt));

@@ -67,26 +67,6 @@ std::string events_flaw(const System& system, const Outcome& outcome, const Valu
 
 }  // namespace
 
-std::string CallKind::key() const {
-  std::string key;
-  for (const Index number :
-       {shape.unanswered, shape.outcome, request, Index{shape.undeclared}, Index{vouched},
-        static_cast<Index>(replay), static_cast<Index>(closed.size())}) {
-    key.append(reinterpret_cast<const char*>(&number), sizeof number);
-  }
-  for (const Index outcome : closed) key.append(std::to_string(outcome)).append(",");
-  append_json(key, subject);
-  append_json(key, now);
-  if (input) {
-    key += '[';
-    for (const Value& value : *input) {
-      if (is_determined(value)) append_json(key, value);
-      key += ',';
-    }
-  }
-  return key.append(flaw);
-}
-
 KindReader::KindReader(const Calls& calls) : calls_(calls) {
   for (const Command& command : calls.system().commands)
     arranged_.emplace_back(command.outcomes.size(), never);
@@ -111,7 +91,7 @@ void KindReader::note_arrangements() {
 /// A recorder that writes retry_of somewhere is taken to write it everywhere.
 void KindReader::note_origins() {
   const History& history = calls_.history();
-  const auto is_replay = [&](const Shape& shape) {
+  const auto is_replay = [&](const CallShape& shape) {
     return shape.outcome != none &&
            calls_.system().commands[shape.command].outcomes[shape.outcome].replays != none;
   };
@@ -121,7 +101,7 @@ void KindReader::note_origins() {
   if (!any || !calls_.requests().empty()) return;
   for (CallId call = 0; call < history.size(); ++call) {
     if (!calls_.is_command(call) || !calls_.naming(calls_.shape(call).command).replays) continue;
-    const Shape& shape = calls_.shape(call);
+    const CallShape& shape = calls_.shape(call);
     const std::vector<Outcome>& outcomes = calls_.command(call).outcomes;
     const auto repeats_it = [&](const Outcome& other) { return other.replays == shape.outcome; };
     if (shape.outcome == none ? shape.undeclared
@@ -135,7 +115,7 @@ void KindReader::note_origins() {
   }
 }
 
-CallKind::Replay KindReader::replay_of(CallId call, const Shape& shape) const {
+CallKind::Replay KindReader::replay_of(CallId call, const CallShape& shape) const {
   if (calls_.request_of(call) != no_call) return CallKind::Replay::linked;
   if (shape.outcome == none || calls_.command(call).outcomes[shape.outcome].replays == none) {
     return CallKind::Replay::barred;
@@ -175,7 +155,7 @@ void KindReader::read_input(CallId call, const Relevance& relevance, CallKind& k
 CallKind KindReader::kind_of(Entry entry, const Relevance& relevance) const {
   const History& history = calls_.history();
   const CallId call = entry.call;
-  const Shape& recorded = calls_.shape(call);
+  const CallShape& recorded = calls_.shape(call);
   const Command& command = calls_.command(call);
   CallKind kind{.shape = entry.role == Role::open ? calls_.shapes()[recorded.unanswered] : recorded,
                 .input = calls_.input(call)};

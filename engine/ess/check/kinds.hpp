@@ -5,34 +5,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "check/calls.hpp"
-#include "partition/relevance.hpp"
+#include "partition/calls.hpp"
+#include "symbolic/relevance.hpp"
 
 namespace plumbline::ess {
-
-/// Everything that a call's step reads. A part that was not recorded, or that nothing reads, is
-/// left out, so that calls share their kind.
-struct CallKind {
-  enum class Replay : std::uint8_t {
-    barred,
-    linked,    ///< once its request has had the original answer
-    unlinked,  ///< possibly, as the history records no retries
-  };
-
-  Shape shape;
-  Value subject;  ///< its name, in a joint partition
-  std::optional<std::vector<Value>> input;
-  Value now;
-  std::vector<Index> closed;  ///< external outcomes that nobody had arranged
-  Index request = none;       ///< its number in the partition
-  Replay replay = Replay::barred;
-  bool vouched = false;  ///< see Grouping::is_vouched_for()
-  /// Why what was recorded fits no state at all; empty if it may.
-  std::string flaw;
-
-  /// Equal keys mean equal kinds.
-  [[nodiscard]] std::string key() const;
-};
 
 /// Reads the optional keys of calls.
 class KindReader {
@@ -48,7 +24,7 @@ class KindReader {
   void note_arrangements();
   void note_origins();
   void read_input(CallId call, const Relevance& relevance, CallKind& kind) const;
-  [[nodiscard]] CallKind::Replay replay_of(CallId call, const Shape& shape) const;
+  [[nodiscard]] CallKind::Replay replay_of(CallId call, const CallShape& shape) const;
 
   const Calls& calls_;
   /// By command and outcome: when the first call that arranged it was invoked.

@@ -37,7 +37,7 @@ std::size_t points_in(const Domain& domain) {
 }
 
 /// The rows of a world, and what costs as much to copy.
-std::size_t rows_in(const System& system, const World& world) {
+std::size_t rows_in(const System& system, const SymbolicState& world) {
   std::size_t rows = world.triggers.size() + world.seen.size() + world.retained.size() / 16;
   for (const Variable& variable : world.variables) rows += 1 + points_in(variable.domain) / 4;
   for (Index entity = 0; entity < system.entities.size(); ++entity)
@@ -47,13 +47,13 @@ std::size_t rows_in(const System& system, const World& world) {
 
 std::size_t bytes_of(const System& system, const Canonical& state) {
   // The key spells every value once, and a value's body costs a few times its spelling.
-  std::size_t bytes = 256 + 2 * state.key.size() + state.world.variables.size() * sizeof(Variable) +
-                      state.world.relations.size() * sizeof(Relation) +
-                      state.world.retained.size() * 8;
-  for (const Variable& variable : state.world.variables)
+  std::size_t bytes = 256 + 2 * state.key.size() + state.state.variables.size() * sizeof(Variable) +
+                      state.state.relations.size() * sizeof(Relation) +
+                      state.state.retained.size() * 8;
+  for (const Variable& variable : state.state.variables)
     bytes += points_in(variable.domain) * sizeof(Value);
   for (Index entity = 0; entity < system.entities.size(); ++entity) {
-    bytes += 48 + state.world.store.rows(entity).size() *
+    bytes += 48 + state.state.store.rows(entity).size() *
                       (48 + system.entities[entity].fields.size() * sizeof(Value));
   }
   return bytes;
@@ -64,7 +64,8 @@ std::size_t bytes_of(const System& system, const Canonical& state) {
 StoreMachine::StoreMachine(const Model& model)
     : model_(model),
       calls_(model.calls()),
-      setting_{.calls = &calls_,
+      setting_{.system = &model.system(),
+               .namings = calls_.namings(),
                .open_start = model.open_start(),
                .isolated = model.is_isolated(),
                .redelivers = model.redelivers()} {}
@@ -94,8 +95,8 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
                         effort_a_call * std::ssize(entries)
                   : std::numeric_limits<std::int64_t>::max();
   had_unnamed_.assign(model_.system().entities.size(), false);
-  worlds_.clear();
-  states_ = {};
+  states_.clear();
+  state_ids_ = {};
   steps_ = {};
   detailed_.clear();
   detailed_ids_ = {};
@@ -110,7 +111,7 @@ Machine::Numbering StoreMachine::load(std::span<const Entry> entries, Fidelity f
                                       std::span<KindId> kinds) {
   const Numbering numbering = turn_to(entries, fidelity);
   const Calls::Code* codes = calls_.codes().data();
-  const Shape* shapes = calls_.shapes().data();
+  const CallShape* shapes = calls_.shapes().data();
   const bool all_detailed = setting_.joint || model_.reads_every_call();
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const Calls::Code code = codes[entries[i].call];
@@ -145,7 +146,7 @@ KindId StoreMachine::detailed_kind(Entry entry) {
 void StoreMachine::list_named(std::span<const Entry> entries) {
   std::vector<std::pair<Index, ValueId>> named;
   for (const Entry entry : entries) {
-    const Shape& shape = calls_.shape(entry.call);
+    const CallShape& shape = calls_.shape(entry.call);
     if (shape.anonymous && setting_.joint) continue;
     for (const Address& address : calls_.naming(shape.command).addresses) {
       named.emplace_back(address.entity, setting_.joint ? calls_.subjects()[entry.call] : absent);
@@ -162,21 +163,21 @@ void StoreMachine::list_named(std::span<const Entry> entries) {
 }
 
 CallKind StoreMachine::kind_at(KindId kind) const {
-  const std::span<const Shape> shapes = calls_.shapes();
+  const std::span<const CallShape> shapes = calls_.shapes();
   return kind < shapes.size() ? CallKind{shapes[kind]} : detailed_[kind - shapes.size()];
 }
 
 StateId StoreMachine::number(Canonical state) {
   const std::size_t bytes = bytes_of(model_.system(), state);
-  const auto [entry, is_new] = states_.try_emplace(std::move(state.key), worlds_.size());
+  const auto [entry, is_new] = state_ids_.try_emplace(std::move(state.key), states_.size());
   if (is_new) {
     bytes_ += bytes;
     for (Index entity = 0; setting_.joint && entity < had_unnamed_.size(); ++entity) {
       // Such rows come last.
-      const std::span<const Row> rows = state.world.store.rows(entity);
+      const std::span<const Row> rows = state.state.store.rows(entity);
       if (!rows.empty() && !is_ground(rows.back()[identity_field])) had_unnamed_[entity] = true;
     }
-    worlds_.push_back(std::move(state.world));
+    states_.push_back(std::move(state.state));
   }
   return entry->second;
 }
@@ -184,7 +185,7 @@ StateId StoreMachine::number(Canonical state) {
 void StoreMachine::branch(StateId state, const Action& action, bool stays, bool may_idle,
                           Successors& out) {
   const System& system = model_.system();
-  const World& world = worlds_[state];
+  const SymbolicState& world = states_[state];
   const auto cost = effort_a_run + static_cast<std::int64_t>(rows_in(system, world));
   Choices choices;
   for (std::size_t runs = 0; runs < most_runs_a_step && effort_ > 0; ++runs) {
@@ -196,38 +197,39 @@ void StoreMachine::branch(StateId state, const Action& action, bool stays, bool 
     }
     Transition run(setting_, world, choices);
     action(run);
-    const bool idle = stays || (may_idle && !run.had_effect() && !run.world().anything);
+    const bool idle = stays || (may_idle && !run.had_effect() && !run.state().anything);
     if (!run.is_dead()) run.finish();
     if (!run.is_dead()) {
-      if (run.doubts() != 0) model_.note(run.doubts());
-      add_successor(out,
-                    {idle ? state : number(canonical(system, run.world())), run.doubts() == 0});
-      if (stays && run.doubts() == 0) return;
+      if (run.imprecisions() != 0) model_.note(run.imprecisions());
+      add_successor(
+          out, {idle ? state : number(canonical(system, run.state())), run.imprecisions() == 0});
+      if (stays && run.imprecisions() == 0) return;
     }
     if (!choices.advance()) return;
   }
-  model_.note(bit_of(Doubt::too_many_cases));
+  model_.note(bit_of(Imprecision::too_many_cases));
   add_successor(out, {stays ? state : number(canonical(system, {.anything = true})), false});
 }
 
-/// Adds the states that bindings and disturbances lead to before the next call takes effect.
+/// Adds the states that bindings and interferences lead to before the next call takes effect.
 void StoreMachine::add_unrecorded_steps(Successors& out) {
   if (!setting_.relevance->any_fires && !setting_.isolated) return;
   for (std::size_t i = 0; i < out.size(); ++i) {
     const Successor from = out[i];
     Successors fired;
-    for (std::size_t trigger = 0; trigger < worlds_[from.state].triggers.size(); ++trigger) {
+    for (std::size_t trigger = 0; trigger < states_[from.state].triggers.size(); ++trigger) {
       branch(from.state, [&](Transition& run) { run.fire(trigger); }, false, true, fired);
     }
-    for (const Disturbance& disturbance : model_.disturbances()) {
-      const auto is_named = [&](const auto& named) { return named.first == disturbance.entity; };
+    for (const Interference& interference : model_.interferences()) {
+      const auto is_named = [&](const auto& named) { return named.first == interference.entity; };
       if (std::none_of(setting_.named.begin(), setting_.named.end(), is_named)) continue;
-      branch(from.state, [&](Transition& run) { run.disturb(disturbance); }, false, false, fired);
+      branch(
+          from.state, [&](Transition& run) { run.interfere(interference); }, false, false, fired);
     }
     for (const Successor next : fired)
       add_successor(out, {next.state, next.certain && from.certain});
     if (out.size() <= most_states_of_firing) continue;
-    model_.note(bit_of(Doubt::too_many_cases));
+    model_.note(bit_of(Imprecision::too_many_cases));
     return add_successor(out, {number(canonical(model_.system(), {.anything = true})), false});
   }
 }
@@ -275,7 +277,7 @@ void StoreMachine::start(Successors& out) {
 void StoreMachine::step(StateId state, KindId kind, Successors& out) {
   const CallKind call = kind_at(kind);
   if (call.shape.undeclared || !call.flaw.empty() || !calls_.called()[call.shape.command]) return;
-  if (worlds_[state].anything) return out.push_back({state, false});
+  if (states_[state].anything) return out.push_back({state, false});
   const std::uint64_t key = std::uint64_t{state} << 32 | kind;
   Successors next;
   if (const auto known = steps_.find(key); known != steps_.end()) {

@@ -75,8 +75,8 @@ class StoreMachine final : public Machine {
 
   /// By entity: some state of a joint partition has had a row whose identity is unknown.
   std::vector<bool> had_unnamed_;
-  std::deque<World> worlds_;
-  std::unordered_map<std::string, StateId> states_;
+  std::deque<SymbolicState> states_;
+  std::unordered_map<std::string, StateId> state_ids_;
   std::vector<Kind> facts_;
   std::vector<CallKind> detailed_;  ///< the kinds after the shapes
   std::unordered_map<std::string, KindId> detailed_ids_;

@@ -27,7 +27,7 @@ bool holds_no_unknown(const Calls& calls, const Relevance& relevance, bool open_
   bool concrete = calls.records_all_inputs() && !open_start && !relevance.invents &&
                   calls.system().preconditions.empty();
   for (Index i = 0; i < calls.shapes().size(); ++i) {
-    const Shape& shape = calls.shapes()[i];
+    const CallShape& shape = calls.shapes()[i];
     if (!calls.occurs(i) || (!shape.anonymous && !calls.naming(shape.command).manifold)) continue;
     // The shrinker may take an answer away.
     concrete &= !may_answer(
@@ -50,9 +50,9 @@ Model::Model(Specification specification, const History& history, bool open_star
       kind_reader_(calls_),
       grouping_(is_isolated() ? Grouping(calls_) : Grouping(calls_, read_, open_start)),
       concrete_(!is_isolated() && holds_no_unknown(calls_, read_, open_start)) {
-  if (is_isolated()) disturbances_ = find_disturbances(calls_, read_);
+  if (is_isolated()) interferences_ = find_interferences(calls_, read_);
 
-  for (const Shape& shape : calls_.shapes()) {
+  for (const CallShape& shape : calls_.shapes()) {
     merged_facts_.push_back(facts_of({shape}, Fidelity::merged, false));
     exact_facts_.push_back(facts_of({shape}, Fidelity::exact, false));
   }
@@ -111,7 +111,7 @@ std::string Model::undeclared_answer(CallId call) const {
 
 std::string Model::missing_creation(CallId call, std::span<const CallId> partition) const {
   const Command& command = calls_.command(call);
-  const Shape& shape = calls_.shape(call);
+  const CallShape& shape = calls_.shape(call);
   const Address& address = command.subject ? command.subject : command.creation;
   if (open_start_ || is_isolated() || !address || shape.anonymous ||
       grouping_.is_prepared(grouping_.keys()[call]) || shape.outcome == command.missing_row ||
@@ -143,7 +143,7 @@ std::string Model::missing_creation(CallId call, std::span<const CallId> partiti
 
 std::string Model::mistake(CallId failing, std::span<const CallId> partition) const {
   if (!calls_.is_command(failing) || history().status[failing] != Status::ok) return {};
-  const Shape& shape = calls_.shape(failing);
+  const CallShape& shape = calls_.shape(failing);
   if (shape.undeclared) return undeclared_answer(failing);
   const CallKind kind = kind_reader_.kind_of({failing, Role::mandatory}, read_);
   if (!kind.flaw.empty()) return "Whatever the state, the failing call " + kind.flaw + ".";

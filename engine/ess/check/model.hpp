@@ -10,15 +10,15 @@
 #include <plumbline/ess.hpp>
 
 #include "check/kinds.hpp"
-#include "partition/disturbances.hpp"
 #include "partition/grouping.hpp"
-#include "symbolic/solver.hpp"
+#include "partition/interference.hpp"
+#include "symbolic/constraints.hpp"
 
 namespace plumbline::ess {
 
 enum class Extent : std::uint8_t {
   whole,  ///< subjects that can touch each other share a partition
-  /// Each subject is by itself, other rows may hold anything, and disturbances may come at any
+  /// Each subject is by itself, other rows may hold anything, and interferences may come at any
   /// time. Its violations are real ones, and its passes prove nothing.
   isolated,
 };
@@ -42,7 +42,7 @@ class Model final : public BoundModel {
   [[nodiscard]] bool open_start() const { return open_start_; }
   [[nodiscard]] bool is_isolated() const { return extent_ == Extent::isolated; }
 
-  [[nodiscard]] const std::vector<Disturbance>& disturbances() const { return disturbances_; }
+  [[nodiscard]] const std::vector<Interference>& interferences() const { return interferences_; }
   /// Whether a binding that is delivered at least once may fire again. Set before any machine is
   /// made.
   [[nodiscard]] bool redelivers() const { return redelivers_; }
@@ -68,8 +68,8 @@ class Model final : public BoundModel {
   }
 
   /// Why the machines' steps were only possible, since this was last taken.
-  void note(Doubts doubts) const { doubts_.fetch_or(doubts, std::memory_order_relaxed); }
-  Doubts take_doubts() const { return doubts_.exchange(0); }
+  void note(Imprecisions doubts) const { doubts_.fetch_or(doubts, std::memory_order_relaxed); }
+  Imprecisions take_doubts() const { return doubts_.exchange(0); }
 
   /// While a watch is set, a step that takes long ends early once it reports a limit.
   void set_watch(Watch* watch) { watch_ = watch; }
@@ -88,12 +88,12 @@ class Model final : public BoundModel {
   KindReader kind_reader_;
   Grouping grouping_;
   bool concrete_;  ///< no state that merges holds an unknown
-  std::vector<Disturbance> disturbances_;
+  std::vector<Interference> interferences_;
   std::vector<Kind> merged_facts_;
   std::vector<Kind> exact_facts_;
   bool redelivers_ = false;
   Watch* watch_ = nullptr;
-  mutable std::atomic<Doubts> doubts_ = 0;
+  mutable std::atomic<Imprecisions> doubts_ = 0;
 };
 
 }  // namespace plumbline::ess

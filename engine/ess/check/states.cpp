@@ -17,7 +17,7 @@ std::string joined(const std::vector<std::string>& words, std::string_view separ
 }
 
 /// Whether a row whose identity is unknown may have this one.
-bool may_have_identity(const World& world, const Row& row, const Value& identity) {
+bool may_have_identity(const SymbolicState& world, const Row& row, const Value& identity) {
   if (!is_unknown(row[identity_field])) return !is_ground(row[identity_field]);
   const Domain& domain = world.variables[variable_of(row[identity_field])].domain;
   return domain.sort != Domain::Sort::text || domain.contains(identity);
@@ -42,7 +42,7 @@ Value StoreMachine::row_value(Index entity, const Row& row, Fidelity fidelity) c
 }
 
 std::string StoreMachine::describe(StateId state) {
-  const World& world = worlds_[state];
+  const SymbolicState& world = states_[state];
   if (world.anything) return "any state";
   const std::vector<Entity>& entities = model_.system().entities;
   std::vector<std::string> rows;
@@ -65,7 +65,7 @@ std::string StoreMachine::describe(StateId state) {
 
 /// One row is an object of its fields. No row has the state `absent`, and several are `rows`.
 std::optional<Value> StoreMachine::to_value(StateId state) {
-  const World& world = worlds_[state];
+  const SymbolicState& world = states_[state];
   if (world.anything) return std::nullopt;
   Value rows = Value::array();
   for (Index entity = 0; entity < model_.system().entities.size(); ++entity) {
@@ -83,12 +83,12 @@ std::string StoreMachine::objection(StateId state, KindId kind) {
   if (!call.flaw.empty()) return call.flaw;
   const System& system = model_.system();
   const Command& command = system.commands[call.shape.command];
-  if (call.shape.outcome == none || worlds_[state].anything) return {};
+  if (call.shape.outcome == none || states_[state].anything) return {};
   const Outcome& outcome = command.outcomes[call.shape.outcome];
   if (outcome.replays != none)
     return "needs its request to have had the answer `" + command.outcomes[outcome.replays].name +
            "`";
-  const auto& retained = worlds_[state].retained;
+  const auto& retained = states_[state].retained;
   if (std::count(retained.begin(), retained.end(), std::pair(call.request, call.shape.outcome)) >
       0) {
     return "needs its request not to have had the answer `" + outcome.name + "` already";
@@ -104,7 +104,7 @@ std::string StoreMachine::objection(StateId state, KindId kind) {
       setting_.identity(entity, setting_.joint ? call.subject : setting_.subject);
   std::vector<std::string> fitting;
   for (std::size_t i = 0; i <= declared.states.size(); ++i) {
-    World world = worlds_[state];
+    SymbolicState world = states_[state];
     Change change{entity, world.store.find(entity, identity)};
     if (i < declared.states.size()) {
       change.after = change.row != none ? world.store.rows(entity)[change.row]
@@ -129,7 +129,7 @@ Value StoreMachine::identity_for(Index entity, ValueId subject) const {
 }
 
 Sight StoreMachine::sight(StateId state, const View& view, ValueId subject, bool attested) {
-  const World& world = worlds_[state];
+  const SymbolicState& world = states_[state];
   if (world.anything) return Sight::unsure;
   if (!setting_.joint && subject_ && *subject_ != subject) return Sight::hidden;
   const auto is_shown = [&](const Row& row) {
@@ -156,14 +156,14 @@ Sight StoreMachine::sight(StateId state, const View& view, ValueId subject, bool
 }
 
 void StoreMachine::observe(StateId state, std::span<const Sighting> sightings, Successors& out) {
-  if (worlds_[state].anything) return out.push_back({state, false});
+  if (states_[state].anything) return out.push_back({state, false});
   const auto look = [&](Transition& run) {
     for (const Sighting& sighting : sightings) {
       const View& view = model_.system().views[sighting.view];
       const Index row = run.find(view.entity, identity_for(view.entity, sighting.subject));
       const bool shown =
           row != none &&
-          evaluate(view.filter, {.row = run.world().store.rows(view.entity)[row]}) == Truth::yes;
+          evaluate(view.filter, {.row = run.state().store.rows(view.entity)[row]}) == Truth::yes;
       run.require(shown == sighting.shown);
       if (run.is_dead()) return;
     }

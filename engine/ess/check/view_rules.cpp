@@ -4,9 +4,9 @@
 #include <iterator>
 #include <unordered_map>
 
+#include "check/creations.hpp"
 #include "check/machine.hpp"
 #include "check/sightings.hpp"
-#include "partition/donors.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -133,7 +133,7 @@ std::vector<bool> attested_subjects(const Calls& calls) {
   std::vector<bool> attested(calls.history().values.size());
   for (CallId call = 0; call < calls.codes().size(); ++call) {
     if (!calls.is_command(call)) continue;
-    const Shape& shape = calls.shape(call);
+    const CallShape& shape = calls.shape(call);
     const ValueId subject = calls.subjects()[call];
     if (shape.anonymous || shape.outcome == none || subject >= attested.size()) continue;
     if (calls.command(call).outcomes[shape.outcome].subject.entity != none)

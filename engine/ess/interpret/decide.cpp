@@ -113,7 +113,7 @@ class Decider {
     }
     if (truth != Truth::unknown) return truth;
     if (request_.unknowns != nullptr) {
-      return request_.unknowns->guess(Doubt::undecided_guard) ? Truth::yes : Truth::no;
+      return request_.unknowns->guess(Imprecision::undecided_guard) ? Truth::yes : Truth::no;
     }
     branches_.undecided = outcome;
     return truth;
@@ -163,7 +163,8 @@ class Decider {
     std::int64_t members = 0;
     std::int64_t doubtful = 0;
     const Index rows = context_.scan(selection.entity, true);
-    if (rows == none) return request_.unknowns->guess(Doubt::unseen_rows) ? Truth::yes : Truth::no;
+    if (rows == none)
+      return request_.unknowns->guess(Imprecision::unseen_rows) ? Truth::yes : Truth::no;
     for (Index i = 0; i < rows; ++i) {
       const Scope scope = context_.scope(context_.row(selection.entity, i), addressed_row);
       const Truth member = evaluate(selection.filter, scope);

@@ -56,7 +56,7 @@ class Evaluator {
       default:
         break;
     }
-    doubt_ = Doubt::imprecise;
+    cause_ = Imprecision::unsolved;
     const Value left = read(node.left);
     if (node.kind == Predicate::Kind::defined && left != undetermined()) {
       return truth_of(!left.is_null() && left != unwritten());
@@ -88,7 +88,7 @@ class Evaluator {
   /// Among unknowns, a truth that exists but was not found is followed both ways.
   Truth guessed(Truth truth) {
     if (truth != Truth::unknown || unknowns_ == nullptr) return truth;
-    return truth_of(unknowns_->guess(doubt_));
+    return truth_of(unknowns_->guess(cause_));
   }
 
   Truth leaf(const GuardNode& node, const Value& left) {
@@ -175,7 +175,9 @@ class Evaluator {
     });
   }
 
-  Value concrete(const Value& value) { return is_unknown(value) ? unknowns_->pin(value) : value; }
+  Value concrete(const Value& value) {
+    return is_unknown(value) ? unknowns_->concretize(value) : value;
+  }
 
   Value read(const Term& term) {
     switch (term.kind) {
@@ -183,7 +185,7 @@ class Evaluator {
         return term.literal;
       case Operand::Kind::now:
         if (scope_.now != nullptr) return shifted(*scope_.now, term.offset);
-        doubt_ = Doubt::clock;
+        cause_ = Imprecision::clock;
         return undetermined();
       case Operand::Kind::function:
         return call(term);
@@ -255,7 +257,7 @@ class Evaluator {
   const Scope& scope_;
   Unknowns* unknowns_;
   Gaps& gaps_;
-  Doubt doubt_ = Doubt::imprecise;
+  Imprecision cause_ = Imprecision::unsolved;
   std::vector<Value> variables_;
 };
 

@@ -147,7 +147,7 @@ class Performer {
     if (is_unknown(list)) list = request_.unknowns->elements(list);
     if (!is_determined(list)) {
       fail(Step::Status::undecided);
-      if (request_.unknowns != nullptr) request_.unknowns->give_up(Doubt::too_many_cases);
+      if (request_.unknowns != nullptr) request_.unknowns->give_up(Imprecision::too_many_cases);
     }
     for (const Value& element : list.items()) {
       element_ = element;

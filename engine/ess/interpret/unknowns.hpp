@@ -11,7 +11,7 @@
 namespace plumbline::ess {
 
 /// Why a step is only possible.
-enum class Doubt : std::uint8_t {
+enum class Imprecision : std::uint8_t {
   clock,             ///< a guard reads `now`, and the call has no decision_time
   undecided_guard,   ///< a guard reads an absent value, or a value a missing row
   imprecise,         ///< no input was found that passes the guards, and none was ruled out
@@ -39,9 +39,9 @@ class Unknowns {
   /// A number below `count`.
   virtual std::size_t choose(std::size_t count) = 0;
   /// Either answer, which makes the run only possible.
-  virtual bool guess(Doubt doubt) = 0;
+  virtual bool guess(Imprecision cause) = 0;
   /// Says that this run may lead to any state.
-  virtual void give_up(Doubt doubt) = 0;
+  virtual void give_up(Imprecision cause) = 0;
 
   virtual Value fresh(Index type) = 0;
   /// Settles the outside of a value: whether it is absent, and a union's variant. A struct comes
@@ -57,7 +57,7 @@ class Unknowns {
   /// Adds to a number, or seconds to a timestamp.
   virtual Value shift(const Value& value, const Value& amount) = 0;
   /// One of the values that the unknown may be.
-  virtual Value pin(const Value& unknown) = 0;
+  virtual Value concretize(const Value& unknown) = 0;
   virtual Truth compare(const Value& a, Comparison comparison, const Value& b) = 0;
   virtual Truth passes(const Value& unknown, TextTest test, bool trimmed,
                        const std::string& operand) = 0;

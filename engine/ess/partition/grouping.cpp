@@ -94,7 +94,7 @@ class Grouping::Joiner {
   }
 
   /// A call that does not say which row it addressed may have addressed any.
-  [[nodiscard]] bool addresses_any_row(const Shape& shape) const {
+  [[nodiscard]] bool addresses_any_row(const CallShape& shape) const {
     return shape.anonymous && shape.outcome != none && system_.commands[shape.command].subject;
   }
 
@@ -162,12 +162,12 @@ class Grouping::Joiner {
     join_preconditions();
     bool any = false;
     for (Index i = 0; i < calls_.shapes().size(); ++i) {
-      const Shape& shape = calls_.shapes()[i];
+      const CallShape& shape = calls_.shapes()[i];
       any |= calls_.occurs(i) && (!links_[shape.command].empty() || addresses_any_row(shape));
     }
     grouping_.crosses_rows_ = any;
     if (any) {
-      for_each_call([&](CallId call, const Shape& shape) {
+      for_each_call([&](CallId call, const CallShape& shape) {
         if (addresses_any_row(shape))
           join_whole(node_of(call), calls_.command(call).subject.entity);
         if (!links_[shape.command].empty())
@@ -180,7 +180,7 @@ class Grouping::Joiner {
       if (!whole[entity]) continue;
       for (const Node node : tied_[entity]) join_whole(node, entity);
     }
-    for_each_call([&](CallId call, const Shape& shape) {
+    for_each_call([&](CallId call, const CallShape& shape) {
       for (const Index entity : entities_of(shape.command)) {
         if (whole[entity]) join_whole(node_of(call), entity);
       }
@@ -201,7 +201,7 @@ class Grouping::Joiner {
     return entities;
   }
 
-  [[nodiscard]] bool says_taken(const Shape& shape, Index entity) const {
+  [[nodiscard]] bool says_taken(const CallShape& shape, Index entity) const {
     const Command& command = system_.commands[shape.command];
     return shape.anonymous && shape.outcome != none && shape.outcome == command.existing_instance &&
            command.creation.entity == entity;
@@ -212,14 +212,14 @@ class Grouping::Joiner {
     if (relevance_.identities) return never;
     boost::unordered_flat_set<ValueId> removed;
     bool any_row = false;
-    for_each_call([&](CallId call, const Shape& shape) {
+    for_each_call([&](CallId call, const CallShape& shape) {
       if (!may_answer(system_, shape, [&](const Outcome& one) { return removes(one, entity); }))
         return;
       removed.insert(calls_.subjects()[call]);
       any_row |= !links_[shape.command].empty();
     });
     Instant first = never;
-    for_each_call([&](CallId call, const Shape& shape) {
+    for_each_call([&](CallId call, const CallShape& shape) {
       if (!any_row && shape.outcome != none &&
           creates(calls_.command(call).outcomes[shape.outcome], entity) &&
           !removed.contains(calls_.subjects()[call])) {
@@ -238,7 +238,7 @@ class Grouping::Joiner {
     const Instant lasting = first_lasting_row(entity);
     const Node node = Components::node(Of::entity, entity);
     std::optional<Instant> last;
-    for_each_call([&](CallId call, const Shape& shape) {
+    for_each_call([&](CallId call, const CallShape& shape) {
       if (!says_taken(shape, entity)) return;
       if (lasting < history_.invoked[call] &&
           relevance_.is_inert(calls_.command(call).outcomes[shape.outcome])) {
@@ -250,7 +250,7 @@ class Grouping::Joiner {
     });
     if (!last) return;
     if (!system_.preconditions.empty()) components_.join(Components::node(Of::preconditions), node);
-    for_each_call([&](CallId call, const Shape& shape) {
+    for_each_call([&](CallId call, const CallShape& shape) {
       const bool may_create =
           relevance_.any_fires ||
           may_answer(system_, shape, [&](const Outcome& one) { return creates(one, entity); });
@@ -263,7 +263,7 @@ class Grouping::Joiner {
   void note_reaches() {
     boost::unordered_flat_map<Node, CallId> members;
     CallId named = no_call;
-    for_each_call([&](CallId call, const Shape& shape) {
+    for_each_call([&](CallId call, const CallShape& shape) {
       if (const std::optional<Node> root = components_.find(node_of(call)))
         members.try_emplace(*root, call);
       if (named == no_call && !shape.anonymous) named = call;
@@ -288,7 +288,7 @@ class Grouping::Joiner {
   /// A joint partition takes the least of its subjects as its key.
   void name_components() {
     boost::unordered_flat_map<Node, ValueId> names;
-    for_each_call([&](CallId call, const Shape& shape) {
+    for_each_call([&](CallId call, const CallShape& shape) {
       const std::optional<Node> root = components_.find(node_of(call));
       const ValueId subject = calls_.subjects()[call];
       if (!root || shape.anonymous || subject == calls_.nobody()) return;
@@ -296,7 +296,7 @@ class Grouping::Joiner {
       if (name != subject && key_before(history_.values, subject, name)) name = subject;
     });
     Column<ValueId>& keys = grouping_.own_keys();
-    for_each_call([&](CallId call, const Shape& /*shape*/) {
+    for_each_call([&](CallId call, const CallShape& /*shape*/) {
       const std::optional<Node> root = components_.find(node_of(call));
       if (!root) return;
       const auto [name, is_new] = names.try_emplace(*root);
@@ -358,16 +358,6 @@ void Grouping::merge(const std::vector<ValueId>& keys, const std::vector<CallId>
   for (const CallId call : calls) move(call, name);
   if (prepared_ && merged.contains(*prepared_)) prepared_ = name;
   joints_.insert(name);
-}
-
-bool removes(const Outcome& outcome, Index entity) {
-  bool found = false;
-  for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* /*rows*/) {
-    if (effect.entity != entity || effect.effect == Effect::creates) return;
-    found |= effect.effect == Effect::deletes;
-    for (const Assignment& set : effect.sets) found |= set.field == identity_field;
-  });
-  return found;
 }
 
 }  // namespace plumbline::ess

@@ -7,8 +7,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "check/calls.hpp"
-#include "partition/relevance.hpp"
+#include "partition/calls.hpp"
+#include "symbolic/relevance.hpp"
 
 namespace plumbline::ess {
 
@@ -60,20 +60,5 @@ class Grouping {
   std::unordered_map<Index, CallId> reaching_entity_;
   std::unordered_map<ValueId, CallId> reaching_subject_;
 };
-
-/// Whether a call of this shape may have an outcome of which `test` holds.
-template <class Test>
-bool may_answer(const System& system, const Shape& shape, Test test) {
-  const std::vector<Outcome>& outcomes = system.commands[shape.command].outcomes;
-  if (shape.outcome != none) return test(outcomes[shape.outcome]);
-  return !shape.undeclared && std::any_of(outcomes.begin(), outcomes.end(), test);
-}
-
-inline bool creates(const Outcome& outcome, Index entity) {
-  return outcome.subject.effect == Effect::creates && outcome.subject.entity == entity;
-}
-
-/// Whether an outcome may delete a row of the entity, or give it another key.
-bool removes(const Outcome& outcome, Index entity);
 
 }  // namespace plumbline::ess

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/guard.hpp"
+#include "symbolic/kind.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -180,7 +181,8 @@ class LinkFinder {
                source.parts.empty() && source.path == emitter.instance;
       });
     };
-    const std::vector<Address> addresses = namings_of(system_.commands[binding.command]);
+    const std::vector<Address> addresses =
+        naming_of(system_, system_.commands[binding.command]).addresses;
     return std::all_of(addresses.begin(), addresses.end(), [&](const Address& address) {
       return address.input.members.empty() &&
              std::any_of(binding.mapping.begin(), binding.mapping.end(),
@@ -205,7 +207,8 @@ class LinkFinder {
           const Links& bound = own[binding.command];
           whole.insert(whole.end(), bound.whole.begin(), bound.whole.end());
           for (const Tie& tie : bound.ties) whole.push_back(tie.entity);
-          for (const Address& address : namings_of(system_.commands[binding.command])) {
+          for (const Address& address :
+               naming_of(system_, system_.commands[binding.command]).addresses) {
             if (!step.second) whole.push_back(address.entity);
           }
           add_bindings(own, command, binding.command, step.second, visited);
@@ -236,7 +239,7 @@ bool subjects_stand_alone(const System& system, const std::vector<bool>& called)
   const std::vector<Links> links = find_links(system, relevance, false);
   for (Index command = 0; command < links.size(); ++command) {
     if (relevance.runs[command] &&
-        (!links[command].empty() || is_manifold(namings_of(system.commands[command]))))
+        (!links[command].empty() || naming_of(system, system.commands[command]).manifold))
       return false;
   }
   return system.preconditions.empty();

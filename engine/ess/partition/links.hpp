@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "ir/system.hpp"
-#include "partition/relevance.hpp"
+#include "symbolic/relevance.hpp"
 
 namespace plumbline::ess {
 

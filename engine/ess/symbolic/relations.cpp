@@ -8,7 +8,7 @@
 
 #include "interpret/leaves.hpp"
 #include "numbers/arithmetic.hpp"
-#include "symbolic/solver.hpp"
+#include "symbolic/constraints.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -26,30 +26,30 @@ bool is_between(const Relation& relation, Index a, Index b, const Value& offset)
 
 }  // namespace
 
-Orders Solver::known_orders(Index a, Index b, const Value& offset) const {
+Orders ConstraintSolver::known_orders(Index a, Index b, const Value& offset) const {
   Orders known = any_order;
-  for (const Relation& relation : world_.relations) {
+  for (const Relation& relation : state_.relations) {
     if (is_between(relation, a, b, offset)) known &= relation.orders;
     if (is_between(relation, b, a, negate(offset))) known &= mirrored(relation.orders);
   }
   return known;
 }
 
-void Solver::relate(Relation relation) {
+void ConstraintSolver::relate(Relation relation) {
   if (relation.a == relation.b) return constrain(0, relation.orders, relation.offset);
   relation.orders &= known_orders(relation.a, relation.b, relation.offset);
-  std::erase_if(world_.relations, [&](const Relation& old) {
+  std::erase_if(state_.relations, [&](const Relation& old) {
     return is_between(old, relation.a, relation.b, relation.offset) ||
            is_between(old, relation.b, relation.a, negate(relation.offset));
   });
   require(relation.orders != 0);
   if (relation.orders == equal) return unify(relation);
-  world_.relations.push_back(std::move(relation));
+  state_.relations.push_back(std::move(relation));
 }
 
-void Solver::unify(const Relation& relation) {
-  Variable& a = world_.variables[relation.a];
-  Variable& b = world_.variables[relation.b];
+void ConstraintSolver::unify(const Relation& relation) {
+  Variable& a = state_.variables[relation.a];
+  Variable& b = state_.variables[relation.b];
   require(b.domain.intersect(a.domain, relation.offset));
   a.is = unknown(relation.b);
   a.offset = relation.offset;
@@ -61,20 +61,20 @@ void Solver::unify(const Relation& relation) {
   if (const std::optional<Value> only = b.domain.only()) {
     restrict(relation.b, equal, *only);
   } else if (b.domain.listed && b.length != none) {
-    pin(unknown(relation.b));
+    concretize(unknown(relation.b));
   }
 }
 
 /// Restates the relations over what their variables have since become.
-void Solver::revisit_relations() {
+void ConstraintSolver::revisit_relations() {
   const auto is_stale = [&](const Relation& relation) {
-    return world_.variables[relation.a].is || world_.variables[relation.b].is;
+    return state_.variables[relation.a].is || state_.variables[relation.b].is;
   };
   while (!dead_) {
-    const auto stale = std::find_if(world_.relations.begin(), world_.relations.end(), is_stale);
-    if (stale == world_.relations.end()) return;
+    const auto stale = std::find_if(state_.relations.begin(), state_.relations.end(), is_stale);
+    if (stale == state_.relations.end()) return;
     const Relation old = std::move(*stale);
-    world_.relations.erase(stale);
+    state_.relations.erase(stale);
     const Resolved a = resolved(unknown(old.a));
     const Resolved b = resolved(unknown(old.b));
     const auto point = [&](const Resolved& side, const Value& by) {
@@ -94,9 +94,9 @@ void Solver::revisit_relations() {
   }
 }
 
-std::optional<Domain> Solver::lengths_of(Index variable) {
-  if (world_.variables[variable].length == none) return std::nullopt;
-  const Resolved length = resolved(unknown(world_.variables[variable].length));
+std::optional<Domain> ConstraintSolver::lengths_of(Index variable) {
+  if (state_.variables[variable].length == none) return std::nullopt;
+  const Resolved length = resolved(unknown(state_.variables[variable].length));
   Domain lengths{.sort = Domain::Sort::whole};
   if (length.variable == none) {
     lengths.restrict(equal, length.value);
@@ -106,7 +106,7 @@ std::optional<Domain> Solver::lengths_of(Index variable) {
   return lengths;
 }
 
-std::optional<Value> Solver::some_point(Index variable, std::size_t free) {
+std::optional<Value> ConstraintSolver::some_point(Index variable, std::size_t free) {
   const Domain& domain = domain_of(variable);
   if (domain.sort == Domain::Sort::whole || domain.sort == Domain::Sort::dense) {
     return domain.some_number();
@@ -116,7 +116,7 @@ std::optional<Value> Solver::some_point(Index variable, std::size_t free) {
   return domain.some_text(lengths ? &*lengths : nullptr, free);
 }
 
-bool Solver::has_values_to_spare(Index variable) {
+bool ConstraintSolver::has_values_to_spare(Index variable) {
   const Domain& domain = domain_of(variable);
   if (domain.sort != Domain::Sort::text) return !domain.width();
   if (domain.listed) return false;
@@ -129,27 +129,27 @@ bool Solver::has_values_to_spare(Index variable) {
 }
 
 /// Keeps the values of `a` for which some value of `b` satisfies an ordering.
-void Solver::narrow(const Relation& relation) {
+void ConstraintSolver::narrow(const Relation& relation) {
   const Domain& other = domain_of(relation.b);
   const Domain::Bound bound = (relation.orders & below) != 0 ? other.upper : other.lower;
-  if (bound.at.is_null() || world_.variables[relation.a].is) return;
+  if (bound.at.is_null() || state_.variables[relation.a].is) return;
   restrict(relation.a, bound.strict ? relation.orders & apart : relation.orders,
            add(bound.at, relation.offset));
 }
 
-void Solver::narrow_both(const Relation& relation) {
+void ConstraintSolver::narrow_both(const Relation& relation) {
   if (relation.orders == apart) return;
   narrow(relation);
   if (!dead_) narrow(turned(relation));
 }
 
-std::ptrdiff_t Solver::relations_of(Index variable) const {
-  return std::count_if(world_.relations.begin(), world_.relations.end(),
+std::ptrdiff_t ConstraintSolver::relations_of(Index variable) const {
+  return std::count_if(state_.relations.begin(), state_.relations.end(),
                        [&](const Relation& one) { return one.a == variable || one.b == variable; });
 }
 
 /// Removes a relation exactly, if nothing else depends on its `b`.
-bool Solver::eliminate(const Relation& relation, const std::vector<bool>& needed) {
+bool ConstraintSolver::eliminate(const Relation& relation, const std::vector<bool>& needed) {
   const bool alone = relations_of(relation.b) == 0;
   if (needed[relation.b]) return false;
   if (relation.orders == apart) {
@@ -162,29 +162,29 @@ bool Solver::eliminate(const Relation& relation, const std::vector<bool>& needed
   return alone;
 }
 
-void Solver::check_texts() {
-  for (Index variable = 0; variable < world_.variables.size(); ++variable) {
+void ConstraintSolver::check_texts() {
+  for (Index variable = 0; variable < state_.variables.size(); ++variable) {
     const Domain& domain = domain_of(variable);
-    if (world_.variables[variable].is || domain.sort != Domain::Sort::text || domain.listed)
+    if (state_.variables[variable].is || domain.sort != Domain::Sort::text || domain.listed)
       continue;
     if (!domain.rules.empty() || !domain.alphabet.empty()) {
-      if (!some_point(variable)) doubt(Doubt::imprecise);
+      if (!some_point(variable)) note(Imprecision::unsolved);
     } else if (!has_values_to_spare(variable)) {
       require(domain.contains(""));
     }
   }
 }
 
-void Solver::finish() {
-  std::vector<Relation>& relations = world_.relations;
+void ConstraintSolver::finish() {
+  std::vector<Relation>& relations = state_.relations;
   revisit_relations();
   std::vector<bool> live;
   std::vector<bool> needed;
   std::vector<bool> sizes;  // the lengths on which it depends whether a text can be found
   if (!relations.empty()) {
-    needed = live = live_variables(system_, world_);
+    needed = live = live_variables(system_, state_);
     sizes.resize(live.size());
-    for (const Variable& variable : world_.variables) {
+    for (const Variable& variable : state_.variables) {
       const Domain& domain = variable.domain;
       const bool ruled =
           !domain.rules.empty() || !domain.excluded.empty() || !domain.alphabet.empty();
@@ -200,7 +200,7 @@ void Solver::finish() {
     return relations_of(relation.a) == 1 && relations_of(relation.b) == 1 && !sizes[relation.a] &&
            !sizes[relation.b];
   };
-  while (!dead_ && !world_.anything) {
+  while (!dead_ && !state_.anything) {
     // Orderings go first, as removing one may leave a variable fewer values.
     auto next = std::find_if(relations.begin(), relations.end(), [&](const Relation& one) {
       return one.orders != apart && !may_stay(one);
@@ -217,11 +217,11 @@ void Solver::finish() {
     if (!eliminate(relation, needed) && !eliminate(turned(relation), needed)) {
       narrow_both(relation);
       if (dead_) return;
-      const bool settled = world_.variables[relation.a].is || world_.variables[relation.b].is;
-      if (settled || is_determined(pin(unknown(relation.b)))) {
+      const bool settled = state_.variables[relation.a].is || state_.variables[relation.b].is;
+      if (settled || is_determined(concretize(unknown(relation.b)))) {
         relations.push_back(relation);
       } else {
-        doubt(Doubt::imprecise);
+        note(Imprecision::unsolved);
       }
     }
     revisit_relations();

@@ -13,7 +13,7 @@ const Value& any_subject() {
 
 bool Transition::is_same(const Value& a, const Value& b) {
   const Truth same = same_value(a, b, false, this);
-  return same == Truth::unknown ? guess(Doubt::imprecise) : same == Truth::yes;
+  return same == Truth::unknown ? guess(Imprecision::unsolved) : same == Truth::yes;
 }
 
 /// Whether a row is outside what a partition of one subject keeps track of.
@@ -26,10 +26,10 @@ bool Transition::is_other(Index entity, const Value& identity) {
 
 Index Transition::find(Index entity, const Value& identity) {
   const Value wanted = open(identity);
-  if (wanted.is_null() || is_dead() || world_.anything) return none;
+  if (wanted.is_null() || is_dead() || state_.anything) return none;
   const bool ground = is_ground(wanted);
-  if (const Index row = ground ? world_.store.find(entity, wanted) : none; row != none) return row;
-  const std::span<const Row> rows = world_.store.rows(entity);
+  if (const Index row = ground ? state_.store.find(entity, wanted) : none; row != none) return row;
+  const std::span<const Row> rows = state_.store.rows(entity);
   for (Index row = 0; row < rows.size(); ++row) {
     const Value& held = rows[row][identity_field];
     if (!(ground && is_ground(held)) && is_same(held, wanted)) return row;
@@ -42,7 +42,7 @@ Index Transition::find(Index entity, const Value& identity) {
 /// guessing a row long before the answer that tells which it was.
 Index Transition::find_alike(Index entity, const Value& identity, const Guard& guard) {
   if (!setting_.joint || !may_be_listed(identity)) return find(entity, identity);
-  const std::span<const Row> rows = world_.store.rows(entity);
+  const std::span<const Row> rows = state_.store.rows(entity);
   std::array<std::vector<Value>, 3> classes;
   std::array<Index, 3> examples{};
   for (Index i = 0; i < rows.size(); ++i) {
@@ -71,10 +71,10 @@ Index Transition::find_alike(Index entity, const Value& identity, const Guard& g
 
 /// A row that no step has looked for may be missing, or in any state with any values.
 Index Transition::first_sight(Index entity, const Value& identity) {
-  for (const auto& [of, seen] : world_.seen) {
+  for (const auto& [of, seen] : state_.seen) {
     if (of == entity && is_same(seen, identity)) return none;
   }
-  world_.seen.emplace_back(entity, identity);
+  state_.seen.emplace_back(entity, identity);
   const Entity& declared = system_.entities[entity];
   const std::size_t state = choose(declared.states.size() + 1);
   if (state == 0) return none;
@@ -91,8 +91,8 @@ Index Transition::first_sight(Index entity, const Value& identity) {
       keep_invariant(invariant, {.row = row});
     }
   }
-  world_.store.add(entity, std::move(row));
-  return static_cast<Index>(world_.store.rows(entity).size() - 1);
+  state_.store.add(entity, std::move(row));
+  return static_cast<Index>(state_.store.rows(entity).size() - 1);
 }
 
 void Transition::settle_named(Index entity) {
@@ -103,7 +103,7 @@ void Transition::settle_named(Index entity) {
 
 bool Transition::scan(Index entity, bool deciding) {
   if (deciding && (setting_.isolated || (setting_.open_start && choose(2) == 1))) {
-    doubt(Doubt::unseen_rows);
+    note(Imprecision::unseen_rows);
     return false;
   }
   if (setting_.open_start) settle_named(entity);
@@ -115,7 +115,7 @@ std::vector<Value> Transition::input_of(Index command,
   if (recorded) return *recorded;
   const std::vector<Field>& fields = system_.commands[command].input;
   std::vector<bool> needed = relevance_.inputs[command];
-  for (const Address& address : setting_.calls->naming(command).addresses) {
+  for (const Address& address : setting_.namings[command].addresses) {
     if (address.input.field != none) needed[address.input.field] = true;
   }
   std::vector<Value> input(fields.size(), undetermined());
@@ -128,7 +128,7 @@ std::vector<Value> Transition::input_of(Index command,
 /// An anonymous call leaves its identity unknown. Where only one subject's rows are kept, it is
 /// also tried as a call on that subject.
 Transition::Named Transition::name_subject(const CallKind& kind, std::vector<Value>& input) {
-  const Naming& naming = setting_.calls->naming(kind.shape.command);
+  const Naming& naming = setting_.namings[kind.shape.command];
   if (naming.addresses.empty()) return {};
   const Value& name = kind.vouched     ? any_subject()
                       : setting_.joint ? kind.subject
@@ -163,7 +163,7 @@ void Transition::call(const CallKind& kind) {
     const Entity& entity = system_.entities[named.address->entity];
     Row row = {named.identity, entity.initial};
     row.resize(entity.fields.size(), undetermined());
-    world_.store.add(named.address->entity, std::move(row));
+    state_.store.add(named.address->entity, std::move(row));
   }
   execute(kind, input, named);
   if ((named.address == nullptr || setting_.isolated) && !setting_.joint && !is_dead())
@@ -175,30 +175,30 @@ bool Transition::repeats(Index binding) const {
 }
 
 void Transition::fire(std::size_t trigger) {
-  const Trigger fired = world_.triggers[trigger];
+  const Trigger fired = state_.triggers[trigger];
   if (!repeats(fired.binding))
-    world_.triggers.erase(world_.triggers.begin() + static_cast<std::ptrdiff_t>(trigger));
+    state_.triggers.erase(state_.triggers.begin() + static_cast<std::ptrdiff_t>(trigger));
   const Index command = system_.bindings[fired.binding].command;
   execute({.shape = {.command = command}, .input = std::vector<Value>()}, fired.input, {});
 }
 
-void Transition::disturb(const Disturbance& disturbance) {
-  const Index entity = disturbance.entity;
+void Transition::interfere(const Interference& interference) {
+  const Index entity = interference.entity;
   const Value identity = setting_.identity(entity, setting_.subject);
   Change change{entity, find(entity, identity)};
-  require((change.row == none) == disturbance.from.is_null());
+  require((change.row == none) == interference.from.is_null());
   if (is_dead()) return;
   if (change.row == none) {
     change.after.resize(system_.entities[entity].fields.size(), undetermined());
     change.after[identity_field] = identity;
   } else {
-    change.after = world_.store.rows(entity)[change.row];
-    require(change.after[state_field] == disturbance.from);
+    change.after = state_.store.rows(entity)[change.row];
+    require(change.after[state_field] == interference.from);
   }
-  change.after[state_field] = disturbance.to;
-  for (const Index field : disturbance.fields) change.after[field] = undetermined();
-  if (disturbance.to.is_null()) change.after.clear();
-  world_.store.commit({change});
+  change.after[state_field] = interference.to;
+  for (const Index field : interference.fields) change.after[field] = undetermined();
+  if (interference.to.is_null()) change.after.clear();
+  state_.store.commit({change});
   had_effect_ = true;
 }
 
@@ -213,8 +213,8 @@ void Transition::execute(const CallKind& kind, std::span<const Value> input, con
                   .caller = caller,
                   .now = kind.now.is_null() ? nullptr : &kind.now,
                   .unknowns = this};
-  const Branch branch = decide(system_, world_.store, request).possible.back();
-  if (world_.anything) return;
+  const Branch branch = decide(system_, state_.store, request).possible.back();
+  if (state_.anything) return;
   require(branch.outcome != none &&
           (kind.shape.outcome == none || kind.shape.outcome == branch.outcome) &&
           std::find(kind.closed.begin(), kind.closed.end(), branch.chosen) == kind.closed.end());
@@ -225,11 +225,11 @@ void Transition::execute(const CallKind& kind, std::span<const Value> input, con
                                outcome.subject.effect == Effect::creates &&
                                outcome.instance == named.address->input;
   if (creates_subject) request.identity = &named.identity;
-  Step step = perform(system_, world_.store, request, branch.outcome);
-  if (world_.anything) return;
+  Step step = perform(system_, state_.store, request, branch.outcome);
+  if (state_.anything) return;
   require(step.status != Step::Status::impossible);
   if (is_dead()) return;
-  if (step.status == Step::Status::undecided) doubt(Doubt::undecided_guard);
+  if (step.status == Step::Status::undecided) note(Imprecision::undecided_guard);
   if (creates_subject) require(is_same(step.changes[0].after[identity_field], named.identity));
   had_effect_ |= !relevance_.is_inert(outcome);
   commit(std::move(step));
@@ -239,18 +239,18 @@ void Transition::execute(const CallKind& kind, std::span<const Value> input, con
 void Transition::retain(const CallKind& kind, Index outcome) {
   const std::vector<Outcome>& outcomes = system_.commands[kind.shape.command].outcomes;
   const auto is_retained = [&](Index origin) {
-    return std::count(world_.retained.begin(), world_.retained.end(),
+    return std::count(state_.retained.begin(), state_.retained.end(),
                       std::pair(kind.request, origin)) > 0;
   };
   if (const Index origin = outcomes[outcome].replays; origin != none) {
     if (kind.replay == CallKind::Replay::unlinked || setting_.isolated)
-      return doubt(Doubt::unlinked_replay);
+      return note(Imprecision::unlinked_replay);
     return require(kind.replay == CallKind::Replay::linked && is_retained(origin));
   }
   const auto repeats_it = [&](const Outcome& other) { return other.replays == outcome; };
   if (kind.request == none || std::none_of(outcomes.begin(), outcomes.end(), repeats_it)) return;
   require(!is_retained(outcome));
-  world_.retained.emplace_back(kind.request, outcome);
+  state_.retained.emplace_back(kind.request, outcome);
   had_effect_ = true;
 }
 
@@ -260,7 +260,7 @@ void Transition::check_invariants(const Change& change) {
   const Entity& entity = system_.entities[change.entity];
   const auto is_changed = [&](const Guard::Read& read) {
     return change.row == none ||
-           world_.store.rows(change.entity)[change.row][read.field] != change.after[read.field];
+           state_.store.rows(change.entity)[change.row][read.field] != change.after[read.field];
   };
   for (const Guard& invariant : entity.invariants) {
     if (!invariant || std::none_of(invariant.reads.begin(), invariant.reads.end(), is_changed))
@@ -272,7 +272,7 @@ void Transition::check_invariants(const Change& change) {
         value = fresh(entity.fields[read.field].type);
     }
     if (evaluate(invariant, {.row = row, .unknowns = this}) == Truth::no)
-      doubt(Doubt::broken_invariant);
+      note(Imprecision::broken_invariant);
   }
 }
 
@@ -293,7 +293,7 @@ void Transition::commit(Step step) {
     check_invariants(change);
     complete(change.entity, change.after);
   }
-  world_.store.commit(std::move(step.changes));
+  state_.store.commit(std::move(step.changes));
   for (const Emitted& event : step.events) {
     for (Index i = 0; i < system_.bindings.size(); ++i) {
       const Binding& binding = system_.bindings[i];
@@ -313,9 +313,9 @@ void Transition::commit(Step step) {
       const auto is_alike = [&](const Trigger& one) {
         return one.binding == i && one.input == input;
       };
-      if (repeats(i) && std::any_of(world_.triggers.begin(), world_.triggers.end(), is_alike))
+      if (repeats(i) && std::any_of(state_.triggers.begin(), state_.triggers.end(), is_alike))
         continue;
-      world_.triggers.push_back({i, std::move(input)});
+      state_.triggers.push_back({i, std::move(input)});
       had_effect_ = true;
     }
   }
@@ -325,16 +325,16 @@ void Transition::commit(Step step) {
 void Transition::forget_other_subjects() {
   std::vector<Change> deletions;
   for (Index entity = 0; entity < system_.entities.size(); ++entity) {
-    const std::span<const Row> rows = world_.store.rows(entity);
+    const std::span<const Row> rows = state_.store.rows(entity);
     for (Index row = 0; row < rows.size(); ++row) {
       if (is_other(entity, rows[row][identity_field])) deletions.push_back({entity, row});
     }
   }
-  world_.store.commit(std::move(deletions));
-  std::erase_if(world_.seen, [&](const auto& seen) { return is_other(seen.first, seen.second); });
-  std::erase_if(world_.triggers, [&](const Trigger& trigger) {
+  state_.store.commit(std::move(deletions));
+  std::erase_if(state_.seen, [&](const auto& seen) { return is_other(seen.first, seen.second); });
+  std::erase_if(state_.triggers, [&](const Trigger& trigger) {
     const std::vector<Address>& addresses =
-        setting_.calls->naming(system_.bindings[trigger.binding].command).addresses;
+        setting_.namings[system_.bindings[trigger.binding].command].addresses;
     return !addresses.empty() &&
            is_other(addresses[0].entity, trigger.input[addresses[0].input.field]);
   });

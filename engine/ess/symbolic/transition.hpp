@@ -4,18 +4,27 @@
 #include <utility>
 #include <vector>
 
-#include "check/kinds.hpp"
-#include "partition/disturbances.hpp"
-#include "symbolic/solver.hpp"
+#include "symbolic/constraints.hpp"
+#include "symbolic/kind.hpp"
+#include "symbolic/relevance.hpp"
 
 namespace plumbline::ess {
 
 /// The name that a subject goes by in states that many subjects share.
 const Value& any_subject();
 
+/// A change to a row by something other than a call that names it.
+struct Interference {
+  Index entity = none;
+  Value from;  ///< a state, or null for no row
+  Value to;
+  std::vector<Index> fields;  ///< those that it may give any value
+};
+
 /// What the steps of one partition have in common.
 struct Setting {
-  const Calls* calls = nullptr;
+  const System* system = nullptr;
+  std::span<const Naming> namings;  ///< by command
   const Relevance* relevance = nullptr;
   bool open_start = false;
   bool isolated = false;    ///< see Extent::isolated
@@ -27,24 +36,24 @@ struct Setting {
   std::vector<std::pair<Index, Value>> named;
 
   [[nodiscard]] Value identity(Index entity, const Value& name) const {
-    return name == any_subject() ? name : identity_of(calls->system(), entity, name);
+    return name == any_subject() ? name : identity_of(*system, entity, name);
   }
 };
 
-/// One run of the interpreter from a world, under one leaf of a tree of choices.
-class Transition final : public Solver {
+/// One run of the interpreter from a state, under one leaf of a tree of choices.
+class Transition final : public ConstraintSolver {
  public:
-  Transition(const Setting& setting, World world, Choices& choices)
-      : Solver(setting.calls->system(), std::move(world), choices),
+  Transition(const Setting& setting, SymbolicState state, Choices& choices)
+      : ConstraintSolver(*setting.system, std::move(state), choices),
         setting_(setting),
         relevance_(*setting.relevance) {}
 
   /// Takes a call. The run is dead if the call cannot give its answer.
   void call(const CallKind& kind);
-  /// Fires one of the world's triggers.
+  /// Fires one of the state's triggers.
   void fire(std::size_t trigger);
   /// Lets something that is not one of its own calls change an isolated subject.
-  void disturb(const Disturbance& disturbance);
+  void interfere(const Interference& interference);
   /// With an open start, settles how the partition's named rows start.
   void settle_named(Index entity = none);
   /// Whether the run changed anything but what is known of the unknowns.

@@ -10,33 +10,9 @@
 #include <plumbline/detail/machine.hpp>
 #include <plumbline/history.hpp>
 
-#include "ir/system.hpp"
+#include "symbolic/kind.hpp"
 
 namespace plumbline::ess {
-
-/// How a command's calls name their subjects.
-struct Naming {
-  std::vector<Address> addresses;  ///< see namings_of()
-  bool manifold = false;           ///< see is_manifold()
-  /// The caller may pass the empty text as the identity.
-  bool may_be_empty = false;
-  bool constrained = false;  ///< not every text is an identity
-  bool replays = false;      ///< an outcome does
-};
-
-/// A command with an answer. The calls of one shape differ only in subject and recorded details.
-struct Shape {
-  Index command = none;
-  Index outcome = none;  ///< `none` if the answer is unknown or undeclared
-  bool undeclared = false;
-  /// The subject was not recorded, as for a creation that was refused or never answered.
-  bool anonymous = false;
-  Index unanswered = none;  ///< the same shape without its answer
-};
-
-/// The identity of an entity that a subject_key spells: JSON, unless the identity is a text.
-Value identity_of(const System& system, Index entity, const Value& name);
-bool has_textual_identity(const System& system, Index entity);
 
 /// A history's calls, as a specification sees them.
 class Calls {
@@ -52,7 +28,8 @@ class Calls {
 
   [[nodiscard]] const System& system() const { return system_; }
   [[nodiscard]] const History& history() const { return history_; }
-  [[nodiscard]] std::span<const Shape> shapes() const { return shapes_; }
+  [[nodiscard]] std::span<const CallShape> shapes() const { return shapes_; }
+  [[nodiscard]] std::span<const Naming> namings() const { return namings_; }
   [[nodiscard]] const Naming& naming(Index command) const { return namings_[command]; }
   /// Whether any call has a shape, and whether any has a command.
   [[nodiscard]] bool occurs(Index shape) const { return occurs_[shape] != 0; }
@@ -64,7 +41,9 @@ class Calls {
   [[nodiscard]] bool is_command(CallId call) const {
     return codes_[call] != view_read && history_.status[call] != Status::failed;
   }
-  [[nodiscard]] const Shape& shape(CallId call) const { return shapes_[codes_[call] & ~detailed]; }
+  [[nodiscard]] const CallShape& shape(CallId call) const {
+    return shapes_[codes_[call] & ~detailed];
+  }
   [[nodiscard]] const Command& command(CallId call) const {
     return system_.commands[shape(call).command];
   }
@@ -104,7 +83,7 @@ class Calls {
   const System& system_;
   const History& history_;
   std::vector<Naming> namings_;
-  std::vector<Shape> shapes_;       ///< each is followed by the shape that it has without a subject
+  std::vector<CallShape> shapes_;   ///< each is followed by the shape that it has without a subject
   std::vector<Index> first_shape_;  ///< by command
   std::vector<std::uint8_t> occurs_;
   std::vector<bool> called_;

@@ -1,6 +1,8 @@
-#include "partition/relevance.hpp"
+#include "symbolic/relevance.hpp"
 
 #include <algorithm>
+
+#include "symbolic/kind.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -265,24 +267,6 @@ bool Relevance::is_inert(const Outcome& outcome) const {
   return inert;
 }
 
-std::vector<Address> namings_of(const Command& command) {
-  std::vector<Address> namings;
-  for (const Outcome& outcome : command.outcomes) {
-    const auto same = [&](const Address& other) {
-      return other.entity == outcome.subject.entity && other.input == outcome.instance;
-    };
-    if (outcome.subject.entity != none && std::none_of(namings.begin(), namings.end(), same)) {
-      namings.push_back({outcome.subject.entity, outcome.instance});
-    }
-  }
-  return namings;
-}
-
-bool is_manifold(const std::vector<Address>& namings) {
-  return std::any_of(namings.begin(), namings.end(),
-                     [&](const Address& one) { return one.input != namings[0].input; });
-}
-
 Relevance find_relevance(const System& system, const std::vector<bool>& called) {
   Relevance relevance{.runs = called,
                       .fires = std::vector<bool>(system.bindings.size()),
@@ -311,7 +295,7 @@ Relevance find_relevance(const System& system, const std::vector<bool>& called) 
   Marker(system, relevance).run();
   for (Index command = 0; command < system.commands.size(); ++command) {
     if (!relevance.runs[command]) continue;
-    for (const Address& naming : namings_of(system.commands[command])) {
+    for (const Address& naming : naming_of(system, system.commands[command]).addresses) {
       if (naming.input.field == none) continue;
       relevance.identities |=
           relevance.inputs[command][naming.input.field] || !naming.input.members.empty();

@@ -37,11 +37,6 @@ Relevance with_shown_fields(const System& system, const Relevance& relevance);
 
 inline bool may_repeat(const Binding& binding) { return binding.delivery == "at_least_once"; }
 
-/// The ways in which a command's outcomes name their subjects; a generated identity has no input.
-std::vector<Address> namings_of(const Command& command);
-/// Whether they have different inputs, so that a subject_key may be any of them.
-bool is_manifold(const std::vector<Address>& namings);
-
 /// Calls `visit` with each RowEffect of an outcome that has an entity, and with that SetEffect if
 /// it is one, or else nullptr.
 template <class Visit>

@@ -2,7 +2,7 @@
 // subject that appears later. Searching all such calls and subjects as one partition is exact, and
 // is the last resort. A matching of subjects to lost creations keeps their partitions apart.
 
-#include "partition/donors.hpp"
+#include "check/creations.hpp"
 
 #include <algorithm>
 #include <map>
@@ -91,7 +91,7 @@ class DonorMatcher {
     std::vector<Index> wanted;
     std::vector<Index> created;
     for (const CallId call : partition) {
-      const Shape& shape = calls_.shape(call);
+      const CallShape& shape = calls_.shape(call);
       for (const Address& address : calls_.naming(shape.command).addresses) {
         if (!donated_[address.entity] || shape.anonymous) continue;
         const bool made = shape.outcome != none &&
@@ -251,7 +251,7 @@ std::vector<CallId> find_donors(const Model& model) {
   const Calls& calls = model.calls();
   const Relevance& relevance = model.relevance(Fidelity::merged);
   std::vector<bool> donates;
-  for (const Shape& shape : calls.shapes()) {
+  for (const CallShape& shape : calls.shapes()) {
     donates.push_back(calls.occurs(static_cast<Index>(donates.size())) && shape.anonymous &&
                       !calls.naming(shape.command).addresses.empty() &&
                       may_answer(model.system(), shape,

@@ -1,4 +1,4 @@
-#include "check/calls.hpp"
+#include "partition/calls.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -12,7 +12,7 @@
 
 #include "interpret/unknowns.hpp"
 #include "interpret/values.hpp"
-#include "partition/relevance.hpp"
+#include "symbolic/relevance.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {
@@ -45,7 +45,7 @@ class NameTable {
 
 /// Whether an empty subject_key says that the subject was not recorded, rather than naming it.
 bool empty_is_unrecorded(const System& system, const Command& command, const Naming& naming,
-                         const Shape& shape) {
+                         const CallShape& shape) {
   if (naming.addresses.empty() || naming.manifold) return true;
   const auto creates = [](const Outcome& outcome) {
     return outcome.subject.effect == Effect::creates;
@@ -58,49 +58,7 @@ bool empty_is_unrecorded(const System& system, const Command& command, const Nam
   return !naming.may_be_empty || !creates(command.outcomes[shape.outcome]);
 }
 
-bool admits_every_text(const System& system, Index number) {
-  const Type& type = system.types[number];
-  if (type.kind != Type::Kind::newtype)
-    return type.kind == Type::Kind::string || type.kind == Type::Kind::uuid;
-  return type.prefix.empty() && type.alphabet.empty() && type.invariants.empty() &&
-         admits_every_text(system, type.of);
-}
-
-Naming naming_of(const System& system, const Command& command) {
-  Naming naming;
-  if (!command.unsupported.empty()) return naming;
-  naming.addresses = namings_of(command);
-  naming.manifold = is_manifold(naming.addresses);
-  for (const Address& address : naming.addresses) {
-    const Index type = system.entities[address.entity].fields[identity_field].type;
-    naming.constrained |= !admits_every_text(system, type);
-    naming.may_be_empty |= address.input.field != none &&
-                           system.underlying(type).kind == Type::Kind::string &&
-                           conform(system, type, "");
-  }
-  for (const Outcome& outcome : command.outcomes) naming.replays |= outcome.replays != none;
-  return naming;
-}
-
 }  // namespace
-
-bool has_textual_identity(const System& system, Index entity) {
-  using enum Type::Kind;
-  const Type::Kind kind =
-      system.underlying(system.entities[entity].fields[identity_field].type).kind;
-  return kind == string || kind == uuid || kind == enumeration ||
-         (kind >= timestamp && kind <= json);
-}
-
-Value identity_of(const System& system, Index entity, const Value& name) {
-  if (has_textual_identity(system, entity)) return name;
-  try {
-    const Index type = system.entities[entity].fields[identity_field].type;
-    return conform(system, type, parse_json(name.text())).value_or(name);
-  } catch (const Refusal&) {
-    return name;
-  }
-}
 
 Calls::Calls(const System& system, const History& history)
     : system_(system), history_(history), nobody_(history.values.find("").value_or(absent)) {
@@ -150,10 +108,10 @@ void Calls::list_shapes() {
     first_shape_.push_back(first);
     // The unanswered call, an undeclared answer, and then each outcome.
     for (Index answer = 0; answer < command.outcomes.size() + 2; ++answer) {
-      Shape shape{.command = static_cast<Index>(namings_.size() - 1),
-                  .outcome = answer < 2 ? none : answer - 2,
-                  .undeclared = answer == 1,
-                  .unanswered = first};
+      CallShape shape{.command = static_cast<Index>(namings_.size() - 1),
+                      .outcome = answer < 2 ? none : answer - 2,
+                      .undeclared = answer == 1,
+                      .unanswered = first};
       shapes_.push_back(shape);
       shape.anonymous = empty_is_unrecorded(system_, command, naming, shape);
       if (shape.anonymous || answer == 0) ++shape.unanswered;

@@ -37,7 +37,7 @@ struct Trigger {
 
 /// A state of the model: every store that comes from giving the unknowns values that agree with
 /// what has been learnt of them.
-struct World {
+struct SymbolicState {
   Store store;
   std::vector<Variable> variables;
   std::vector<Relation> relations;
@@ -61,21 +61,21 @@ struct Resolved {
   Value offset = 0;
   Value value;
 };
-Resolved resolve(const System& system, const World& world, const Value& value);
+Resolved resolve(const System& system, const SymbolicState& state, const Value& value);
 
 /// A value as a point of the domain of a variable of an underlying type, and back.
 std::optional<Value> to_point(const Type& type, const Value& value);
 Value from_point(const Type& type, const Value& point);
 
-/// Which variables the world still holds, outside its relations.
-std::vector<bool> live_variables(const System& system, const World& world);
+/// Which variables the state still holds, outside its relations.
+std::vector<bool> live_variables(const System& system, const SymbolicState& state);
 
-/// A world in a form that does not depend on how it was reached. Equal keys mean equal worlds.
+/// A state in a form that does not depend on how it was reached. Equal keys mean equal states.
 struct Canonical {
-  World world;
+  SymbolicState state;
   std::string key;
 };
 /// The relations must be between live, unbound variables.
-Canonical canonical(const System& system, const World& world);
+Canonical canonical(const System& system, const SymbolicState& state);
 
 }  // namespace plumbline::ess

@@ -1,4 +1,4 @@
-#include "symbolic/world.hpp"
+#include "symbolic/state.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -10,21 +10,21 @@
 namespace plumbline::ess {
 namespace {
 
-/// Copies the live part of a world, numbering its variables in the order in which they are met.
+/// Copies the live part of a state, numbering its variables in the order in which they are met.
 class Renumberer {
  public:
-  Renumberer(const System& system, const World& from)
+  Renumberer(const System& system, const SymbolicState& from)
       : system_(system), from_(from), numbers_(from.variables.size(), none) {
-    to_.world.store = Store(system);
+    to_.state.store = Store(system);
   }
 
   Canonical run() && {
     for (Index entity = 0; entity < system_.entities.size(); ++entity) copy_rows(entity);
     copy_triggers();
     copy_seen();
-    to_.world.retained = from_.retained;
-    std::sort(to_.world.retained.begin(), to_.world.retained.end());
-    for (const auto& [request, outcome] : to_.world.retained) {
+    to_.state.retained = from_.retained;
+    std::sort(to_.state.retained.begin(), to_.state.retained.end());
+    for (const auto& [request, outcome] : to_.state.retained) {
       key_.append("R").append(std::to_string(request)).append(",").append(std::to_string(outcome));
     }
     copy_relations();
@@ -54,7 +54,7 @@ class Renumberer {
     const std::span<const Row> rows = from_.store.rows(entity);
     for (const auto& [text, i] :
          in_order(rows, [&](const Row& row) { return rank(row[identity_field]); })) {
-      to_.world.store.add(entity, copy_all(rows[i]));
+      to_.state.store.add(entity, copy_all(rows[i]));
     }
     key_ += ';';
   }
@@ -67,7 +67,7 @@ class Renumberer {
     };
     for (const auto& [text, i] : in_order(from_.triggers, rank_of)) {
       key_.append("T").append(std::to_string(from_.triggers[i].binding)).append(":");
-      to_.world.triggers.push_back({from_.triggers[i].binding, copy_all(from_.triggers[i].input)});
+      to_.state.triggers.push_back({from_.triggers[i].binding, copy_all(from_.triggers[i].input)});
     }
   }
 
@@ -77,12 +77,12 @@ class Renumberer {
     };
     for (const auto& [text, i] : in_order(from_.seen, rank_of)) {
       key_.append("S").append(std::to_string(from_.seen[i].first)).append(":");
-      to_.world.seen.emplace_back(from_.seen[i].first, copy(from_.seen[i].second));
+      to_.state.seen.emplace_back(from_.seen[i].first, copy(from_.seen[i].second));
     }
   }
 
   void copy_relations() {
-    std::vector<Relation>& relations = to_.world.relations;
+    std::vector<Relation>& relations = to_.state.relations;
     for (const Relation& old : from_.relations) {
       const Index a = numbers_[old.a];
       const Index b = numbers_[old.b];
@@ -140,14 +140,14 @@ class Renumberer {
     append_json(key_, resolved.offset);
     key_ += ',';
     if (resolved.offset == 0) return unknown(number);
-    std::vector<Variable>& variables = to_.world.variables;
+    std::vector<Variable>& variables = to_.state.variables;
     variables.push_back({variables[number].type, unknown(number), resolved.offset});
     return unknown(static_cast<Index>(variables.size() - 1));
   }
 
   Index copy_variable(Index old) {
     if (numbers_[old] != none) return numbers_[old];
-    std::vector<Variable>& variables = to_.world.variables;
+    std::vector<Variable>& variables = to_.state.variables;
     const Index number = numbers_[old] = static_cast<Index>(variables.size());
     const Variable& variable = from_.variables[old];
     variables.push_back(variable);
@@ -166,22 +166,22 @@ class Renumberer {
   }
 
   const System& system_;
-  const World& from_;
+  const SymbolicState& from_;
   std::vector<Index> numbers_;
   Canonical to_;
   std::string& key_ = to_.key;
 };
 
-void mark_live(const World& world, const Value& value, std::vector<bool>& live) {
-  for (const Value& item : value.items()) mark_live(world, item, live);
-  for (const Member& member : value.members()) mark_live(world, member.value, live);
+void mark_live(const SymbolicState& state, const Value& value, std::vector<bool>& live) {
+  for (const Value& item : value.items()) mark_live(state, item, live);
+  for (const Member& member : value.members()) mark_live(state, member.value, live);
   if (!is_unknown(value) || live[variable_of(value)]) return;
   live[variable_of(value)] = true;
-  const Variable& variable = world.variables[variable_of(value)];
+  const Variable& variable = state.variables[variable_of(value)];
   if (variable.is) {
-    mark_live(world, *variable.is, live);
+    mark_live(state, *variable.is, live);
   } else if (variable.length != none) {
-    mark_live(world, unknown(variable.length), live);
+    mark_live(state, unknown(variable.length), live);
   }
 }
 
@@ -204,11 +204,11 @@ bool is_ground(const Value& value) {
                      [](const Member& one) { return is_ground(one.value); });
 }
 
-Resolved resolve(const System& system, const World& world, const Value& value) {
+Resolved resolve(const System& system, const SymbolicState& state, const Value& value) {
   Resolved resolved{.value = value};
   while (is_unknown(resolved.value)) {
     const Index number = variable_of(resolved.value);
-    const Variable& variable = world.variables[number];
+    const Variable& variable = state.variables[number];
     if (!variable.is) {
       resolved.variable = number;
       break;
@@ -258,23 +258,23 @@ Value from_point(const Type& type, const Value& point) {
   }
 }
 
-std::vector<bool> live_variables(const System& system, const World& world) {
-  std::vector<bool> live(world.variables.size());
+std::vector<bool> live_variables(const System& system, const SymbolicState& state) {
+  std::vector<bool> live(state.variables.size());
   for (Index entity = 0; entity < system.entities.size(); ++entity) {
-    for (const Row& row : world.store.rows(entity)) {
-      for (const Value& value : row) mark_live(world, value, live);
+    for (const Row& row : state.store.rows(entity)) {
+      for (const Value& value : row) mark_live(state, value, live);
     }
   }
-  for (const Trigger& trigger : world.triggers) {
-    for (const Value& value : trigger.input) mark_live(world, value, live);
+  for (const Trigger& trigger : state.triggers) {
+    for (const Value& value : trigger.input) mark_live(state, value, live);
   }
-  for (const auto& [entity, identity] : world.seen) mark_live(world, identity, live);
+  for (const auto& [entity, identity] : state.seen) mark_live(state, identity, live);
   return live;
 }
 
-Canonical canonical(const System& system, const World& world) {
-  if (world.anything) return {{.store = Store(system), .anything = true}, "anything"};
-  return Renumberer(system, world).run();
+Canonical canonical(const System& system, const SymbolicState& state) {
+  if (state.anything) return {{.store = Store(system), .anything = true}, "anything"};
+  return Renumberer(system, state).run();
 }
 
 }  // namespace plumbline::ess

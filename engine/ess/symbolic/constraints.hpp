@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "interpret/unknowns.hpp"
-#include "symbolic/world.hpp"
+#include "symbolic/state.hpp"
 
 namespace plumbline::ess {
 
-/// One bit for each Doubt.
-using Doubts = std::uint8_t;
-constexpr Doubts bit_of(Doubt doubt) {
-  return static_cast<Doubts>(1U << static_cast<unsigned>(doubt));
+/// One bit for each Imprecision.
+using Imprecisions = std::uint8_t;
+constexpr Imprecisions bit_of(Imprecision cause) {
+  return static_cast<Imprecisions>(1U << static_cast<unsigned>(cause));
 }
 
 /// Walks a tree of choices depth first, by running the same code once for each leaf.
@@ -28,35 +28,35 @@ class Choices {
   std::size_t depth_ = 0;
 };
 
-/// Follows the unknowns of a world through one run of the interpreter.
+/// Follows the unknowns of a state through one run of the interpreter.
 ///
 /// The runs of one tree of choices together cover every value of every unknown, which is what makes
-/// a violation sound. A run that ends with no doubt has constraints that real values satisfy, and
-/// every store of its world is reached by some of them, which is what makes a pass sound.
-class Solver : public Unknowns {
+/// a violation sound. A run that ends with no imprecision has constraints that real values satisfy,
+/// and every store of its state is reached by some of them, which is what makes a pass sound.
+class ConstraintSolver : public Unknowns {
  public:
-  Solver(const System& system, World world, Choices& choices)
-      : system_(system), world_(std::move(world)), choices_(choices) {}
+  ConstraintSolver(const System& system, SymbolicState state, Choices& choices)
+      : system_(system), state_(std::move(state)), choices_(choices) {}
 
-  [[nodiscard]] const World& world() const { return world_; }
+  [[nodiscard]] const SymbolicState& state() const { return state_; }
   /// No values agree with this run, or it is of no interest.
   [[nodiscard]] bool is_dead() const { return dead_; }
-  [[nodiscard]] Doubts doubts() const { return doubts_; }
+  [[nodiscard]] Imprecisions imprecisions() const { return imprecisions_; }
 
   void require(bool condition) { dead_ |= !condition; }
-  void doubt(Doubt cause) { doubts_ |= bit_of(cause); }
+  void note(Imprecision cause) { imprecisions_ |= bit_of(cause); }
   /// Ends the run: leaves only relations that a state can hold, and makes sure of the texts.
   void finish();
 
   std::size_t choose(std::size_t count) final;
-  bool guess(Doubt cause) final;
-  void give_up(Doubt cause) final;
+  bool guess(Imprecision cause) final;
+  void give_up(Imprecision cause) final;
   Value fresh(Index type) final;
   Value open(const Value& value) final;
   Value count(const Value& text_or_collection) final;
   Value elements(const Value& collection) final;
   Value shift(const Value& value, const Value& amount) final;
-  Value pin(const Value& value) final;
+  Value concretize(const Value& value) final;
   Truth compare(const Value& a, Comparison comparison, const Value& b) final;
   Truth passes(const Value& text, TextTest test, bool trimmed, const std::string& operand) final;
 
@@ -69,14 +69,14 @@ class Solver : public Unknowns {
   void require_listed(const Value& value, std::vector<Value> texts, bool within);
 
   const System& system_;
-  World world_;
+  SymbolicState state_;
 
  private:
   [[nodiscard]] Resolved resolved(const Value& value) const {
-    return resolve(system_, world_, value);
+    return resolve(system_, state_, value);
   }
   [[nodiscard]] const Type& type_of(Index variable) const;
-  [[nodiscard]] Domain& domain_of(Index variable) { return world_.variables[variable].domain; }
+  [[nodiscard]] Domain& domain_of(Index variable) { return state_.variables[variable].domain; }
 
   void open_variable(Index variable);
   void open_newtype(Index variable, const Type& type);
@@ -104,7 +104,7 @@ class Solver : public Unknowns {
   void check_texts();
 
   Choices& choices_;
-  Doubts doubts_ = 0;
+  Imprecisions imprecisions_ = 0;
   bool dead_ = false;
   int opening_ = 0;  ///< how deep invariants have led into a recursive type
 };

@@ -1,4 +1,4 @@
-#include "symbolic/solver.hpp"
+#include "symbolic/constraints.hpp"
 
 #include <limits>
 #include <string>
@@ -36,43 +36,43 @@ bool Choices::advance() {
   return !path_.empty();
 }
 
-std::size_t Solver::choose(std::size_t count) {
-  return dead_ || world_.anything || count < 2 ? 0 : choices_.choose(count);
+std::size_t ConstraintSolver::choose(std::size_t count) {
+  return dead_ || state_.anything || count < 2 ? 0 : choices_.choose(count);
 }
 
-bool Solver::guess(Doubt cause) {
-  doubt(cause);
+bool ConstraintSolver::guess(Imprecision cause) {
+  note(cause);
   return choose(2) == 1;
 }
 
-void Solver::give_up(Doubt cause) {
-  doubt(cause);
-  world_.anything = true;
+void ConstraintSolver::give_up(Imprecision cause) {
+  note(cause);
+  state_.anything = true;
 }
 
-Value Solver::fresh(Index type) {
-  world_.variables.push_back({type});
-  return unknown(static_cast<Index>(world_.variables.size() - 1));
+Value ConstraintSolver::fresh(Index type) {
+  state_.variables.push_back({type});
+  return unknown(static_cast<Index>(state_.variables.size() - 1));
 }
 
-const Type& Solver::type_of(Index variable) const {
-  return system_.underlying(world_.variables[variable].type);
+const Type& ConstraintSolver::type_of(Index variable) const {
+  return system_.underlying(state_.variables[variable].type);
 }
 
-Value Solver::open(const Value& value) {
+Value ConstraintSolver::open(const Value& value) {
   for (;;) {
-    if (dead_ || world_.anything) return undetermined();
+    if (dead_ || state_.anything) return undetermined();
     const Resolved now = resolved(value);
     if (now.variable == none) return now.value;
     if (domain_of(now.variable).sort != Domain::Sort::unopened) return value;
-    if (++opening_ > deepest_opening) give_up(Doubt::too_many_cases);
+    if (++opening_ > deepest_opening) give_up(Imprecision::too_many_cases);
     open_variable(now.variable);
     --opening_;
   }
 }
 
-void Solver::open_variable(Index variable) {
-  const Type& type = system_.types[world_.variables[variable].type];
+void ConstraintSolver::open_variable(Index variable) {
+  const Type& type = system_.types[state_.variables[variable].type];
   Value shape;
   switch (type.kind) {
     case Type::Kind::optional:
@@ -94,13 +94,13 @@ void Solver::open_variable(Index variable) {
     default:
       return open_scalar(variable, type);
   }
-  world_.variables[variable].is = shape;
+  state_.variables[variable].is = shape;
   for (const Guard& invariant : type.invariants) keep_invariant(invariant, {.self = &shape});
 }
 
-void Solver::open_newtype(Index variable, const Type& type) {
+void ConstraintSolver::open_newtype(Index variable, const Type& type) {
   const Value inner = fresh(type.of);
-  world_.variables[variable].is = inner;
+  state_.variables[variable].is = inner;
   if (type.alphabet.empty() && type.prefix.empty() && type.invariants.empty()) return;
   const Value shape = open(inner);
   if (is_unknown(shape)) {
@@ -114,7 +114,7 @@ void Solver::open_newtype(Index variable, const Type& type) {
   for (const Guard& invariant : type.invariants) keep_invariant(invariant, {.self = &inner});
 }
 
-void Solver::open_scalar(Index variable, const Type& type) {
+void ConstraintSolver::open_scalar(Index variable, const Type& type) {
   using enum Type::Kind;
   Domain& domain = domain_of(variable);
   const auto whole = [&](std::int64_t least, std::int64_t most) {
@@ -144,25 +144,25 @@ void Solver::open_scalar(Index variable, const Type& type) {
   }
 }
 
-void Solver::keep_invariant(const Guard& invariant, Scope scope) {
+void ConstraintSolver::keep_invariant(const Guard& invariant, Scope scope) {
   scope.unknowns = this;
-  if (!invariant.unusable.empty()) doubt(Doubt::imprecise);
+  if (!invariant.unusable.empty()) note(Imprecision::unsolved);
   require(evaluate(invariant, scope) != Truth::no);
 }
 
-bool Solver::may_be_listed(const Value& value) const {
+bool ConstraintSolver::may_be_listed(const Value& value) const {
   const Index variable = resolved(value).variable;
   return !dead_ && variable != none &&
-         world_.variables[variable].domain.sort == Domain::Sort::text &&
-         world_.variables[variable].length == none;
+         state_.variables[variable].domain.sort == Domain::Sort::text &&
+         state_.variables[variable].length == none;
 }
 
-bool Solver::may_be(const Value& value, const Value& text) const {
+bool ConstraintSolver::may_be(const Value& value, const Value& text) const {
   return text.is(Value::Type::string) &&
-         world_.variables[resolved(value).variable].domain.contains(text);
+         state_.variables[resolved(value).variable].domain.contains(text);
 }
 
-void Solver::require_listed(const Value& value, std::vector<Value> texts, bool within) {
+void ConstraintSolver::require_listed(const Value& value, std::vector<Value> texts, bool within) {
   const Index variable = resolved(value).variable;
   Domain& domain = domain_of(variable);
   if (within) {
@@ -173,22 +173,22 @@ void Solver::require_listed(const Value& value, std::vector<Value> texts, bool w
   if (const std::optional<Value> only = domain.only()) restrict(variable, equal, *only);
 }
 
-Value Solver::count(const Value& text_or_collection) {
+Value ConstraintSolver::count(const Value& text_or_collection) {
   const Index variable = resolved(text_or_collection).variable;
-  if (domain_of(variable).listed) return count_characters(pin(text_or_collection).text());
+  if (domain_of(variable).listed) return count_characters(concretize(text_or_collection).text());
   if (domain_of(variable).sort != Domain::Sort::collection &&
       type_of(variable).kind != Type::Kind::string) {
     return undetermined();
   }
-  if (world_.variables[variable].length == none) {
+  if (state_.variables[variable].length == none) {
     const Index length = variable_of(fresh(primitive_type(Type::Kind::integer)));
     domain_of(length) = {.sort = Domain::Sort::whole, .lower = {0}};
-    world_.variables[variable].length = length;
+    state_.variables[variable].length = length;
   }
-  return unknown(world_.variables[variable].length);
+  return unknown(state_.variables[variable].length);
 }
 
-Value Solver::elements(const Value& collection) {
+Value ConstraintSolver::elements(const Value& collection) {
   const Index variable = resolved(collection).variable;
   if (domain_of(variable).sort != Domain::Sort::collection) return undetermined();
   const Value length = count(collection);
@@ -207,23 +207,23 @@ Value Solver::elements(const Value& collection) {
       shape.put(std::to_string(i), fresh(type.of));
     }
   }
-  world_.variables[variable].is = shape;
+  state_.variables[variable].is = shape;
   return shape;
 }
 
-Value Solver::shift(const Value& value, const Value& amount) {
+Value ConstraintSolver::shift(const Value& value, const Value& amount) {
   const Index variable = resolved(value).variable;
   const Type::Kind kind = type_of(variable).kind;
   if (kind < Type::Kind::integer || kind > Type::Kind::timestamp) return undetermined();
-  Value moved = fresh(world_.variables[variable].type);
-  world_.variables.back().is = value;
-  world_.variables.back().offset = amount;
+  Value moved = fresh(state_.variables[variable].type);
+  state_.variables.back().is = value;
+  state_.variables.back().offset = amount;
   return moved;
 }
 
 /// A few values have a run each. Otherwise one run takes a sample and is certain, and another
 /// stands for all the values and is not.
-Value Solver::pin(const Value& value) {
+Value ConstraintSolver::concretize(const Value& value) {
   const Resolved now = resolved(value);
   if (now.variable == none) return now.value;
   const Domain& domain = domain_of(now.variable);
@@ -242,7 +242,7 @@ Value Solver::pin(const Value& value) {
   return open(value);
 }
 
-Truth Solver::compare(const Value& a, Comparison comparison, const Value& b) {
+Truth ConstraintSolver::compare(const Value& a, Comparison comparison, const Value& b) {
   const Resolved x = resolved(a);
   const Resolved y = resolved(b);
   const Orders wanted = orders_of(comparison);
@@ -254,7 +254,7 @@ Truth Solver::compare(const Value& a, Comparison comparison, const Value& b) {
     const Domain::Sort sort = domain_of(side->variable).sort;
     const bool text_order = sort == Domain::Sort::text && wanted != equal && wanted != apart;
     if (sort != Domain::Sort::collection && !text_order) continue;
-    const Value settled = text_order ? pin(side->value) : elements(side->value);
+    const Value settled = text_order ? concretize(side->value) : elements(side->value);
     if (!is_determined(settled)) return Truth::unknown;
     return text_order ? compare(a, comparison, b) : same_value(a, b, false, this);
   }
@@ -266,7 +266,7 @@ Truth Solver::compare(const Value& a, Comparison comparison, const Value& b) {
   return compare_variables(x, wanted, y);
 }
 
-Truth Solver::compare_with_value(const Resolved& a, Orders wanted, const Value& b) {
+Truth ConstraintSolver::compare_with_value(const Resolved& a, Orders wanted, const Value& b) {
   std::optional<Value> point = to_point(type_of(a.variable), b);
   if (!point && type_of(a.variable).kind == Type::Kind::json) return Truth::unknown;
   if (point && a.offset != 0) point = add(*point, negate(a.offset));
@@ -278,13 +278,13 @@ Truth Solver::compare_with_value(const Resolved& a, Orders wanted, const Value& 
   return holds ? Truth::yes : Truth::no;
 }
 
-Truth Solver::compare_variables(const Resolved& a, Orders wanted, const Resolved& b) {
+Truth ConstraintSolver::compare_variables(const Resolved& a, Orders wanted, const Resolved& b) {
   const Type& left = type_of(a.variable);
   const Type& right = type_of(b.variable);
   const bool alike = left.kind == right.kind && left.variants == right.variants;
   if (!alike) {
     // Rare enough for a sample of one side to do.
-    const Value sample = pin(a.value);
+    const Value sample = concretize(a.value);
     if (!is_determined(sample)) return Truth::unknown;
     return compare_with_value(
         b, mirrored(wanted),
@@ -301,10 +301,11 @@ Truth Solver::compare_variables(const Resolved& a, Orders wanted, const Resolved
   return holds ? Truth::yes : Truth::no;
 }
 
-Truth Solver::passes(const Value& text, TextTest test, bool trimmed, const std::string& operand) {
+Truth ConstraintSolver::passes(const Value& text, TextTest test, bool trimmed,
+                               const std::string& operand) {
   const Index variable = resolved(text).variable;
   if (domain_of(variable).listed)
-    return ess::passes(pin(text).text(), test, trimmed, operand) ? Truth::yes : Truth::no;
+    return ess::passes(concretize(text).text(), test, trimmed, operand) ? Truth::yes : Truth::no;
   if (type_of(variable).kind != Type::Kind::string) return Truth::unknown;
   if (test == TextTest::in_ignore_case) test = TextTest::equals_ignore_case;
   const bool holds = choose(2) == 1;
@@ -315,7 +316,7 @@ Truth Solver::passes(const Value& text, TextTest test, bool trimmed, const std::
   return Truth::yes;
 }
 
-void Solver::constrain(const Value& a, Orders orders, const Value& b) {
+void ConstraintSolver::constrain(const Value& a, Orders orders, const Value& b) {
   const Resolved x = resolved(a);
   const Resolved y = resolved(b);
   if (x.variable != none && y.variable != none) {
@@ -327,7 +328,7 @@ void Solver::constrain(const Value& a, Orders orders, const Value& b) {
   restrict(x.variable, orders, add(y.value, negate(x.offset)));
 }
 
-void Solver::restrict(Index variable, Orders orders, const Value& point) {
+void ConstraintSolver::restrict(Index variable, Orders orders, const Value& point) {
   Domain& domain = domain_of(variable);
   std::optional<Value> only = point;
   if (orders == equal) {
@@ -337,8 +338,8 @@ void Solver::restrict(Index variable, Orders orders, const Value& point) {
     only = domain.only();
   }
   if (dead_ || !only) return;
-  world_.variables[variable].is = from_point(type_of(variable), *only);
-  if (const Index length = world_.variables[variable].length; length != none) {
+  state_.variables[variable].is = from_point(type_of(variable), *only);
+  if (const Index length = state_.variables[variable].length; length != none) {
     constrain(unknown(length), equal, count_characters(only->text()));
   }
 }

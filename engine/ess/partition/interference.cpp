@@ -1,4 +1,4 @@
-#include "partition/disturbances.hpp"
+#include "partition/interference.hpp"
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@ std::vector<bool> running_unnamed(const Calls& calls, const Relevance& relevance
   const System& system = calls.system();
   std::vector<bool> unnamed(system.commands.size());
   for (Index i = 0; i < calls.shapes().size(); ++i) {
-    const Shape& shape = calls.shapes()[i];
+    const CallShape& shape = calls.shapes()[i];
     const bool acts = shape.outcome == none ||
                       !relevance.is_inert(system.commands[shape.command].outcomes[shape.outcome]);
     if (calls.occurs(i) && acts && (shape.anonymous || calls.naming(shape.command).manifold))
@@ -24,8 +24,8 @@ std::vector<bool> running_unnamed(const Calls& calls, const Relevance& relevance
   return unnamed;
 }
 
-void add_disturbances(const Entity& entity, const RowEffect& effect, const SetEffect* rows,
-                      bool unnamed, std::vector<Disturbance>& out) {
+void add_interferences(const Entity& entity, const RowEffect& effect, const SetEffect* rows,
+                       bool unnamed, std::vector<Interference>& out) {
   std::vector<Index> fields;
   fields.reserve(effect.sets.size());
   for (const Assignment& set : effect.sets) fields.push_back(set.field);
@@ -46,21 +46,21 @@ void add_disturbances(const Entity& entity, const RowEffect& effect, const SetEf
 
 }  // namespace
 
-std::vector<Disturbance> find_disturbances(const Calls& calls, const Relevance& relevance) {
+std::vector<Interference> find_interferences(const Calls& calls, const Relevance& relevance) {
   const System& system = calls.system();
   const std::vector<bool> unnamed = running_unnamed(calls, relevance);
-  std::vector<Disturbance> disturbances;
+  std::vector<Interference> interferences;
   for (Index command = 0; command < system.commands.size(); ++command) {
     if (!relevance.runs[command]) continue;
     for (const Outcome& outcome : system.commands[command].outcomes) {
       for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* rows) {
         if (rows != nullptr && !relevance.matters[rows->number]) return;
-        add_disturbances(system.entities[effect.entity], effect, rows, unnamed[command],
-                         disturbances);
+        add_interferences(system.entities[effect.entity], effect, rows, unnamed[command],
+                          interferences);
       });
     }
   }
-  return disturbances;
+  return interferences;
 }
 
 }  // namespace plumbline::ess
