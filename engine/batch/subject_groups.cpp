@@ -21,18 +21,12 @@ bool may_delete(const ess::System& system) {
   return false;
 }
 
-bool commands_keep_to_their_subjects(const ess::System& system, const std::vector<bool>& called) {
-  const ess::Relevance relevance = ess::find_relevance(system, called);
-  return !relevance.any_fires && relevance.unsupported.empty() &&
-         ess::subjects_stand_alone(system, called);
-}
-
 }  // namespace
 
 SubjectGroups::SubjectGroups(const ess::System& system, const Stream& stream)
     : system_(&system), called_(system.commands.size()) {
   stream([&](const CallOutline& call) { survey(call); });
-  separable_ = separable_ && commands_keep_to_their_subjects(system, called_);
+  separable_ = separable_ && ess::subjects_stand_alone(system, {called_, called_});
   // A subject's own creation rules a lost one out only if the row stays, and is of the same entity.
   if (lost_entities_.size() > 1 || (!lost_entities_.empty() && may_delete(system))) {
     separable_ = false;

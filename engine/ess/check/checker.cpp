@@ -15,7 +15,7 @@ namespace plumbline::ess {
 namespace {
 
 /// By Imprecision.
-constexpr std::array<std::string_view, 7> causes = {
+constexpr std::array<std::string_view, 8> causes = {
     "a guard reads `now`, and a call has no decision_time; record it, in ess-history/2",
     "a guard reads a value that is absent, or a value comes from a row that does not exist, and "
     "the "
@@ -29,7 +29,8 @@ constexpr std::array<std::string_view, 7> causes = {
     "the rows and values that a step may touch allow more cases than are followed; recording the "
     "inputs, in ess-history/3, leaves fewer",
     "a step leaves a row that breaks an invariant of its entity, which is a defect of the "
-    "specification"};
+    "specification",
+    "an invariant cannot be evaluated"};
 
 /// One check of one history.
 class Check {
@@ -64,14 +65,14 @@ class Check {
       explain(*model_, options_, watch_, result_);
       result_.shrink_seconds = watch_.elapsed_seconds() - searched;
     }
-    model_->set_watch(nullptr);
+
     return {std::move(model_), std::move(result_)};
   }
 
  private:
   [[nodiscard]] std::unique_ptr<Model> bind(Extent extent) const {
     auto model = std::make_unique<Model>(specification_, history_, own_.open_start, extent);
-    model->set_watch(&watch_);
+
     if (redelivers_) model->allow_redelivery();
     return model;
   }
@@ -121,8 +122,9 @@ class Check {
     };
     // ESS refuses a history for these three, and no more can be said of it here.
     const bool refused =
-        (doubts & ~(bit_of(Imprecision::clock) | bit_of(Imprecision::undecided_guard) |
-                    bit_of(Imprecision::broken_invariant))) == 0;
+        (doubts &
+         ~(bit_of(Imprecision::clock) | bit_of(Imprecision::undecided_guard) |
+           bit_of(Imprecision::broken_invariant) | bit_of(Imprecision::unusable_invariant))) == 0;
     for (std::size_t doubt = 0; doubt < causes.size(); ++doubt) {
       if ((doubts >> doubt & 1) == 0) continue;
       if (refused) throw UndeterminedSubject(result_.subject.value_or(""), "only " + cause(doubt));
@@ -134,17 +136,11 @@ class Check {
     const Partitions partitions = model_->partitions();
     result_ = decide_all(*model_, partitions, options_, watch_);
     if (result_.limit && (redelivers_ || model_->grouping().has_joints())) refute_in_isolation();
-    note_interruption();
+
     if (result_.limit == Limit::model) name_causes();
     if (!model_->calls().has_reads()) return;
     judge_reads(*model_, partitions, view_rules(*model_, donors_, own_.settle), options_, watch_,
                 result_);
-    note_interruption();
-  }
-
-  /// A machine that the watch stops loses track, which is then not the model's limit.
-  void note_interruption() {
-    if (result_.limit == Limit::model) result_.limit = watch_.poll().value_or(Limit::model);
   }
 
   const Specification& specification_;

@@ -31,38 +31,23 @@ std::string input_flaw(const System& system, const Command& command, const Value
 }
 
 /// The value of a payload field, if the input or a literal determines it.
-std::optional<Value> mapped_value(const Assignment& source, const std::vector<Value>& input) {
+std::optional<Value> mapped_value(const Assignment& source,
+                                  const std::optional<std::vector<Value>>& input) {
   if (source.kind == Assignment::Kind::literal) return source.literal;
-  if (source.kind != Assignment::Kind::input) return std::nullopt;
-  Value value = follow(input[source.path.field], source.path.members, nullptr);
+  if (source.kind != Assignment::Kind::input || !input) return std::nullopt;
+  Value value = follow((*input)[source.path.field], source.path.members, nullptr);
   return value.is_null() && !source.parts.empty() ? mapped_value(source.parts[0], input) : value;
 }
 
-/// Why the recorded events are not those of the outcome; empty if they are.
-std::string events_flaw(const System& system, const Outcome& outcome, const Value& events,
-                        const std::optional<std::vector<Value>>& input) {
+/// Why the recorded events are not those that the outcome emits; empty if they are.
+std::string events_flaw(const System& system, const Outcome& outcome, const Value& events) {
   Value declared = Value::array();
   Value recorded = Value::array();
   for (const Emission& event : outcome.emits) declared.push(system.events[event.message].name);
   for (const Value& event : events.items()) recorded.push(event["event"]);
-  if (declared != recorded) {
-    return "emitted " + excerpt(to_json(recorded)) + " where `" + outcome.name + "` emits " +
-           to_json(declared);
-  }
-  for (std::size_t i = 0; input && i < outcome.emits.size(); ++i) {
-    for (const Assignment& source : outcome.emits[i].payload) {
-      const std::optional<Value> expected = mapped_value(source, *input);
-      const Value& published = events.items()[i]["payload"][source.name];
-      if (!expected || *expected == published ||
-          compare(system, source.type, *expected,
-                  conform(system, source.type, published).value_or(published)) == 0) {
-        continue;
-      }
-      return "published `" + source.name + "` as " + excerpt(to_json(published)) + " where `" +
-             outcome.name + "` gives " + excerpt(to_json(*expected));
-    }
-  }
-  return {};
+  if (declared == recorded) return {};
+  return "emitted " + excerpt(to_json(recorded)) + " where `" + outcome.name + "` emits " +
+         to_json(declared);
 }
 
 }  // namespace
@@ -130,6 +115,48 @@ CallKind::Replay KindReader::replay_of(CallId call, const CallShape& shape) cons
   return CallKind::Replay::barred;
 }
 
+/// A payload field that the call's own record determines is checked here, and the step checks the
+/// others. So most calls with events still share their kind.
+void KindReader::read_events(CallId call, const Value& events, CallKind& kind) const {
+  const System& system = calls_.system();
+  const Command& command = calls_.command(call);
+  const Outcome& outcome = command.outcomes[kind.shape.outcome];
+  const Naming& naming = calls_.naming(kind.shape.command);
+  kind.flaw = events_flaw(system, outcome, events);
+  const auto check = [&](Index event, const Assignment& source, std::optional<Value> expected) {
+    const Value& written = events.items()[event]["payload"][source.name];
+    const Value value = conform(system, source.type, written).value_or(written);
+    if (!expected && !kind.shape.anonymous && !naming.manifold &&
+        publishes_subject(system, command, outcome, event, source)) {
+      expected =
+          identity_of(system, naming.addresses[0].entity, calls_.name_of(calls_.subjects()[call]));
+    }
+    if (!expected) return value;
+    if (same_value(*expected, value, may_hold_instants(system, source.type), nullptr) !=
+        Truth::yes) {
+      kind.flaw = "published `" + source.name + "` as " + excerpt(to_json(written)) + " where `" +
+                  outcome.name + "` gives " + excerpt(to_json(*expected));
+    }
+    return value;
+  };
+  for (Index event = 0; event < outcome.emits.size() && kind.flaw.empty(); ++event) {
+    for (const Assignment& source : outcome.emits[event].payload) {
+      Value value = check(event, source, mapped_value(source, kind.input));
+      // A call that addresses a row without naming it is searched with all rows by their
+      // identities.
+      const bool names_its_row = kind.shape.anonymous && command.subject &&
+                                 publishes_subject(system, command, outcome, event, source);
+      if (names_its_row || needs_step(system, calls_.usage(), command, outcome, event, source))
+        kind.published.push_back({event, &source, std::move(value)});
+    }
+  }
+  // The identity of a new row is published even if the payload gives it no source.
+  if (outcome.carrier == none || !kind.flaw.empty()) return;
+  const Field& carried =
+      system.events[outcome.emits[outcome.carrier].message].fields[outcome.carrier_field];
+  check(outcome.carrier, {carried.name, outcome.carrier_field, carried.type}, std::nullopt);
+}
+
 void KindReader::read_input(CallId call, const Relevance& relevance, CallKind& kind) const {
   const Naming& naming = calls_.naming(kind.shape.command);
   std::vector<bool> needed = relevance.inputs[kind.shape.command];
@@ -172,10 +199,8 @@ CallKind KindReader::kind_of(Entry entry, const Relevance& relevance) const {
         kind.closed.push_back(i);
       }
     }
-    if (detail->events != absent && kind.shape.outcome != none) {
-      kind.flaw = events_flaw(calls_.system(), command.outcomes[kind.shape.outcome],
-                              history.values.value(detail->events), kind.input);
-    }
+    if (detail->events != absent && kind.shape.outcome != none)
+      read_events(call, history.values.value(detail->events), kind);
   }
   if (kind.input) {
     read_input(call, relevance, kind);

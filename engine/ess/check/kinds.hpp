@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns what a history records of a call into its kind.
+
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -23,6 +25,7 @@ class KindReader {
  private:
   void note_arrangements();
   void note_origins();
+  void read_events(CallId call, const Value& events, CallKind& kind) const;
   void read_input(CallId call, const Relevance& relevance, CallKind& kind) const;
   [[nodiscard]] CallKind::Replay replay_of(CallId call, const CallShape& shape) const;
 

@@ -1,7 +1,6 @@
 #include "check/machine.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 namespace plumbline::ess {
@@ -9,16 +8,8 @@ namespace {
 
 /// States and kinds that partitions share are dropped once they take this many bytes.
 constexpr std::size_t most_shared_bytes = std::size_t{8} << 20;
-/// Past these, a step may lead to any state.
-constexpr std::size_t most_runs_a_step = 4096;
+/// Past this many states that pending bindings lead to, a step may lead to any state.
 constexpr std::size_t most_states_of_firing = 256;
-/// The effort that a joint partition is given, in rows copied; a run costs some besides. Where
-/// inputs are missing, the cases multiply so fast that more of it seldom helps.
-constexpr std::int64_t effort_with_inputs = 10'000'000;
-constexpr std::int64_t effort_without_inputs = 3'000'000;
-constexpr std::int64_t effort_a_call = 200;
-constexpr std::int64_t effort_a_run = 16;
-constexpr std::int64_t effort_between_polls = 4096;
 
 constexpr StateId empty_store = 0;
 
@@ -32,26 +23,13 @@ void add_successor(Successors& out, Successor next) {
   }
 }
 
-std::size_t points_in(const Domain& domain) {
-  return domain.listed ? domain.listed->size() : domain.excluded.size();
-}
-
-/// The rows of a world, and what costs as much to copy.
-std::size_t rows_in(const System& system, const SymbolicState& world) {
-  std::size_t rows = world.triggers.size() + world.seen.size() + world.retained.size() / 16;
-  for (const Variable& variable : world.variables) rows += 1 + points_in(variable.domain) / 4;
-  for (Index entity = 0; entity < system.entities.size(); ++entity)
-    rows += world.store.rows(entity).size();
-  return rows;
-}
-
 std::size_t bytes_of(const System& system, const Canonical& state) {
   // The key spells every value once, and a value's body costs a few times its spelling.
   std::size_t bytes = 256 + 2 * state.key.size() + state.state.variables.size() * sizeof(Variable) +
                       state.state.relations.size() * sizeof(Relation) +
                       state.state.retained.size() * 8;
   for (const Variable& variable : state.state.variables)
-    bytes += points_in(variable.domain) * sizeof(Value);
+    bytes += variable.domain.points() * sizeof(Value);
   for (Index entity = 0; entity < system.entities.size(); ++entity) {
     bytes += 48 + state.state.store.rows(entity).size() *
                       (48 + system.entities[entity].fields.size() * sizeof(Value));
@@ -91,13 +69,10 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
   setting_.relevance = &model_.relevance(fidelity);
   setting_.joint = joint;
   setting_.subject = shared || !subject_ ? any_subject() : calls_.name_of(*subject_);
-  effort_ = joint ? (calls_.records_all_inputs() ? effort_with_inputs : effort_without_inputs) +
-                        effort_a_call * std::ssize(entries)
-                  : std::numeric_limits<std::int64_t>::max();
   had_unnamed_.assign(model_.system().entities.size(), false);
   states_.clear();
   state_ids_ = {};
-  steps_ = {};
+
   detailed_.clear();
   detailed_ids_ = {};
   facts_ = model_.shape_facts(fidelity);
@@ -126,6 +101,7 @@ Machine::Numbering StoreMachine::load(std::span<const Entry> entries, Fidelity f
 }
 
 KindId StoreMachine::detailed_kind(Entry entry) {
+  meter().step();
   CallKind kind = model_.kind_reader().kind_of(entry, *setting_.relevance);
   if (setting_.joint && !kind.shape.anonymous)
     kind.subject = calls_.name_of(calls_.subjects()[entry.call]);
@@ -185,28 +161,20 @@ StateId StoreMachine::number(Canonical state) {
 void StoreMachine::branch(StateId state, const Action& action, bool stays, bool may_idle,
                           Successors& out) {
   const System& system = model_.system();
-  const SymbolicState& world = states_[state];
-  const auto cost = effort_a_run + static_cast<std::int64_t>(rows_in(system, world));
-  Choices choices;
-  for (std::size_t runs = 0; runs < most_runs_a_step && effort_ > 0; ++runs) {
-    effort_ -= cost;
-    unwatched_ += cost;
-    if (unwatched_ > effort_between_polls) {
-      unwatched_ = 0;
-      if (model_.must_stop()) effort_ = 0;
-    }
-    Transition run(setting_, world, choices);
+  Choices choices(meter());
+  for (bool more = true; more && !choices.exhausted(); more = choices.advance()) {
+    Transition run(setting_, states_[state], choices);
     action(run);
     const bool idle = stays || (may_idle && !run.had_effect() && !run.state().anything);
     if (!run.is_dead()) run.finish();
-    if (!run.is_dead()) {
-      if (run.imprecisions() != 0) model_.note(run.imprecisions());
-      add_successor(
-          out, {idle ? state : number(canonical(system, run.state())), run.imprecisions() == 0});
-      if (stays && run.imprecisions() == 0) return;
-    }
-    if (!choices.advance()) return;
+    if (run.is_dead()) continue;
+    const bool certain = run.imprecisions() == 0;
+    if (!certain) model_.note(run.imprecisions());
+    add_successor(out, {idle ? state : number(canonical(system, run.state())), certain});
+    if (stays && certain) break;
   }
+  if (!shared_) surcharge(choices.work());
+  if (!choices.exhausted()) return;
   model_.note(bit_of(Imprecision::too_many_cases));
   add_successor(out, {stays ? state : number(canonical(system, {.anything = true})), false});
 }
@@ -276,25 +244,16 @@ void StoreMachine::start(Successors& out) {
 
 void StoreMachine::step(StateId state, KindId kind, Successors& out) {
   const CallKind call = kind_at(kind);
-  if (call.shape.undeclared || !call.flaw.empty() || !calls_.called()[call.shape.command]) return;
+  if (call.shape.undeclared || !call.flaw.empty() || !calls_.usage().called[call.shape.command])
+    return;
   if (states_[state].anything) return out.push_back({state, false});
-  const std::uint64_t key = std::uint64_t{state} << 32 | kind;
   Successors next;
-  if (const auto known = steps_.find(key); known != steps_.end()) {
-    next = known->second;
-  } else {
-    const bool spends_effort = setting_.joint && effort_ > 0;
-    // An open call that changes nothing is as good as one that never ran.
-    branch(
-        state, [&](Transition& run) { run.call(call); }, facts_[kind].read_only,
-        call.shape.outcome == none, next);
-    add_unrecorded_steps(next);
-    std::stable_partition(next.begin(), next.end(), [](Successor one) { return one.certain; });
-    if (spends_effort) {
-      steps_.emplace(key, next);
-      bytes_ += 96 + next.size() * sizeof(Successor);
-    }
-  }
+  // An open call that changes nothing is as good as one that never ran.
+  branch(
+      state, [&](Transition& run) { run.call(call); }, facts_[kind].read_only,
+      call.shape.outcome == none, next);
+  add_unrecorded_steps(next);
+  std::stable_partition(next.begin(), next.end(), [](Successor one) { return one.certain; });
   out.insert(out.end(), next.begin(), next.end());
 }
 

@@ -82,11 +82,6 @@ class StoreMachine final : public Machine {
   std::unordered_map<std::string, KindId> detailed_ids_;
   std::unordered_map<CallId, Index> requests_;
   std::size_t bytes_ = 0;
-  /// How many more rows may be copied for a joint partition, before the machine loses track.
-  std::int64_t effort_ = 0;
-  std::int64_t unwatched_ = 0;  ///< spent since the watch was last polled
-  /// The steps that were taken until then, which must stay the same.
-  std::unordered_map<std::uint64_t, Successors> steps_;
 };
 
 }  // namespace plumbline::ess

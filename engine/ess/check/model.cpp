@@ -24,7 +24,7 @@ std::string skeleton(std::string_view name) {
 }
 
 bool holds_no_unknown(const Calls& calls, const Relevance& relevance, bool open_start) {
-  bool concrete = calls.records_all_inputs() && !open_start && !relevance.invents &&
+  bool concrete = calls.usage().all_inputs && !open_start && !relevance.invents &&
                   calls.system().preconditions.empty();
   for (Index i = 0; i < calls.shapes().size(); ++i) {
     const CallShape& shape = calls.shapes()[i];
@@ -45,8 +45,8 @@ Model::Model(Specification specification, const History& history, bool open_star
       open_start_(open_start),
       extent_(extent),
       calls_(system(), history),
-      read_(find_relevance(system(), calls_.called())),
-      shown_(with_shown_fields(system(), read_)),
+      read_(find_relevance(system(), calls_.usage())),
+      shown_(with_shown_fields(system(), calls_.usage(), read_)),
       kind_reader_(calls_),
       grouping_(is_isolated() ? Grouping(calls_) : Grouping(calls_, read_, open_start)),
       concrete_(!is_isolated() && holds_no_unknown(calls_, read_, open_start)) {
@@ -72,7 +72,8 @@ std::unique_ptr<Machine> Model::machine() const { return std::make_unique<StoreM
 Kind Model::facts_of(const CallKind& kind, Fidelity fidelity, bool joint) const {
   const Relevance& relevant = relevance(fidelity);
   const Index command = kind.shape.command;
-  if (kind.vouched || !kind.flaw.empty() || !calls_.called()[command]) return {.read_only = true};
+  if (kind.vouched || !kind.flaw.empty() || !calls_.usage().called[command])
+    return {.read_only = true};
   const bool learns = !concrete_ && (joint || read_.inspects[command]);
   const bool changes = may_answer(system(), kind.shape, [&](const Outcome& outcome) {
     return !relevant.is_inert(outcome) || (kind.request != none && outcome.replays == none);

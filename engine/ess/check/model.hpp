@@ -71,10 +71,6 @@ class Model final : public BoundModel {
   void note(Imprecisions doubts) const { doubts_.fetch_or(doubts, std::memory_order_relaxed); }
   Imprecisions take_doubts() const { return doubts_.exchange(0); }
 
-  /// While a watch is set, a step that takes long ends early once it reports a limit.
-  void set_watch(Watch* watch) { watch_ = watch; }
-  [[nodiscard]] bool must_stop() const { return watch_ != nullptr && watch_->poll(); }
-
  private:
   [[nodiscard]] std::string undeclared_answer(CallId call) const;
   [[nodiscard]] std::string missing_creation(CallId call, std::span<const CallId> partition) const;
@@ -92,7 +88,7 @@ class Model final : public BoundModel {
   std::vector<Kind> merged_facts_;
   std::vector<Kind> exact_facts_;
   bool redelivers_ = false;
-  Watch* watch_ = nullptr;
+
   mutable std::atomic<Imprecisions> doubts_ = 0;
 };
 

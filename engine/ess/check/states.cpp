@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "check/machine.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -121,6 +122,11 @@ std::string StoreMachine::objection(StateId state, KindId kind) {
       fitting.push_back(i < declared.states.size() ? declared.states[i].text() : "absent");
   }
   if (!fitting.empty()) return "needs the state " + joined(fitting, " or ");
+  for (const Published& field : call.published) {
+    fitting.push_back("`" + field.source->name + "` as " + excerpt(to_json(field.value)));
+  }
+  if (!fitting.empty())
+    return "needs stored values that let it publish " + joined(fitting, " and ");
   return call.input ? "needs another input or other stored values" : "needs other stored values";
 }
 

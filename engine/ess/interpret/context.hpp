@@ -21,6 +21,7 @@ struct Context {
             .subject = subject,
             .caller = request.caller,
             .now = request.now,
+            .absent_is_comparable = request.absent_is_comparable,
             .unknowns = request.unknowns};
   }
 

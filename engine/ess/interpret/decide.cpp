@@ -1,3 +1,5 @@
+// ESS's order of outcomes: which condition is tried when, and what is then answered.
+
 #include <optional>
 #include <utility>
 
@@ -10,8 +12,16 @@ namespace {
 /// Walks a command's outcomes in their order of precedence.
 class Decider {
  public:
-  explicit Decider(const Context& context)
-      : context_(context), request_(context.request), command_(*request_.command) {}
+  explicit Decider(const Context& context, Gaps* gaps = nullptr)
+      : context_(context), request_(context.request), command_(*request_.command), gaps_(gaps) {}
+
+  Truth test(Index outcome) {
+    const Condition& condition = command_.outcomes[outcome].condition;
+    const Truth rows = rows_agree(condition);
+    if (rows == Truth::no) return rows;
+    const Truth input = evaluate(condition.input, context_.scope(), gaps_);
+    return input == Truth::yes ? rows : input;
+  }
 
   Branches run() && {
     if (request_.input_absent) {
@@ -105,12 +115,7 @@ class Decider {
 
   /// Notes an outcome whose condition is unknown.
   Truth holds(Index outcome) {
-    const Condition& condition = command_.outcomes[outcome].condition;
-    Truth truth = rows_agree(condition);
-    if (truth != Truth::no && condition.input) {
-      const Truth input = evaluate(condition.input, context_.scope());
-      if (input != Truth::yes) truth = input;
-    }
+    const Truth truth = test(outcome);
     if (truth != Truth::unknown) return truth;
     if (request_.unknowns != nullptr) {
       return request_.unknowns->guess(Imprecision::undecided_guard) ? Truth::yes : Truth::no;
@@ -124,7 +129,7 @@ class Decider {
       case Condition::Kind::existing_instance:
         return addressed(command_.creation).empty() ? Truth::no : Truth::yes;
       case Condition::Kind::subject:
-        return evaluate(condition.row, context_.scope(subject()));
+        return evaluate(condition.row, context_.scope(subject()), gaps_);
       case Condition::Kind::related_absent:
       case Condition::Kind::related:
         return related_row_agrees(condition);
@@ -153,7 +158,7 @@ class Decider {
     if (condition.kind == Condition::Kind::related_absent)
       return row.empty() ? Truth::yes : Truth::no;
     return row.empty() ? Truth::no
-                       : evaluate(condition.row, context_.scope(row, subject_if_read()));
+                       : evaluate(condition.row, context_.scope(row, subject_if_read()), gaps_);
   }
 
   /// A row whose filter is unknown may be a member, so both possibilities must agree.
@@ -190,6 +195,7 @@ class Decider {
   const Context& context_;
   const Request& request_;
   const Command& command_;
+  Gaps* gaps_;
   std::optional<std::span<const Value>> subject_;
   Branches branches_;
 };
@@ -199,6 +205,20 @@ class Decider {
 Branches decide(const System& system, const Store& store, const Request& request) {
   const Context context{system, store, request};
   return Decider(context).run();
+}
+
+Truth holds(const System& system, const Store& store, const Request& request, Index outcome,
+            Gaps* gaps) {
+  const Context context{system, store, request};
+  return Decider(context, gaps).test(outcome);
+}
+
+std::span<const Value> addressed_row(const Store& store, const Address& address,
+                                     std::span<const Value> input) {
+  if (!address || address.input.field >= input.size()) return {};
+  const Index row = store.find(address.entity,
+                               follow(input[address.input.field], address.input.members, nullptr));
+  return row == none ? std::span<const Value>() : store.rows(address.entity)[row];
 }
 
 std::vector<Step> execute(const System& system, const Store& store, const Request& request) {

@@ -287,7 +287,7 @@ Truth same_value(const Value& a, const Value& b, bool instants, Unknowns* unknow
   if (size_of(x) != size_of(y)) return Truth::no;
   return fold(Truth::no, size_of(x), [&](std::size_t i) {
     const Value* other = x.is(Value::Type::array) ? &y.items()[i] : y.find(x.members()[i].name);
-    return other == nullptr ? Truth::no : same_value(element_of(x, i), *other, false, unknowns);
+    return other == nullptr ? Truth::no : same_value(element_of(x, i), *other, instants, unknowns);
   });
 }
 

@@ -51,6 +51,7 @@ struct Request {
   const Value* now = nullptr;
   /// The identity that the implementation picks, if it creates a row and the choice is its own.
   const Value* identity = nullptr;
+  bool absent_is_comparable = false;  ///< see Scope
   Unknowns* unknowns = nullptr;
 };
 
@@ -70,6 +71,15 @@ struct Branches {
 
 /// Which outcomes can answer, in the order of precedence of ESS's interpreter.
 Branches decide(const System& system, const Store& store, const Request& request);
+
+/// Whether the condition of one outcome holds, whatever outcomes come before it. It adds to `gaps`
+/// if that is given.
+Truth holds(const System& system, const Store& store, const Request& request, Index outcome,
+            Gaps* gaps = nullptr);
+
+/// The row that an input names; empty if there is none.
+std::span<const Value> addressed_row(const Store& store, const Address& address,
+                                     std::span<const Value> input);
 
 /// An event or an error, with one value for each of its declared fields.
 struct Emitted {

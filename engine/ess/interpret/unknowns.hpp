@@ -12,13 +12,14 @@ namespace plumbline::ess {
 
 /// Why a step is only possible.
 enum class Imprecision : std::uint8_t {
-  clock,             ///< a guard reads `now`, and the call has no decision_time
-  undecided_guard,   ///< a guard reads an absent value, or a value a missing row
-  imprecise,         ///< no input was found that passes the guards, and none was ruled out
-  unlinked_replay,   ///< a replay has no retry_of
-  unseen_rows,       ///< a guard reads a set of rows, and the history begins in mid-life
-  too_many_cases,    ///< the unrecorded values allow more cases than are followed
-  broken_invariant,  ///< the step leaves a row that its entity does not allow
+  clock,               ///< a guard reads `now`, and the call has no decision_time
+  undecided_guard,     ///< a guard reads an absent value, or a value a missing row
+  imprecise,           ///< no input was found that passes the guards, and none was ruled out
+  unlinked_replay,     ///< a replay has no retry_of
+  unseen_rows,         ///< a guard reads a set of rows, and the history begins in mid-life
+  too_many_cases,      ///< the unrecorded values allow more cases than are followed
+  broken_invariant,    ///< the step leaves a row that its entity does not allow
+  unusable_invariant,  ///< the step meets a value whose invariant could not be compiled
 };
 
 /// An unknown is a symbol other than unwritten() and undetermined(). It stands for any value of its
@@ -82,7 +83,8 @@ inline Value opened(const Value& value, Unknowns* unknowns) {
 /// The value at the end of a path of members; absent if a value on the way is.
 Value follow(Value value, std::span<const std::string> members, Unknowns* unknowns);
 
-/// Whether two identities, or two values of any one type, are the same.
+/// Whether two identities, or two values of any one type, are the same. With `instants`, texts that
+/// are timestamps are the same if they denote one instant.
 Truth same_value(const Value& a, const Value& b, bool instants, Unknowns* unknowns);
 
 }  // namespace plumbline::ess

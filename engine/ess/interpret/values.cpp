@@ -5,6 +5,7 @@
 
 #include "interpret/interpreter.hpp"
 #include "interpret/leaves.hpp"
+#include "ir/guard.hpp"
 #include "numbers/arithmetic.hpp"
 
 namespace plumbline::ess {
@@ -75,6 +76,8 @@ std::optional<Value> conform_shape(const System& system, const Type& type, const
       return conform_number(type.kind, given);
     case timestamp:
       return as_it_is(parse_instant(given.text()).has_value());
+    case uuid:
+      return given.is(Value::Type::string) ? std::optional(folded_uuid(given)) : std::nullopt;
     case json:
       return given;
     case optional:

@@ -12,8 +12,9 @@
 #include "ir/system.hpp"
 
 /// Run-time values of ESS types. An absent value is null, a struct or a union an object, an enum a
-/// string. A number has one spelling, without exponent or trailing zeros, and is an integer if it
-/// can be. A symbol stands for a value that the specification does not determine.
+/// string, and a UUID is in lower case. A number has one spelling, without exponent or trailing
+/// zeros, and is an integer if it can be. A symbol stands for a value that the specification does
+/// not determine.
 namespace plumbline::ess {
 
 /// The value of a field that no outcome has written.
@@ -35,6 +36,12 @@ Value to_object(std::span<const Field> fields, std::span<const Value> values);
 /// The order of two values of a type: numbers by value, timestamps by instant, other text by bytes,
 /// false before true, and an absent value before any other. Anything else is equal or unordered.
 std::partial_ordering compare(const System& system, Index type, const Value& a, const Value& b);
+
+/// Whether a value of the type is a timestamp, or has parts that may be.
+inline bool may_hold_instants(const System& system, Index type) {
+  const Type::Kind kind = system.underlying(type).kind;
+  return kind == Type::Kind::timestamp || kind > Type::Kind::json;
+}
 
 /// RFC 3339 text as exact seconds since 1970, and such seconds as text in UTC.
 std::optional<Value> parse_instant(std::string_view text);

@@ -4,6 +4,7 @@
 #include "ir/guard.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <utility>
 
@@ -239,6 +240,24 @@ Guard compile_guard(const System& system, const Value& written, const Visible& v
   return guard;
 }
 
+bool is_capitalised_uuid(std::string_view text) {
+  constexpr std::string_view pattern = "00000000-0000-0000-0000-000000000000";
+  const auto is_capital = [](char c) { return c >= 'A' && c <= 'F'; };
+  const auto fits = [](char c, char wanted) {
+    return wanted == '-' ? c == '-' : std::isxdigit(static_cast<unsigned char>(c)) != 0;
+  };
+  return text.size() == pattern.size() && std::count_if(text.begin(), text.end(), is_capital) > 0 &&
+         std::equal(text.begin(), text.end(), pattern.begin(), fits);
+}
+
+Value folded_uuid(const Value& text) {
+  if (!is_capitalised_uuid(text.text())) return text;
+  std::string folded = text.text();
+  // Digits and hyphens have this bit already.
+  for (char& c : folded) c = static_cast<char>(c | 0x20);
+  return folded;
+}
+
 Value literal_of(const Type& type, const Value& scalar) {
   const std::string text = spelling_of(scalar);
   switch (type.kind) {
@@ -248,6 +267,8 @@ Value literal_of(const Type& type, const Value& scalar) {
     case Type::Kind::decimal:
     case Type::Kind::binary64:
       return parse_number(text).value_or(scalar);
+    case Type::Kind::uuid:
+      return folded_uuid(text);
     default:
       return text;
   }

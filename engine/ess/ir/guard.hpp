@@ -73,4 +73,9 @@ Guard compile_guard(const System& system, const Value& written, const Visible& v
 /// A scalar of the IR as a value of the type, or as it is if the type has no such value.
 Value literal_of(const Type& type, const Value& scalar);
 
+/// Whether a text is a UUID that has a capital letter.
+bool is_capitalised_uuid(std::string_view text);
+/// A UUID in lower case. Any other text stays as it is, since it only stands for some UUID.
+Value folded_uuid(const Value& text);
+
 }  // namespace plumbline::ess

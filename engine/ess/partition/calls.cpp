@@ -12,7 +12,7 @@
 
 #include "interpret/unknowns.hpp"
 #include "interpret/values.hpp"
-#include "symbolic/relevance.hpp"
+#include "ir/guard.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {
@@ -64,10 +64,13 @@ Calls::Calls(const System& system, const History& history)
     : system_(system), history_(history), nobody_(history.values.find("").value_or(absent)) {
   list_shapes();
   code_calls();
+  fold_uuids();
   read_details();
   for (Index shape = 0; shape < shapes_.size(); ++shape) {
-    if (occurs(shape)) called_[shapes_[shape].command] = true;
+    if (occurs(shape)) usage_.called[shapes_[shape].command] = true;
   }
+  for (const View& view : system.views)
+    usage_.read.push_back(has_reads() && history.values.find(view.name).has_value());
   mark_ill_typed_subjects();
 }
 
@@ -119,7 +122,8 @@ void Calls::list_shapes() {
     }
   }
   occurs_.resize(shapes_.size() + 1);
-  called_.resize(system_.commands.size());
+  usage_.called.resize(system_.commands.size());
+  usage_.publishes.resize(system_.commands.size());
 }
 
 void Calls::code_calls() {
@@ -194,7 +198,7 @@ void Calls::code_calls() {
   }
   if (any_refused)
     refuse(static_cast<CallId>(std::find(codes_.begin(), codes_.end(), refused) - codes_.begin()));
-  all_inputs_ = any_input;
+  usage_.all_inputs = any_input;
 }
 
 void Calls::refuse(CallId call) const {
@@ -220,11 +224,11 @@ void Calls::read_details() {
       if (codes_[call] == view_read) subjects[call] = left_out;
     }
   }
-  for (CallId call = 0, end = all_inputs_ ? static_cast<CallId>(codes_.size()) : 0; call < end;
-       ++call) {
+  for (CallId call = 0, end = usage_.all_inputs ? static_cast<CallId>(codes_.size()) : 0;
+       call < end; ++call) {
     if (codes_[call] == view_read) continue;
     if (history_.input[call] == absent || history_.input[call] == null_id) {
-      all_inputs_ = false;
+      usage_.all_inputs = false;
       continue;
     }
     if (codes_[call] % 2 == 1) name_from_input(call);
@@ -235,6 +239,10 @@ void Calls::read_details() {
   for (const EssDetail& detail : history_.ess->details) {
     if (codes_[detail.call] == view_read) continue;
     codes_[detail.call] |= detailed;
+    if (detail.events != absent) {
+      usage_.publishes[shape(detail.call).command] = true;
+      if (shape(detail.call).anonymous) name_from_events(detail);
+    }
     if (detail.retry_of == no_call || !naming(shape(detail.call).command).replays) continue;
     firsts[detail.call] = firsts.try_emplace(detail.retry_of, detail.retry_of).first->second;
   }
@@ -247,9 +255,52 @@ void Calls::name_from_input(CallId call) {
   const std::optional<std::vector<Value>> values = input(call);
   const FieldPath& path = names.addresses[0].input;
   const Value identity = values ? follow((*values)[path.field], path.members, nullptr) : Value();
-  if (identity.is_null() || names.manifold) return;
+  give_subject(call, identity);
+}
+
+void Calls::name_from_events(const EssDetail& detail) {
+  const Index answer = shape(detail.call).outcome;
+  if (answer == none) return;
+  const Outcome& outcome = command(detail.call).outcomes[answer];
+  if (outcome.carrier == none) return;
+  const Value events = history_.values.value(detail.events);
+  if (outcome.carrier >= events.items().size()) return;
+  const Field& field =
+      system_.events[outcome.emits[outcome.carrier].message].fields[outcome.carrier_field];
+  const Value& published = events.items()[outcome.carrier]["payload"][field.name];
+  give_subject(detail.call, conform(system_, field.type, published).value_or(published));
+}
+
+/// Turns a call whose subject_key is empty into one of the same shape that has a subject.
+void Calls::give_subject(CallId call, const Value& identity) {
+  if (identity.is_null() || naming(shape(call).command).manifold) return;
   own_subjects()[call] = subject_of(identity);
-  occurs_[--codes_[call]] = 1;
+  occurs_[--codes_[call] & ~detailed] = 1;
+}
+
+/// The spelling in lower case stands for a UUID if the history has it, and otherwise the first.
+void Calls::fold_uuids() {
+  const ValuePool& values = history_.values;
+  bool any = false;
+  for (Index entity = 0; entity < system_.entities.size(); ++entity)
+    any |= has_uuid_identity(system_, entity);
+  for (ValueId id = 0, end = any ? static_cast<ValueId>(values.size()) : 0; id < end; ++id) {
+    if (!is_capitalised_uuid(values.text(id))) continue;
+    const Value lower = folded_uuid(values.text(id));
+    folded_[id] =
+        more_ids_.try_emplace(lower.text(), values.find(lower).value_or(id)).first->second;
+  }
+  for (CallId call = 0; call < codes_.size() && !folded_.empty(); ++call) {
+    if (!is_command(call)) continue;
+    for (const Address& address : naming(shape(call).command).addresses)
+      own_subjects()[call] = subject_of(address.entity, subjects()[call]);
+  }
+}
+
+ValueId Calls::subject_of(Index entity, ValueId spelled) const {
+  if (folded_.empty() || !has_uuid_identity(system_, entity)) return spelled;
+  const auto folded = folded_.find(spelled);
+  return folded == folded_.end() ? spelled : folded->second;
 }
 
 Column<ValueId>& Calls::own_subjects() {

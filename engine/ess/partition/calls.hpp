@@ -1,5 +1,7 @@
 #pragma once
 
+// The command, the answer and the subject of each call of a history.
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -11,6 +13,7 @@
 #include <plumbline/history.hpp>
 
 #include "symbolic/kind.hpp"
+#include "symbolic/relevance.hpp"
 
 namespace plumbline::ess {
 
@@ -31,11 +34,10 @@ class Calls {
   [[nodiscard]] std::span<const CallShape> shapes() const { return shapes_; }
   [[nodiscard]] std::span<const Naming> namings() const { return namings_; }
   [[nodiscard]] const Naming& naming(Index command) const { return namings_[command]; }
-  /// Whether any call has a shape, and whether any has a command.
+  /// Whether any call has a shape.
   [[nodiscard]] bool occurs(Index shape) const { return occurs_[shape] != 0; }
-  [[nodiscard]] const std::vector<bool>& called() const { return called_; }
+  [[nodiscard]] const Usage& usage() const { return usage_; }
   [[nodiscard]] bool has_reads() const { return occurs_.back() != 0; }
-  [[nodiscard]] bool records_all_inputs() const { return all_inputs_; }
 
   [[nodiscard]] std::span<const Code> codes() const { return codes_; }
   [[nodiscard]] bool is_command(CallId call) const {
@@ -51,8 +53,8 @@ class Calls {
   /// Nothing if no input was recorded, or if it does not fit the command.
   [[nodiscard]] std::optional<std::vector<Value>> input(CallId call) const;
 
-  /// Each call's subject_key, or the identity in its input where that is empty; `left_out` for a
-  /// read.
+  /// Each call's subject_key, or where that is empty the identity in its input or its events;
+  /// `left_out` for a read. The spellings of one UUID give one subject.
   [[nodiscard]] std::span<const ValueId> subjects() const;
   /// Whether some call names a subject. Takes time linear in the calls.
   [[nodiscard]] bool is_subject(ValueId key) const;
@@ -63,6 +65,8 @@ class Calls {
   [[nodiscard]] Value name_of(ValueId subject) const;
   /// The subject with an identity, which no call need name.
   ValueId subject_of(const Value& identity);
+  /// The subject that a text of the history names, as an identity of the entity.
+  [[nodiscard]] ValueId subject_of(Index entity, ValueId spelled) const;
   /// A key for calls that belong together and name no subject.
   ValueId nameless_subject();
 
@@ -77,6 +81,9 @@ class Calls {
   [[noreturn]] void refuse(CallId call) const;
   void read_details();
   void name_from_input(CallId call);
+  void name_from_events(const EssDetail& detail);
+  void give_subject(CallId call, const Value& identity);
+  void fold_uuids();
   void mark_ill_typed_subjects();
   Column<ValueId>& own_subjects();
 
@@ -86,14 +93,15 @@ class Calls {
   std::vector<CallShape> shapes_;   ///< each is followed by the shape that it has without a subject
   std::vector<Index> first_shape_;  ///< by command
   std::vector<std::uint8_t> occurs_;
-  std::vector<bool> called_;
-  bool all_inputs_ = true;
+  Usage usage_;
   Column<Code> codes_;
   ValueId nobody_ = absent;
   Column<ValueId> subjects_;  ///< empty while they are the history's keys
   /// Names that the history's pool lacks, whose ids count down from the greatest.
   std::vector<Value> more_names_;
   std::unordered_map<std::string, ValueId> more_ids_;
+  /// For a UUID with capitals, the spelling that stands for it.
+  std::unordered_map<ValueId, ValueId> folded_;
   std::vector<std::pair<CallId, CallId>>
       requests_;  ///< each call with its request's first, ascending
 };

@@ -234,15 +234,15 @@ std::vector<Links> find_links(const System& system, const Relevance& relevance, 
   return LinkFinder(system, relevance, open_start).run();
 }
 
-bool subjects_stand_alone(const System& system, const std::vector<bool>& called) {
-  const Relevance relevance = find_relevance(system, called);
+bool subjects_stand_alone(const System& system, const Usage& usage) {
+  const Relevance relevance = find_relevance(system, usage);
   const std::vector<Links> links = find_links(system, relevance, false);
   for (Index command = 0; command < links.size(); ++command) {
     if (relevance.runs[command] &&
         (!links[command].empty() || naming_of(system, system.commands[command]).manifold))
       return false;
   }
-  return system.preconditions.empty();
+  return system.preconditions.empty() && !relevance.any_fires && relevance.unsupported.empty();
 }
 
 }  // namespace plumbline::ess

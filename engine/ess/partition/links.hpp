@@ -29,7 +29,7 @@ struct Links {
 std::vector<Links> find_links(const System& system, const Relevance& relevance, bool open_start);
 
 /// Whether no subject's verdict depends on another's calls, retries and calls without a subject
-/// aside, when the commands marked in `called` are.
-bool subjects_stand_alone(const System& system, const std::vector<bool>& called);
+/// aside, in a history that uses these parts.
+bool subjects_stand_alone(const System& system, const Usage& usage);
 
 }  // namespace plumbline::ess

@@ -15,6 +15,21 @@ constexpr std::int64_t few_values = 16;
 /// Elements are followed for this many of a collection's shortest lengths, if those are modest.
 constexpr std::size_t lengths_followed = 3;
 constexpr std::int64_t longest_collection = 64;
+/// Past either of these, a step may lead to any state.
+constexpr std::size_t most_runs_a_step = 4096;
+constexpr std::uint64_t most_work_a_step = std::uint64_t{1} << 18;
+
+/// The work of copying a state. States are kept whole, so a large one is charged for its memory
+/// too.
+std::uint64_t weight_of(const System& system, const SymbolicState& state) {
+  constexpr std::uint64_t large = 64;
+  std::uint64_t rows = state.triggers.size() + state.seen.size() + state.relations.size() +
+                       state.retained.size() / 16;
+  for (const Variable& variable : state.variables) rows += 1 + variable.domain.points() / 4;
+  for (Index entity = 0; entity < system.entities.size(); ++entity)
+    rows += state.store.rows(entity).size();
+  return 1 + rows + rows * rows / large;
+}
 
 Truth truth_in(Orders orders, std::partial_ordering order) {
   if (order == std::partial_ordering::unordered) {
@@ -32,8 +47,26 @@ std::size_t Choices::choose(std::size_t count) {
 
 bool Choices::advance() {
   depth_ = 0;
+  ++runs_;
   while (!path_.empty() && ++path_.back().first == path_.back().second) path_.pop_back();
   return !path_.empty();
+}
+
+void Choices::spend(std::uint64_t work) {
+  work_ += work;
+  meter_.step(work);
+}
+
+bool Choices::exhausted() const { return runs_ >= most_runs_a_step || work_ > most_work_a_step; }
+
+ConstraintSolver::ConstraintSolver(const System& system, SymbolicState state, Choices& choices)
+    : system_(system), state_(std::move(state)), choices_(choices) {
+  choices_.spend(weight_of(system, state_));
+}
+
+void ConstraintSolver::spend_on_relations() {
+  choices_.spend(1 + state_.relations.size() / 8);
+  if (choices_.exhausted()) give_up(Imprecision::too_many_cases);
 }
 
 std::size_t ConstraintSolver::choose(std::size_t count) {
@@ -146,7 +179,7 @@ void ConstraintSolver::open_scalar(Index variable, const Type& type) {
 
 void ConstraintSolver::keep_invariant(const Guard& invariant, Scope scope) {
   scope.unknowns = this;
-  if (!invariant.unusable.empty()) note(Imprecision::unsolved);
+  if (!invariant.unusable.empty()) note(Imprecision::unusable_invariant);
   require(evaluate(invariant, scope) != Truth::no);
 }
 
@@ -291,6 +324,7 @@ Truth ConstraintSolver::compare_variables(const Resolved& a, Orders wanted, cons
         a.offset == 0 ? sample : from_point(left, add(*to_point(left, sample), a.offset)));
   }
   const Value offset = add(b.offset, negate(a.offset));
+  spend_on_relations();
   const Orders known = known_orders(a.variable, b.variable, offset);
   if ((known & wanted) == 0 || (known & wanted) == known) {
     return (known & wanted) == 0 ? Truth::no : Truth::yes;

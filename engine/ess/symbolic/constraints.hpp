@@ -1,9 +1,13 @@
 #pragma once
 
+// The constraint solver, which lets the interpreter run on values that nobody recorded.
+
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
+
+#include <plumbline/detail/watch.hpp>
 
 #include "interpret/unknowns.hpp"
 #include "symbolic/state.hpp"
@@ -16,16 +20,28 @@ constexpr Imprecisions bit_of(Imprecision cause) {
   return static_cast<Imprecisions>(1U << static_cast<unsigned>(cause));
 }
 
-/// Walks a tree of choices depth first, by running the same code once for each leaf.
+/// Walks a tree of choices depth first, by running the same code once for each leaf, and accounts
+/// for the work of all the runs.
 class Choices {
  public:
+  explicit Choices(Meter& meter) : meter_(meter) {}
+
   std::size_t choose(std::size_t count);
   /// Turns to the next leaf; false after the last.
   bool advance();
 
+  /// Counts work, in units of about one row copied. It may throw Interrupted.
+  void spend(std::uint64_t work);
+  [[nodiscard]] std::uint64_t work() const { return work_; }
+  /// Whether the tree has taken more runs or work than one step may.
+  [[nodiscard]] bool exhausted() const;
+
  private:
+  Meter& meter_;
   std::vector<std::pair<std::size_t, std::size_t>> path_;  ///< what was chosen, and of how many
   std::size_t depth_ = 0;
+  std::size_t runs_ = 0;
+  std::uint64_t work_ = 0;
 };
 
 /// Follows the unknowns of a state through one run of the interpreter.
@@ -35,8 +51,7 @@ class Choices {
 /// and every store of its state is reached by some of them, which is what makes a pass sound.
 class ConstraintSolver : public Unknowns {
  public:
-  ConstraintSolver(const System& system, SymbolicState state, Choices& choices)
-      : system_(system), state_(std::move(state)), choices_(choices) {}
+  ConstraintSolver(const System& system, SymbolicState state, Choices& choices);
 
   [[nodiscard]] const SymbolicState& state() const { return state_; }
   /// No values agree with this run, or it is of no interest.
@@ -77,6 +92,9 @@ class ConstraintSolver : public Unknowns {
   }
   [[nodiscard]] const Type& type_of(Index variable) const;
   [[nodiscard]] Domain& domain_of(Index variable) { return state_.variables[variable].domain; }
+
+  /// Accounts for one pass over the relations, and gives up if the step has had its share.
+  void spend_on_relations();
 
   void open_variable(Index variable);
   void open_newtype(Index variable, const Type& type);

@@ -72,6 +72,8 @@ struct Domain {
   /// none.
   [[nodiscard]] std::optional<Value> some_text(const Domain* lengths, std::size_t free) const;
 
+  /// How many single values it lists or excludes.
+  [[nodiscard]] std::size_t points() const { return listed ? listed->size() : excluded.size(); }
   void append_key(std::string& key) const;
 
  private:

@@ -5,6 +5,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "interpret/values.hpp"
+#include "ir/guard.hpp"
 #include "symbolic/relevance.hpp"
 
 namespace plumbline::ess {
@@ -49,7 +50,13 @@ bool has_textual_identity(const System& system, Index entity) {
          (kind >= timestamp && kind <= json);
 }
 
+bool has_uuid_identity(const System& system, Index entity) {
+  return system.underlying(system.entities[entity].fields[identity_field].type).kind ==
+         Type::Kind::uuid;
+}
+
 Value identity_of(const System& system, Index entity, const Value& name) {
+  if (has_uuid_identity(system, entity)) return folded_uuid(name);
   if (has_textual_identity(system, entity)) return name;
   try {
     const Index type = system.entities[entity].fields[identity_field].type;
@@ -57,6 +64,18 @@ Value identity_of(const System& system, Index entity, const Value& name) {
   } catch (const Refusal&) {
     return name;
   }
+}
+
+bool publishes_subject(const System& system, const Command& command, const Outcome& outcome,
+                       Index event, const Assignment& source) {
+  const Address address = outcome.subject.entity != none
+                              ? Address{outcome.subject.entity, outcome.instance}
+                              : command.subject;
+  if (!address) return false;
+  if (event == outcome.carrier && source.field == outcome.carrier_field) return true;
+  if (source.kind == Assignment::Kind::stored) return source.path == FieldPath{identity_field};
+  return source.kind == Assignment::Kind::input && source.path == address.input &&
+         source.path.members.empty() && !system.is_optional(command.input[source.path.field].type);
 }
 
 std::string CallKind::key() const {
@@ -69,6 +88,7 @@ std::string CallKind::key() const {
   for (const Index outcome : closed) key.append(std::to_string(outcome)).append(",");
   append_json(key, subject);
   append_json(key, now);
+  for (const Published& field : published) append_json(key += ';', field.value);
   if (input) {
     key += '[';
     for (const Value& value : *input) {

@@ -40,6 +40,19 @@ struct CallShape {
 /// The identity of an entity that a subject_key spells: JSON, unless the identity is a text.
 Value identity_of(const System& system, Index entity, const Value& name);
 bool has_textual_identity(const System& system, Index entity);
+bool has_uuid_identity(const System& system, Index entity);
+
+/// Whether a field of an emitted event repeats the identity of the call's subject.
+bool publishes_subject(const System& system, const Command& command, const Outcome& outcome,
+                       Index event, const Assignment& source);
+
+/// A recorded payload field that only a step can check, since it depends on the store or on an
+/// input that was not recorded.
+struct Published {
+  Index event;  ///< among the outcome's
+  const Assignment* source;
+  Value value;
+};
 
 /// Everything that a call's step reads. A part that was not recorded, or that nothing reads, is
 /// left out, so that calls share their kind.
@@ -54,6 +67,7 @@ struct CallKind {
   Value subject;  ///< its name, in a joint partition
   std::optional<std::vector<Value>> input;
   Value now;
+  std::vector<Published> published;
   std::vector<Index> closed;  ///< external outcomes that nobody had arranged
   Index request = none;       ///< its number in the partition
   Replay replay = Replay::barred;

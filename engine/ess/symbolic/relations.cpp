@@ -70,9 +70,10 @@ void ConstraintSolver::revisit_relations() {
   const auto is_stale = [&](const Relation& relation) {
     return state_.variables[relation.a].is || state_.variables[relation.b].is;
   };
-  while (!dead_) {
+  while (!dead_ && !state_.anything) {
     const auto stale = std::find_if(state_.relations.begin(), state_.relations.end(), is_stale);
     if (stale == state_.relations.end()) return;
+    spend_on_relations();
     const Relation old = std::move(*stale);
     state_.relations.erase(stale);
     const Resolved a = resolved(unknown(old.a));
@@ -201,6 +202,7 @@ void ConstraintSolver::finish() {
            !sizes[relation.b];
   };
   while (!dead_ && !state_.anything) {
+    spend_on_relations();
     // Orderings go first, as removing one may leave a variable fewer values.
     auto next = std::find_if(relations.begin(), relations.end(), [&](const Relation& one) {
       return one.orders != apart && !may_stay(one);

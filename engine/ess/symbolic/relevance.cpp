@@ -25,7 +25,8 @@ bool emits(const Command& command, Index event) {
 /// Marks what is read, again and again until nothing more is.
 class Marker {
  public:
-  Marker(const System& system, Relevance& relevance) : system_(system), relevance_(relevance) {}
+  Marker(const System& system, const Usage& usage, Relevance& relevance)
+      : system_(system), usage_(usage), relevance_(relevance) {}
 
   void run() {
     for (changed_ = true; changed_;) {
@@ -138,7 +139,7 @@ class Marker {
           !system_.is_optional(system_.entities[effect.entity].fields[field].type);
     }
     if (rows != nullptr) {
-      if (!matters) return;
+      if (!matters && !relevance_.matters[rows->number]) return;
       set(relevance_.matters, rows->number);
       set(relevance_.inspects, command_);
       mark_guard(rows->filter, effect.entity);
@@ -177,7 +178,12 @@ class Marker {
                                        field.field == outcome.carrier_field &&
                                        !is_plain_identity(field);
         relevance_.identities |= computes_identity;
-        mark_value(field, triggers || computes_identity);
+        const bool checked =
+            usage_.publishes[command_] &&
+            needs_step(system_, usage_, system_.commands[command_], outcome, i, field);
+        if (checked && outcome.instances && counts_rows(field))
+          set(relevance_.matters, outcome.instances->number);
+        mark_value(field, triggers || computes_identity || checked);
       }
     }
     if (!outcome.error) return;
@@ -192,6 +198,7 @@ class Marker {
   }
 
   const System& system_;
+  const Usage& usage_;
   Relevance& relevance_;
   Index command_ = 0;
   Index subject_ = none;  ///< the entity of the row at hand
@@ -253,7 +260,48 @@ bool can_be_shown(const System& system, const Relevance& relevance, Index entity
   return written && own;
 }
 
+/// The first invariant that could not be compiled, among some and those of the types of some
+/// fields.
+const Guard* find_unusable(const System& system, const std::vector<Guard>& invariants,
+                           std::span<const Field> fields, std::vector<bool>& visited) {
+  for (const Guard& invariant : invariants) {
+    if (!invariant.unusable.empty()) return &invariant;
+  }
+  for (const Field& field : fields) {
+    if (field.type == none || visited[field.type]) continue;
+    visited[field.type] = true;
+    const Type& type = system.types[field.type];
+    std::vector<Field> inner = type.fields;
+    inner.push_back({.type = type.of});
+    inner.push_back({.type = type.key});
+    if (const Guard* found = find_unusable(system, type.invariants, inner, visited)) return found;
+  }
+  return nullptr;
+}
+
+const Guard* find_unusable(const System& system, const Command& command) {
+  std::vector<bool> visited(system.types.size());
+  const Guard* found = find_unusable(system, {}, command.input, visited);
+  for (const Outcome& outcome : command.outcomes) {
+    for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* /*rows*/) {
+      const Entity& entity = system.entities[effect.entity];
+      if (found == nullptr)
+        found = find_unusable(system, entity.invariants, entity.fields, visited);
+    });
+  }
+  return found;
+}
+
 }  // namespace
+
+bool needs_step(const System& system, const Usage& usage, const Command& command,
+                const Outcome& outcome, Index event, const Assignment& source) {
+  using enum Assignment::Kind;
+  if (publishes_subject(system, command, outcome, event, source))
+    return naming_of(system, command).manifold;
+  if (source.kind == literal || source.kind == generated) return false;
+  return source.kind != input || !usage.all_inputs;
+}
 
 bool Relevance::is_inert(const Outcome& outcome) const {
   bool inert = true;
@@ -267,12 +315,13 @@ bool Relevance::is_inert(const Outcome& outcome) const {
   return inert;
 }
 
-Relevance find_relevance(const System& system, const std::vector<bool>& called) {
-  Relevance relevance{.runs = called,
+Relevance find_relevance(const System& system, const Usage& usage) {
+  Relevance relevance{.runs = usage.called,
                       .fires = std::vector<bool>(system.bindings.size()),
                       .matters = std::vector<bool>(system.set_effects),
                       .inspects = std::vector<bool>(system.commands.size()),
-                      .reads_clock = std::vector<bool>(system.commands.size())};
+                      .reads_clock = std::vector<bool>(system.commands.size()),
+                      .unusable = std::vector<const Guard*>(system.commands.size())};
   for (const Entity& entity : system.entities) {
     std::vector<bool>& kept = relevance.kept.emplace_back(entity.fields.size());
     kept[identity_field] = kept[state_field] = true;
@@ -292,9 +341,19 @@ Relevance find_relevance(const System& system, const std::vector<bool>& called) 
   for (Index command = 0; command < system.commands.size(); ++command) {
     if (relevance.runs[command]) add_bound_commands(system, relevance, command);
   }
-  Marker(system, relevance).run();
+  for (Index i = 0; i < usage.read.size(); ++i) {
+    const View& view = system.views[i];
+    if (!usage.read[i] || !view.unsupported.empty()) continue;
+    for (const Guard::Read& read : view.filter.reads) {
+      if (read.root != Root::row) continue;
+      relevance.kept[view.entity][read.field] = true;
+      relevance.identities |= read.field == identity_field;
+    }
+  }
+  Marker(system, usage, relevance).run();
   for (Index command = 0; command < system.commands.size(); ++command) {
     if (!relevance.runs[command]) continue;
+    relevance.unusable[command] = find_unusable(system, system.commands[command]);
     for (const Address& naming : naming_of(system, system.commands[command]).addresses) {
       if (naming.input.field == none) continue;
       relevance.identities |=
@@ -304,14 +363,14 @@ Relevance find_relevance(const System& system, const std::vector<bool>& called) 
   return relevance;
 }
 
-Relevance with_shown_fields(const System& system, const Relevance& relevance) {
+Relevance with_shown_fields(const System& system, const Usage& usage, const Relevance& relevance) {
   Relevance more = relevance;
   for (Index entity = 0; entity < system.entities.size(); ++entity) {
     for (Index field = state_field + 1; field < more.kept[entity].size(); ++field) {
       if (can_be_shown(system, relevance, entity, field)) more.kept[entity][field] = true;
     }
   }
-  Marker(system, more).run();
+  Marker(system, usage, more).run();
   return more;
 }
 

@@ -11,8 +11,8 @@ const Value& any_subject() {
   return name;
 }
 
-bool Transition::is_same(const Value& a, const Value& b) {
-  const Truth same = same_value(a, b, false, this);
+bool Transition::is_same(const Value& a, const Value& b, bool instants) {
+  const Truth same = same_value(a, b, instants, this);
   return same == Truth::unknown ? guess(Imprecision::unsolved) : same == Truth::yes;
 }
 
@@ -87,7 +87,7 @@ Index Transition::first_sight(Index entity, const Value& identity) {
     const auto is_kept = [&](const Guard::Read& read) {
       return read.field != identity_field && kept[read.field];
     };
-    if (invariant && std::all_of(invariant.reads.begin(), invariant.reads.end(), is_kept)) {
+    if (std::all_of(invariant.reads.begin(), invariant.reads.end(), is_kept)) {
       keep_invariant(invariant, {.row = row});
     }
   }
@@ -231,8 +231,20 @@ void Transition::execute(const CallKind& kind, std::span<const Value> input, con
   if (is_dead()) return;
   if (step.status == Step::Status::undecided) note(Imprecision::undecided_guard);
   if (creates_subject) require(is_same(step.changes[0].after[identity_field], named.identity));
+  if (relevance_.unusable[kind.shape.command] != nullptr) note(Imprecision::unusable_invariant);
+  check_published(kind, step);
   had_effect_ |= !relevance_.is_inert(outcome);
   commit(std::move(step));
+}
+
+void Transition::check_published(const CallKind& kind, const Step& step) {
+  for (const auto& [event, source, value] : kind.published) {
+    const Value& given = step.events[event].fields[source->field];
+    if (is_dead() || is_same(given, value, may_hold_instants(system_, source->type))) continue;
+    // Rows that the state does not hold may have been counted as well.
+    require(counts_rows(*source) && (setting_.open_start || setting_.isolated));
+    note(Imprecision::unseen_rows);
+  }
 }
 
 /// A request has its original answer once, and only then can it be replayed.
@@ -259,11 +271,11 @@ void Transition::check_invariants(const Change& change) {
   if (change.after.empty() || setting_.isolated) return;
   const Entity& entity = system_.entities[change.entity];
   const auto is_changed = [&](const Guard::Read& read) {
-    return change.row == none ||
-           state_.store.rows(change.entity)[change.row][read.field] != change.after[read.field];
+    return state_.store.rows(change.entity)[change.row][read.field] != change.after[read.field];
   };
   for (const Guard& invariant : entity.invariants) {
-    if (!invariant || std::none_of(invariant.reads.begin(), invariant.reads.end(), is_changed))
+    if (change.row != none &&
+        std::none_of(invariant.reads.begin(), invariant.reads.end(), is_changed))
       continue;
     Row row = change.after;
     for (const Guard::Read& read : invariant.reads) {

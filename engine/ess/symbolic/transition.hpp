@@ -76,6 +76,7 @@ class Transition final : public ConstraintSolver {
   std::vector<Value> input_of(Index command, const std::optional<std::vector<Value>>& recorded);
   Named name_subject(const CallKind& kind, std::vector<Value>& input);
   void execute(const CallKind& kind, std::span<const Value> input, const Named& named);
+  void check_published(const CallKind& kind, const Step& step);
   void retain(const CallKind& kind, Index outcome);
   void commit(Step step);
   void check_invariants(const Change& change);
@@ -84,7 +85,7 @@ class Transition final : public ConstraintSolver {
   void forget_other_subjects();
   Index first_sight(Index entity, const Value& identity);
   bool is_other(Index entity, const Value& identity);
-  bool is_same(const Value& a, const Value& b);
+  bool is_same(const Value& a, const Value& b, bool instants = false);
 
   const Setting& setting_;
   const Relevance& relevance_;
