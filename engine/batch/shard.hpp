@@ -20,6 +20,8 @@ struct Shard {
   bool whole_subjects = false;
   /// The initial state that a built-in model was given.
   Value initial;
+  /// An ESS history begins in mid-life.
+  bool open_start = false;
 };
 
 struct CheckedShare {

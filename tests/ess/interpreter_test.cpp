@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include "numbers/arithmetic.hpp"
 #include "recording.hpp"
 
 namespace plumbline::testing {

@@ -25,6 +25,11 @@ struct Operation {
   int client = 0;
 };
 
+inline Operation with_input(Operation operation, std::vector<Member> input) {
+  operation.more.put("input", Value::object(std::move(input)));
+  return operation;
+}
+
 /// The operations, written as a document and read back.
 History recorded(const ess::Specification& specification, const std::vector<Operation>& operations);
 

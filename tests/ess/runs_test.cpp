@@ -40,7 +40,8 @@ void correct_runs_pass(const Specification& specification, int calls, unsigned s
     CAPTURE(result);
     CHECK(result.verdict == Verdict::linearizable);
 
-    const Model isolated(specification, history, false, Extent::isolated);
+    const auto analysis = std::make_shared<Analysis>(specification, history, false);
+    const Model isolated(analysis, Approximation::isolated, Grouping(analysis->calls));
     Watch watch({});
     CHECK(decide_all(isolated, isolated.partitions(), {}, watch).verdict != Verdict::violation);
   }

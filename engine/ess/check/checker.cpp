@@ -1,3 +1,5 @@
+// The check of one history. Each stage makes a model of its own, and none changes another's.
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -15,143 +17,127 @@ namespace plumbline::ess {
 namespace {
 
 /// By Imprecision.
-constexpr std::array<std::string_view, 8> causes = {
+constexpr std::array<std::string_view, 8> cause_words = {
     "a guard reads `now`, and a call has no decision_time; record it, in ess-history/2",
     "a guard reads a value that is absent, or a value comes from a row that does not exist, and "
-    "the "
-    "specification does not say what then happens",
-    "no input was found that passes the guards as the answers require, and none was ruled out; "
-    "record "
-    "the inputs, in ess-history/3",
+    "the specification does not say what then happens",
+    "no input was found that passes the guards as the answers require, and none was ruled out",
     "a call was answered with a replay, and no retry_of says which call it repeats; record it, or "
     "give the import adapter a `retry_of` pointer",
-    "a guard reads a set of rows, of which an open start may hold any number",
-    "the rows and values that a step may touch allow more cases than are followed; recording the "
-    "inputs, in ess-history/3, leaves fewer",
+    "a command reads or counts a set of rows, of which an open start may hold any number",
+    "the rows and values that a step may touch allow more cases than are followed",
     "a step leaves a row that breaks an invariant of its entity, which is a defect of the "
     "specification",
     "an invariant cannot be evaluated"};
 
-/// One check of one history.
+/// ESS refuses a history for these causes, and no more can be said of it here.
+constexpr Imprecisions refused_causes =
+    bit_of(Imprecision::clock) | bit_of(Imprecision::undecided_guard) |
+    bit_of(Imprecision::broken_invariant) | bit_of(Imprecision::unusable_invariant);
+
+/// A verdict with the model that gave it.
+struct Stage {
+  std::unique_ptr<Model> model;
+  Partitions partitions;
+  Result result;
+};
+
 class Check {
  public:
-  Check(const Specification& specification, const History& history, const CheckOptions& own,
-        const Options& options, Watch& watch)
-      : specification_(specification),
-        history_(history),
-        own_(own),
-        options_(options),
+  Check(std::shared_ptr<const Analysis> analysis, std::uint64_t settle, Options options,
+        Watch& watch)
+      : analysis_(std::move(analysis)),
+        history_(analysis_->calls.history()),
+        settle_(settle),
+        options_(std::move(options)),
         watch_(watch) {
-    if (!options_.budget) options_.budget = default_budget(history.size());
+    if (!options_.budget) options_.budget = default_budget(history_.size());
   }
 
-  Checked run() && {
+  [[nodiscard]] Checked run() const {
     const double started = watch_.elapsed_seconds();
-    decide_history();
     // Repeated deliveries multiply the states, and a pass without them is a pass.
-    if (result_.verdict == Verdict::violation && !model_->is_isolated() &&
-        has_repeating_binding()) {
-      redelivers_ = true;
-      decide_history();
+    const bool repeats = analysis_->read.redelivers;
+    Stage stage = decide_history(repeats ? Approximation::single_delivery : Approximation::exact);
+    if (stage.result.verdict == Verdict::violation &&
+        stage.model->approximation() == Approximation::single_delivery) {
+      stage = decide_history(Approximation::exact);
     }
-    const std::string& unsupported = model_->relevance(Fidelity::merged).unsupported;
-    if (result_.verdict == Verdict::violation && !unsupported.empty()) {
-      throw Refusal("check.model-undetermined",
-                    "the recorded calls do not explain the answers, and " + unsupported);
+    Result& result = stage.result;
+    if (result.verdict == Verdict::violation && !analysis_->read.unsupported.empty()) {
+      throw Refusal(
+          "check.model-undetermined",
+          "the recorded calls do not explain the answers, and " + analysis_->read.unsupported);
     }
     const double searched = watch_.elapsed_seconds();
-    result_.search_seconds = searched - started - result_.shrink_seconds;
-    if (result_.verdict == Verdict::violation && !result_.read) {
-      explain(*model_, options_, watch_, result_);
-      result_.shrink_seconds = watch_.elapsed_seconds() - searched;
+    result.search_seconds = searched - started - result.shrink_seconds;
+    if (result.verdict == Verdict::violation && !result.read) {
+      explain(*stage.model, options_, watch_, result);
+      result.shrink_seconds = watch_.elapsed_seconds() - searched;
     }
-
-    return {std::move(model_), std::move(result_)};
+    return {std::move(stage.model), std::move(result)};
   }
 
  private:
-  [[nodiscard]] std::unique_ptr<Model> bind(Extent extent) const {
-    auto model = std::make_unique<Model>(specification_, history_, own_.open_start, extent);
-
-    if (redelivers_) model->allow_redelivery();
-    return model;
+  [[nodiscard]] Stage search(Approximation approximation, Grouping grouping) const {
+    Stage stage{std::make_unique<Model>(analysis_, approximation, std::move(grouping))};
+    stage.partitions = stage.model->partitions();
+    stage.result = decide_all(*stage.model, stage.partitions, options_, watch_);
+    return stage;
   }
 
-  [[nodiscard]] bool has_repeating_binding() const {
-    const std::vector<Binding>& bindings = specification_.system().bindings;
-    const std::vector<bool>& fires = model_->relevance(Fidelity::merged).fires;
-    for (std::size_t i = 0; i < bindings.size(); ++i) {
-      if (fires[i] && may_repeat(bindings[i])) return true;
+  [[nodiscard]] Stage decide_history(Approximation approximation) const {
+    Grouping grouping = analysis_->grouping;
+    if (!grouping.unnamed_writers().empty())
+      grouping = place_writers(Model(analysis_, approximation, grouping), options_, watch_);
+    Stage stage = search(approximation, std::move(grouping));
+    // A partition that is too hard must not hide a plain violation of one of its subjects.
+    if (stage.result.limit &&
+        (analysis_->read.redelivers || stage.model->grouping().has_joints())) {
+      Stage isolated = search(Approximation::isolated, Grouping(analysis_->calls));
+      if (isolated.result.verdict == Verdict::violation) stage = std::move(isolated);
     }
-    return false;
-  }
-
-  void decide_history() {
-    model_ = bind(Extent::whole);
-    donors_ = find_donors(*model_);
-    place_donors(*model_, donors_, options_, watch_);
-    decide_calls_and_reads();
-    for (std::vector<Index> joined;;) {
-      const Index entity = entity_open_to_donors(*model_, donors_, result_);
-      if (entity == none || std::count(joined.begin(), joined.end(), entity) > 0) return;
-      joined.push_back(entity);
-      join_donors(*model_, donors_, entity, watch_);
-      decide_calls_and_reads();
+    if (stage.result.limit == Limit::model) name_causes(*stage.model, stage.result);
+    if (analysis_->calls.has_reads()) {
+      judge_reads(*stage.model, stage.partitions, view_rules(*stage.model, settle_), options_,
+                  watch_, stage.result);
     }
+    return stage;
   }
 
-  /// A joint partition that is too hard must not hide a plain violation of one of its subjects.
-  void refute_in_isolation() {
-    std::unique_ptr<Model> isolated = bind(Extent::isolated);
-    Options options = options_;
-    options.witness = false;
-    Result result = decide_all(*isolated, isolated->partitions(), options, watch_);
-    if (result.verdict != Verdict::violation) return;
-    model_ = std::move(isolated);
-    result_ = std::move(result);
+  [[nodiscard]] std::string words_for(Imprecision cause) const {
+    std::string words(cause_words[static_cast<std::size_t>(cause)]);
+    if ((cause == Imprecision::unsolved || cause == Imprecision::too_many_cases) &&
+        !analysis_->calls.usage().all_inputs) {
+      words += "; record the inputs, in ess-history/3";
+    }
+    for (const Guard* invariant : analysis_->read.unusable) {
+      if (cause == Imprecision::unusable_invariant && invariant != nullptr)
+        return words + ": " + "it " + invariant->unusable;
+    }
+    return words;
   }
 
-  /// Searches the undecided subject again, alone, so that only its own doubts are noted.
-  void name_causes() {
-    model_->take_doubts();
-    decide(*model_, entries_of(history_, result_.subject_calls), options_, watch_);
-    const Imprecisions doubts = model_->take_doubts();
-    const auto cause = [&](std::size_t doubt) {
-      return "steps that may not be possible explain the subject `" + result_.subject.value_or("") +
-             "`: " + std::string(causes[doubt]);
-    };
-    // ESS refuses a history for these three, and no more can be said of it here.
-    const bool refused =
-        (doubts &
-         ~(bit_of(Imprecision::clock) | bit_of(Imprecision::undecided_guard) |
-           bit_of(Imprecision::broken_invariant) | bit_of(Imprecision::unusable_invariant))) == 0;
-    for (std::size_t doubt = 0; doubt < causes.size(); ++doubt) {
-      if ((doubts >> doubt & 1) == 0) continue;
-      if (refused) throw UndeterminedSubject(result_.subject.value_or(""), "only " + cause(doubt));
-      result_.notes.push_back("Only " + cause(doubt) + ".");
+  /// Searches the undecided subject again, alone, to learn why its steps were only possible.
+  void name_causes(const Model& model, Result& result) const {
+    std::atomic<Imprecisions> causes = 0;
+    decide(Model(analysis_, model.approximation(), model.grouping(), &causes),
+           entries_of(history_, result.subject_calls), options_, watch_);
+    const std::string subject = result.subject.value_or("");
+    for (std::size_t cause = 0; cause < cause_words.size(); ++cause) {
+      if ((causes >> cause & 1) == 0) continue;
+      const std::string words = "steps that may not be possible explain the subject `" + subject +
+                                "`: " + words_for(static_cast<Imprecision>(cause));
+      if ((causes & ~refused_causes) == 0) throw UndeterminedSubject(subject, "only " + words);
+      result.notes.push_back("Only " + words + ".");
     }
   }
 
-  void decide_calls_and_reads() {
-    const Partitions partitions = model_->partitions();
-    result_ = decide_all(*model_, partitions, options_, watch_);
-    if (result_.limit && (redelivers_ || model_->grouping().has_joints())) refute_in_isolation();
-
-    if (result_.limit == Limit::model) name_causes();
-    if (!model_->calls().has_reads()) return;
-    judge_reads(*model_, partitions, view_rules(*model_, donors_, own_.settle), options_, watch_,
-                result_);
-  }
-
-  const Specification& specification_;
+  std::shared_ptr<const Analysis> analysis_;
   const History& history_;
-  const CheckOptions& own_;
+  std::uint64_t settle_;
   Options options_;
   Watch& watch_;
-  bool redelivers_ = false;
-  std::unique_ptr<Model> model_;
-  std::vector<CallId> donors_;
-  Result result_;
 };
 
 class SpecificationChecker final : public Checker {
@@ -161,7 +147,9 @@ class SpecificationChecker final : public Checker {
 
   [[nodiscard]] Checked run(const History& history, const Options& options,
                             Watch& watch) const override {
-    return Check(specification_, history, options_, options, watch).run();
+    return Check(std::make_shared<Analysis>(specification_, history, options_.open_start),
+                 options_.settle, options, watch)
+        .run();
   }
 
  private:

@@ -1,3 +1,5 @@
+// Numbers the states and kinds of one partition, and follows every case of a step.
+
 #include "check/machine.hpp"
 
 #include <algorithm>
@@ -25,7 +27,7 @@ void add_successor(Successors& out, Successor next) {
 
 std::size_t bytes_of(const System& system, const Canonical& state) {
   // The key spells every value once, and a value's body costs a few times its spelling.
-  std::size_t bytes = 256 + 2 * state.key.size() + state.state.variables.size() * sizeof(Variable) +
+  std::size_t bytes = 192 + state.key.size() + state.state.variables.size() * sizeof(Variable) +
                       state.state.relations.size() * sizeof(Relation) +
                       state.state.retained.size() * 8;
   for (const Variable& variable : state.state.variables)
@@ -46,7 +48,7 @@ StoreMachine::StoreMachine(const Model& model)
                .namings = calls_.namings(),
                .open_start = model.open_start(),
                .isolated = model.is_isolated(),
-               .redelivers = model.redelivers()} {}
+               .redelivers = model.approximation() != Approximation::single_delivery} {}
 
 Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelity fidelity) {
   const Grouping& grouping = model_.grouping();
@@ -60,9 +62,14 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
   const bool shared = !joint && !setting_.isolated && !model_.relevance(fidelity).identities &&
                       subject_ != calls_.nobody();
   if (!requests_.empty()) requests_ = {};
-  if (shared && shared_ && fidelity == fidelity_ && bytes_ < most_shared_bytes)
+  if (shared && shared_ && fidelity == fidelity_ && bytes() < most_shared_bytes)
     return Numbering::kept;
 
+  if (fidelity != fidelity_ || joint != setting_.joint) {
+    facts_.clear();
+    for (const CallShape& shape : calls_.shapes())
+      facts_.push_back(joint ? Kind{} : model_.facts_of({shape}, fidelity, false));
+  }
   fidelity_ = fidelity;
   shared_ = shared;
   prepared_ = joint && grouping.is_prepared(key);
@@ -71,12 +78,11 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
   setting_.subject = shared || !subject_ ? any_subject() : calls_.name_of(*subject_);
   had_unnamed_.assign(model_.system().entities.size(), false);
   states_.clear();
-  state_ids_ = {};
+  state_ids_.clear();
 
   detailed_.clear();
-  detailed_ids_ = {};
-  facts_ = model_.shape_facts(fidelity);
-  if (joint) std::fill(facts_.begin(), facts_.end(), Kind{});
+  detailed_ids_.clear();
+  facts_.resize(calls_.shapes().size());
   bytes_ = facts_.size() * sizeof(Kind);
   number(canonical(model_.system(), {.store = Store(model_.system())}));
   return Numbering::renewed;
@@ -109,14 +115,14 @@ KindId StoreMachine::detailed_kind(Entry entry) {
   if (const CallId first = calls_.request_of(entry.call); first != no_call) {
     kind.request = requests_.try_emplace(first, requests_.size()).first->second;
   }
-  const auto [entry_of_key, is_new] = detailed_ids_.try_emplace(kind.key(), facts_.size());
-  if (is_new) {
-    bytes_ += sizeof(CallKind) + 128 + 2 * entry_of_key->first.size() +
-              (kind.input ? kind.input->size() * 64 : 0);
+  const auto id = static_cast<KindId>(calls_.shapes().size() + detailed_ids_.number(kind.key()));
+  if (id == facts_.size()) {
+    bytes_ +=
+        sizeof(CallKind) + 64 * (1 + kind.published.size() + (kind.input ? kind.input->size() : 0));
     facts_.push_back(model_.facts_of(kind, *fidelity_, setting_.joint));
     detailed_.push_back(std::move(kind));
   }
-  return entry_of_key->second;
+  return id;
 }
 
 void StoreMachine::list_named(std::span<const Entry> entries) {
@@ -144,10 +150,9 @@ CallKind StoreMachine::kind_at(KindId kind) const {
 }
 
 StateId StoreMachine::number(Canonical state) {
-  const std::size_t bytes = bytes_of(model_.system(), state);
-  const auto [entry, is_new] = state_ids_.try_emplace(std::move(state.key), states_.size());
-  if (is_new) {
-    bytes_ += bytes;
+  const StateId id = state_ids_.number(state.key);
+  if (id == states_.size()) {
+    bytes_ += bytes_of(model_.system(), state);
     for (Index entity = 0; setting_.joint && entity < had_unnamed_.size(); ++entity) {
       // Such rows come last.
       const std::span<const Row> rows = state.state.store.rows(entity);
@@ -155,7 +160,7 @@ StateId StoreMachine::number(Canonical state) {
     }
     states_.push_back(std::move(state.state));
   }
-  return entry->second;
+  return id;
 }
 
 void StoreMachine::branch(StateId state, const Action& action, bool stays, bool may_idle,
@@ -167,7 +172,7 @@ void StoreMachine::branch(StateId state, const Action& action, bool stays, bool 
     action(run);
     const bool idle = stays || (may_idle && !run.had_effect() && !run.state().anything);
     if (!run.is_dead()) run.finish();
-    if (run.is_dead()) continue;
+    if (run.is_dead() || choices.exhausted()) continue;
     const bool certain = run.imprecisions() == 0;
     if (!certain) model_.note(run.imprecisions());
     add_successor(out, {idle ? state : number(canonical(system, run.state())), certain});

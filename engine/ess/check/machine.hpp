@@ -1,5 +1,7 @@
 #pragma once
 
+// The machine through which the search steps an ESS model.
+
 #include <deque>
 #include <functional>
 #include <optional>
@@ -15,7 +17,7 @@
 
 namespace plumbline::ess {
 
-/// Steps an ESS model. Its states are worlds, and its first kinds are the shapes of calls.
+/// Steps an ESS model. Its states are symbolic, and its first kinds are the shapes of calls.
 ///
 /// Where nothing reads an identity, a subject's row goes by any_subject(), so that one partition's
 /// states and kinds serve for the next.
@@ -28,7 +30,9 @@ class StoreMachine final : public Machine {
   [[nodiscard]] std::span<const Kind> kinds() const override { return facts_; }
   void start(Successors& out) override;
   void step(StateId state, KindId kind, Successors& out) override;
-  [[nodiscard]] std::size_t bytes() const override { return bytes_; }
+  [[nodiscard]] std::size_t bytes() const override {
+    return bytes_ + state_ids_.bytes() + detailed_ids_.bytes();
+  }
 
   std::string describe(StateId state) override;
   std::optional<Value> to_value(StateId state) override;
@@ -76,10 +80,10 @@ class StoreMachine final : public Machine {
   /// By entity: some state of a joint partition has had a row whose identity is unknown.
   std::vector<bool> had_unnamed_;
   std::deque<SymbolicState> states_;
-  std::unordered_map<std::string, StateId> state_ids_;
+  KeyInterner state_ids_;
   std::vector<Kind> facts_;
   std::vector<CallKind> detailed_;  ///< the kinds after the shapes
-  std::unordered_map<std::string, KindId> detailed_ids_;
+  KeyInterner detailed_ids_;
   std::unordered_map<CallId, Index> requests_;
   std::size_t bytes_ = 0;
 };

@@ -1,3 +1,5 @@
+// The facts that the search may use, and the words in which calls and mistakes are reported.
+
 #include "check/model.hpp"
 
 #include <algorithm>
@@ -5,6 +7,7 @@
 #include <utility>
 
 #include "check/machine.hpp"
+#include "partition/interference.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::ess {
@@ -39,28 +42,30 @@ bool holds_no_unknown(const Calls& calls, const Relevance& relevance, bool open_
 
 }  // namespace
 
-Model::Model(Specification specification, const History& history, bool open_start, Extent extent)
-    : BoundModel(history),
-      specification_(std::move(specification)),
-      open_start_(open_start),
-      extent_(extent),
-      calls_(system(), history),
-      read_(find_relevance(system(), calls_.usage())),
-      shown_(with_shown_fields(system(), calls_.usage(), read_)),
-      kind_reader_(calls_),
-      grouping_(is_isolated() ? Grouping(calls_) : Grouping(calls_, read_, open_start)),
-      concrete_(!is_isolated() && holds_no_unknown(calls_, read_, open_start)) {
-  if (is_isolated()) interferences_ = find_interferences(calls_, read_);
+Analysis::Analysis(Specification given, const History& history, bool starts_open)
+    : specification(std::move(given)),
+      open_start(starts_open),
+      calls(specification.system(), history),
+      read(find_relevance(calls.system(), calls.usage())),
+      shown(with_shown_fields(calls.system(), calls.usage(), read)),
+      kind_reader(calls),
+      grouping(calls, read, open_start) {}
 
-  for (const CallShape& shape : calls_.shapes()) {
-    merged_facts_.push_back(facts_of({shape}, Fidelity::merged, false));
-    exact_facts_.push_back(facts_of({shape}, Fidelity::exact, false));
-  }
+Model::Model(std::shared_ptr<const Analysis> analysis, Approximation approximation,
+             Grouping grouping, std::atomic<Imprecisions>* causes)
+    : BoundModel(analysis->calls.history()),
+      analysis_(std::move(analysis)),
+      calls_(analysis_->calls),
+      approximation_(approximation),
+      grouping_(std::move(grouping)),
+      causes_(causes),
+      concrete_(!is_isolated() && holds_no_unknown(calls_, analysis_->read, open_start())) {
+  if (is_isolated()) interferences_ = find_interferences(calls_, analysis_->read);
 }
 
 std::string Model::name() const { return "ESS specification " + system().name; }
 
-std::string Model::initial() const { return open_start_ ? "any state" : "an empty store"; }
+std::string Model::initial() const { return open_start() ? "any state" : "an empty store"; }
 
 Partitions Model::partitions() const { return partition_by(history(), grouping_.keys()); }
 
@@ -74,7 +79,7 @@ Kind Model::facts_of(const CallKind& kind, Fidelity fidelity, bool joint) const 
   const Index command = kind.shape.command;
   if (kind.vouched || !kind.flaw.empty() || !calls_.usage().called[command])
     return {.read_only = true};
-  const bool learns = !concrete_ && (joint || read_.inspects[command]);
+  const bool learns = !concrete_ && (joint || analysis_->read.inspects[command]);
   const bool changes = may_answer(system(), kind.shape, [&](const Outcome& outcome) {
     return !relevant.is_inert(outcome) || (kind.request != none && outcome.replays == none);
   });
@@ -114,7 +119,7 @@ std::string Model::missing_creation(CallId call, std::span<const CallId> partiti
   const Command& command = calls_.command(call);
   const CallShape& shape = calls_.shape(call);
   const Address& address = command.subject ? command.subject : command.creation;
-  if (open_start_ || is_isolated() || !address || shape.anonymous ||
+  if (open_start() || is_isolated() || !address || shape.anonymous ||
       grouping_.is_prepared(grouping_.keys()[call]) || shape.outcome == command.missing_row ||
       (!command.subject && shape.outcome != command.existing_instance) ||
       (command.outcomes[shape.outcome].subject.entity == none && !command.reads_subject &&
@@ -146,7 +151,7 @@ std::string Model::mistake(CallId failing, std::span<const CallId> partition) co
   if (!calls_.is_command(failing) || history().status[failing] != Status::ok) return {};
   const CallShape& shape = calls_.shape(failing);
   if (shape.undeclared) return undeclared_answer(failing);
-  const CallKind kind = kind_reader_.kind_of({failing, Role::mandatory}, read_);
+  const CallKind kind = kind_reader().kind_of({failing, Role::mandatory}, analysis_->read);
   if (!kind.flaw.empty()) return "Whatever the state, the failing call " + kind.flaw + ".";
   if (calls_.command(failing).outcomes[shape.outcome].replays != none &&
       calls_.request_of(failing) == no_call) {

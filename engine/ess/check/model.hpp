@@ -1,33 +1,41 @@
 #pragma once
 
+// An ESS specification as a model for the search.
+
 #include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include <plumbline/detail/bound_model.hpp>
-#include <plumbline/detail/watch.hpp>
 #include <plumbline/ess.hpp>
 
 #include "check/kinds.hpp"
 #include "partition/grouping.hpp"
-#include "partition/interference.hpp"
-#include "symbolic/constraints.hpp"
+#include "symbolic/transition.hpp"
 
 namespace plumbline::ess {
 
-enum class Extent : std::uint8_t {
-  whole,  ///< subjects that can touch each other share a partition
-  /// Each subject is by itself, other rows may hold anything, and interferences may come at any
-  /// time. Its violations are real ones, and its passes prove nothing.
-  isolated,
+/// What is worked out once about a history, for all the models of it.
+struct Analysis {
+  /// Throws Refusal if the history has a call that cannot be executed.
+  Analysis(Specification given, const History& history, bool starts_open);
+
+  Specification specification;
+  bool open_start;
+  Calls calls;
+  Relevance read;   ///< what bears on the answers
+  Relevance shown;  ///< that, and what an explanation can show besides
+  KindReader kind_reader;
+  Grouping grouping;  ///< before the unnamed writers are placed
 };
 
-/// An ESS specification joined to a history.
+/// A specification joined to a history. It never changes once it is made.
 class Model final : public BoundModel {
  public:
-  /// Throws Refusal if the history has a call that cannot be executed.
-  Model(Specification specification, const History& history, bool open_start, Extent extent);
+  /// If `causes` is given, the machines add to it why their steps were only possible.
+  Model(std::shared_ptr<const Analysis> analysis, Approximation approximation, Grouping grouping,
+        std::atomic<Imprecisions>* causes = nullptr);
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::string initial() const override;
@@ -38,58 +46,40 @@ class Model final : public BoundModel {
   [[nodiscard]] std::string mistake(CallId failing,
                                     std::span<const CallId> partition) const override;
 
-  [[nodiscard]] const System& system() const { return specification_.system(); }
-  [[nodiscard]] bool open_start() const { return open_start_; }
-  [[nodiscard]] bool is_isolated() const { return extent_ == Extent::isolated; }
-
+  [[nodiscard]] const System& system() const { return calls_.system(); }
+  [[nodiscard]] bool open_start() const { return analysis_->open_start; }
+  [[nodiscard]] Approximation approximation() const { return approximation_; }
+  [[nodiscard]] bool is_isolated() const { return approximation_ == Approximation::isolated; }
   [[nodiscard]] const std::vector<Interference>& interferences() const { return interferences_; }
-  /// Whether a binding that is delivered at least once may fire again. Set before any machine is
-  /// made.
-  [[nodiscard]] bool redelivers() const { return redelivers_; }
-  void allow_redelivery() { redelivers_ = true; }
   [[nodiscard]] const Calls& calls() const { return calls_; }
-  [[nodiscard]] const KindReader& kind_reader() const { return kind_reader_; }
+  [[nodiscard]] const KindReader& kind_reader() const { return analysis_->kind_reader; }
   [[nodiscard]] const Grouping& grouping() const { return grouping_; }
-  [[nodiscard]] Grouping& grouping() { return grouping_; }
   [[nodiscard]] const Relevance& relevance(Fidelity fidelity) const {
-    return fidelity == Fidelity::exact ? shown_ : read_;
+    return fidelity == Fidelity::exact ? analysis_->shown : analysis_->read;
   }
 
   /// Whether calls without optional keys may differ from others of their shape.
   [[nodiscard]] bool reads_every_call() const {
-    return kind_reader_.has_unlinked_replays() || grouping_.has_vouched() ||
+    return kind_reader().has_unlinked_replays() || grouping_.has_vouched() ||
            !calls_.requests().empty();
   }
   /// What is known of a kind without stepping it.
   [[nodiscard]] Kind facts_of(const CallKind& kind, Fidelity fidelity, bool joint) const;
-  /// The same for each of Calls::shapes(), outside a joint partition.
-  [[nodiscard]] const std::vector<Kind>& shape_facts(Fidelity fidelity) const {
-    return fidelity == Fidelity::exact ? exact_facts_ : merged_facts_;
+  void note(Imprecisions causes) const {
+    if (causes_ != nullptr) causes_->fetch_or(causes, std::memory_order_relaxed);
   }
-
-  /// Why the machines' steps were only possible, since this was last taken.
-  void note(Imprecisions doubts) const { doubts_.fetch_or(doubts, std::memory_order_relaxed); }
-  Imprecisions take_doubts() const { return doubts_.exchange(0); }
 
  private:
   [[nodiscard]] std::string undeclared_answer(CallId call) const;
   [[nodiscard]] std::string missing_creation(CallId call, std::span<const CallId> partition) const;
 
-  Specification specification_;
-  bool open_start_;
-  Extent extent_;
-  Calls calls_;
-  Relevance read_;
-  Relevance shown_;
-  KindReader kind_reader_;
+  std::shared_ptr<const Analysis> analysis_;
+  const Calls& calls_;
+  Approximation approximation_;
   Grouping grouping_;
+  std::atomic<Imprecisions>* causes_;
   bool concrete_;  ///< no state that merges holds an unknown
   std::vector<Interference> interferences_;
-  std::vector<Kind> merged_facts_;
-  std::vector<Kind> exact_facts_;
-  bool redelivers_ = false;
-
-  mutable std::atomic<Imprecisions> doubts_ = 0;
 };
 
 }  // namespace plumbline::ess

@@ -18,9 +18,9 @@ std::string joined(const std::vector<std::string>& words, std::string_view separ
 }
 
 /// Whether a row whose identity is unknown may have this one.
-bool may_have_identity(const SymbolicState& world, const Row& row, const Value& identity) {
+bool may_have_identity(const SymbolicState& symbolic, const Row& row, const Value& identity) {
   if (!is_unknown(row[identity_field])) return !is_ground(row[identity_field]);
-  const Domain& domain = world.variables[variable_of(row[identity_field])].domain;
+  const Domain& domain = symbolic.variables[variable_of(row[identity_field])].domain;
   return domain.sort != Domain::Sort::text || domain.contains(identity);
 }
 
@@ -43,12 +43,12 @@ Value StoreMachine::row_value(Index entity, const Row& row, Fidelity fidelity) c
 }
 
 std::string StoreMachine::describe(StateId state) {
-  const SymbolicState& world = states_[state];
-  if (world.anything) return "any state";
+  const SymbolicState& symbolic = states_[state];
+  if (symbolic.anything) return "any state";
   const std::vector<Entity>& entities = model_.system().entities;
   std::vector<std::string> rows;
   for (Index entity = 0; entity < entities.size(); ++entity) {
-    for (const Row& row : world.store.rows(entity)) {
+    for (const Row& row : symbolic.store.rows(entity)) {
       std::string words;
       if (setting_.joint)
         words =
@@ -66,11 +66,11 @@ std::string StoreMachine::describe(StateId state) {
 
 /// One row is an object of its fields. No row has the state `absent`, and several are `rows`.
 std::optional<Value> StoreMachine::to_value(StateId state) {
-  const SymbolicState& world = states_[state];
-  if (world.anything) return std::nullopt;
+  const SymbolicState& symbolic = states_[state];
+  if (symbolic.anything) return std::nullopt;
   Value rows = Value::array();
   for (Index entity = 0; entity < model_.system().entities.size(); ++entity) {
-    for (const Row& row : world.store.rows(entity))
+    for (const Row& row : symbolic.store.rows(entity))
       rows.push(row_value(entity, row, Fidelity::exact));
   }
   if (rows.items().empty()) return Value::object({{"state", "absent"}});
@@ -105,19 +105,19 @@ std::string StoreMachine::objection(StateId state, KindId kind) {
       setting_.identity(entity, setting_.joint ? call.subject : setting_.subject);
   std::vector<std::string> fitting;
   for (std::size_t i = 0; i <= declared.states.size(); ++i) {
-    SymbolicState world = states_[state];
-    Change change{entity, world.store.find(entity, identity)};
+    SymbolicState symbolic = states_[state];
+    Change change{entity, symbolic.store.find(entity, identity)};
     if (i < declared.states.size()) {
-      change.after = change.row != none ? world.store.rows(entity)[change.row]
+      change.after = change.row != none ? symbolic.store.rows(entity)[change.row]
                                         : Row(declared.fields.size(), undetermined());
       change.after[identity_field] = identity;
       change.after[state_field] = declared.states[i];
     }
-    if (change.row != none || !change.after.empty()) world.store.commit({change});
+    if (change.row != none || !change.after.empty()) symbolic.store.commit({change});
     // A row that was taken away may have held one side of a relation.
-    world.relations.clear();
+    symbolic.relations.clear();
     Successors next;
-    step(number(canonical(system, world)), kind, next);
+    step(number(canonical(system, symbolic)), kind, next);
     if (!next.empty())
       fitting.push_back(i < declared.states.size() ? declared.states[i].text() : "absent");
   }
@@ -135,8 +135,8 @@ Value StoreMachine::identity_for(Index entity, ValueId subject) const {
 }
 
 Sight StoreMachine::sight(StateId state, const View& view, ValueId subject, bool attested) {
-  const SymbolicState& world = states_[state];
-  if (world.anything) return Sight::unsure;
+  const SymbolicState& symbolic = states_[state];
+  if (symbolic.anything) return Sight::unsure;
   if (!setting_.joint && subject_ && *subject_ != subject) return Sight::hidden;
   const auto is_shown = [&](const Row& row) {
     for (const Admission& known : admissions_) {
@@ -146,17 +146,17 @@ Sight StoreMachine::sight(StateId state, const View& view, ValueId subject, bool
     return admissions_.emplace_back(Admission{&view, row[state_field], admitted}).admitted;
   };
   const Value identity = identity_for(view.entity, subject);
-  const std::span<const Row> rows = world.store.rows(view.entity);
-  if (const Index row = world.store.find(view.entity, identity); row != none) {
+  const std::span<const Row> rows = symbolic.store.rows(view.entity);
+  if (const Index row = symbolic.store.find(view.entity, identity); row != none) {
     if (!is_shown(rows[row])) return Sight::hidden;
     // Another order may give the same unnamed row to another subject.
     return !attested && had_unnamed_[view.entity] && !setting_.open_start ? Sight::unsure
                                                                           : Sight::shown;
   }
-  const bool unseen = setting_.open_start && std::count(world.seen.begin(), world.seen.end(),
+  const bool unseen = setting_.open_start && std::count(symbolic.seen.begin(), symbolic.seen.end(),
                                                         std::pair(view.entity, identity)) == 0;
   const bool unnamed = std::any_of(rows.begin(), rows.end(), [&](const Row& row) {
-    return may_have_identity(world, row, identity) && is_shown(row);
+    return may_have_identity(symbolic, row, identity) && is_shown(row);
   });
   return unseen ? Sight::either : unnamed ? Sight::unsure : Sight::hidden;
 }

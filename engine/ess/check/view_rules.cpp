@@ -4,7 +4,6 @@
 #include <iterator>
 #include <unordered_map>
 
-#include "check/creations.hpp"
 #include "check/machine.hpp"
 #include "check/sightings.hpp"
 
@@ -58,14 +57,23 @@ Index entity_of_donor(const Model& model, CallId donor) {
 
 bool has_unshared_donors(const Model& model, const std::vector<CallId>& donors, Index entity) {
   return std::any_of(donors.begin(), donors.end(), [&](CallId donor) {
-    return !is_lost_creation(model, donor) && entity_of_donor(model, donor) == entity;
+    return !model.grouping().can_be_moved(donor) && entity_of_donor(model, donor) == entity;
   });
 }
 
 /// Whether each listed row that is no call's subject can have a donor that began in time.
 bool donors_cover_rows(const Model& model, const std::vector<CallId>& donors, Index entity) {
   const History& history = model.history();
-  std::unordered_map<ValueId, Instant> first_listed = listed_rows(model, entity);
+  std::unordered_map<ValueId, Instant> first_listed;
+  const std::vector<View>& views = model.system().views;
+  for (const EssDetail& detail : history.ess->details) {
+    const Index view = index_of(views, history.values.text(history.operation[detail.call]));
+    if (view == none || views[view].entity != entity) continue;
+    for (const ValueId row : history.values.items(detail.rows)) {
+      Instant& first = first_listed.try_emplace(row, never).first->second;
+      first = std::min(first, history.returned[detail.call]);
+    }
+  }
   const Calls& calls = model.calls();
   for (CallId call = 0; call < history.size(); ++call) {
     if (calls.is_command(call) && !calls.shape(call).anonymous)
@@ -144,7 +152,18 @@ std::vector<bool> attested_subjects(const Calls& calls) {
 
 }  // namespace
 
-ViewRules view_rules(const Model& model, const std::vector<CallId>& donors, std::uint64_t settle) {
+ViewRules view_rules(const Model& model, std::uint64_t settle) {
+  std::vector<CallId> donors;
+  for (CallId call = 0; call < model.history().size(); ++call) {
+    if (!model.calls().is_command(call)) continue;
+    const CallShape& shape = model.calls().shape(call);
+    const auto writes = [&](const Outcome& one) {
+      return !model.relevance(Fidelity::merged).is_inert(one);
+    };
+    if (shape.anonymous && !model.calls().naming(shape.command).addresses.empty() &&
+        may_answer(model.system(), shape, writes))
+      donors.push_back(call);
+  }
   const System& system = model.system();
   const Calls& calls = model.calls();
   ViewRules rules{.crosses_rows = model.grouping().crosses_rows(),
@@ -163,17 +182,8 @@ ViewRules view_rules(const Model& model, const std::vector<CallId>& donors, std:
   };
   rules.confirm = std::bind_front(decide_with_sightings, std::cref(model));
   std::copy_if(donors.begin(), donors.end(), std::back_inserter(rules.lost_creations),
-               [&](CallId donor) { return is_lost_creation(model, donor); });
+               [&](CallId donor) { return model.grouping().can_be_moved(donor); });
   return rules;
-}
-
-Index entity_open_to_donors(const Model& model, const std::vector<CallId>& donors,
-                            const Result& result) {
-  if (!result.read || result.read->anomaly == "duplicate-row") return none;
-  const std::vector<View>& views = model.system().views;
-  const Index entity = views[index_of(views, result.read->view)].entity;
-  return !model.grouping().is_whole(entity) && has_unshared_donors(model, donors, entity) ? entity
-                                                                                          : none;
 }
 
 }  // namespace plumbline::ess

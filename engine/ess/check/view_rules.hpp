@@ -10,12 +10,7 @@
 
 namespace plumbline::ess {
 
-/// What the judge of reads needs to know of a model whose donors have been placed.
-ViewRules view_rules(const Model& model, const std::vector<CallId>& donors, std::uint64_t settle);
-
-/// The entity of the read that `result` faults, if a donor that the judge could not share out may
-/// explain that read; otherwise `none`.
-Index entity_open_to_donors(const Model& model, const std::vector<CallId>& donors,
-                            const Result& result);
+/// What the judge of reads needs to know of a model whose unnamed writers have been placed.
+ViewRules view_rules(const Model& model, std::uint64_t settle);
 
 }  // namespace plumbline::ess

@@ -213,14 +213,6 @@ Truth holds(const System& system, const Store& store, const Request& request, In
   return Decider(context, gaps).test(outcome);
 }
 
-std::span<const Value> addressed_row(const Store& store, const Address& address,
-                                     std::span<const Value> input) {
-  if (!address || address.input.field >= input.size()) return {};
-  const Index row = store.find(address.entity,
-                               follow(input[address.input.field], address.input.members, nullptr));
-  return row == none ? std::span<const Value>() : store.rows(address.entity)[row];
-}
-
 std::vector<Step> execute(const System& system, const Store& store, const Request& request) {
   const Branches branches = decide(system, store, request);
   std::vector<Step> steps;

@@ -77,9 +77,7 @@ Branches decide(const System& system, const Store& store, const Request& request
 Truth holds(const System& system, const Store& store, const Request& request, Index outcome,
             Gaps* gaps = nullptr);
 
-/// The row that an input names; empty if there is none.
-std::span<const Value> addressed_row(const Store& store, const Address& address,
-                                     std::span<const Value> input);
+
 
 /// An event or an error, with one value for each of its declared fields.
 struct Emitted {

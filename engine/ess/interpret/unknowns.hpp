@@ -14,7 +14,7 @@ namespace plumbline::ess {
 enum class Imprecision : std::uint8_t {
   clock,               ///< a guard reads `now`, and the call has no decision_time
   undecided_guard,     ///< a guard reads an absent value, or a value a missing row
-  imprecise,           ///< no input was found that passes the guards, and none was ruled out
+  unsolved,            ///< no input was found that passes the guards, and none was ruled out
   unlinked_replay,     ///< a replay has no retry_of
   unseen_rows,         ///< a guard reads a set of rows, and the history begins in mid-life
   too_many_cases,      ///< the unrecorded values allow more cases than are followed

@@ -348,6 +348,19 @@ ValueId Calls::nameless_subject() {
   return static_cast<ValueId>(greatest_id - (more_names_.size() - 1));
 }
 
+std::vector<bool> Calls::listed_rows(Index entity) const {
+  std::vector<bool> listed;
+  if (!has_reads() || !history_.ess) return listed;
+  const ValuePool& values = history_.values;
+  for (const EssDetail& detail : history_.ess->details) {
+    const Index view = index_of(system_.views, values.text(history_.operation[detail.call]));
+    if (view == none || system_.views[view].entity != entity) continue;
+    listed.resize(values.size());
+    for (const ValueId row : values.items(detail.rows)) listed[subject_of(entity, row)] = true;
+  }
+  return listed;
+}
+
 CallId Calls::request_of(CallId call) const {
   const auto member =
       std::lower_bound(requests_.begin(), requests_.end(), std::pair(call, CallId{0}));

@@ -70,6 +70,9 @@ class Calls {
   /// A key for calls that belong together and name no subject.
   ValueId nameless_subject();
 
+  /// By subject, whether a read of the entity lists it. Empty if no read lists anything.
+  [[nodiscard]] std::vector<bool> listed_rows(Index entity) const;
+
   /// The first of a call's request, if that has several calls and its command replays; or
   /// `no_call`.
   [[nodiscard]] CallId request_of(CallId call) const;

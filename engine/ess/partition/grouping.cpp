@@ -1,6 +1,10 @@
+// Joins calls by union-find. The nodes are subjects, anonymous calls, whole entities, the values
+// that filters compare, and the preconditions.
+
 #include "partition/grouping.hpp"
 
-#include <string>
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -8,303 +12,332 @@
 
 #include <plumbline/detail/partitions.hpp>
 
+#include "interning/disjoint_sets.hpp"
+#include "interning/interner.hpp"
 #include "interpret/unknowns.hpp"
 #include "interpret/values.hpp"
 #include "partition/links.hpp"
 
 namespace plumbline::ess {
-namespace {
-
-/// Disjoint sets of subjects, anonymous calls, whole entities and values that tie calls together.
-class Components {
- public:
-  enum class Of : std::uint8_t { subject, call, entity, value, preconditions };
-  using Node = std::uint64_t;
-
-  static Node node(Of of, std::uint32_t number = 0) {
-    return Node{static_cast<std::uint8_t>(of)} << 32 | number;
-  }
-
-  void join(Node a, Node b) {
-    parents_.try_emplace(a, a);
-    parents_.try_emplace(b, b);
-    const Node root = *find(b);
-    const Node other = *find(a);
-    parents_[other] = root;
-  }
-
-  /// Nothing for a node that was never joined, even to itself.
-  std::optional<Node> find(Node node) {
-    auto entry = parents_.find(node);
-    if (entry == parents_.end()) return std::nullopt;
-    while (entry->second != entry->first) {
-      entry->second = parents_.find(entry->second)->second;
-      entry = parents_.find(entry->second);
-    }
-    return entry->first;
-  }
-
-  [[nodiscard]] bool empty() const { return parents_.empty(); }
-
- private:
-  boost::unordered_flat_map<Node, Node> parents_;
-};
-
-}  // namespace
 
 class Grouping::Joiner {
  public:
-  Joiner(Grouping& grouping, const Relevance& relevance, bool open_start)
+  Joiner(Grouping& grouping, Calls& calls, const Relevance& relevance, bool open_start)
       : grouping_(grouping),
-        calls_(grouping.calls_),
-        system_(calls_.system()),
-        history_(calls_.history()),
+        calls_(calls),
+        system_(calls.system()),
+        history_(calls.history()),
         relevance_(relevance),
         links_(find_links(system_, relevance, open_start)),
         tied_(system_.entities.size()) {
-    add_unnamed_addresses();
+    join_preconditions();
     join_links();
     for (const auto& [member, first] : calls_.requests()) {
-      if (node_of(member) != node_of(first) || calls_.shape(member).anonymous) {
-        components_.join(node_of(member), node_of(first));
+      if (calls_.subjects()[member] != calls_.subjects()[first] || calls_.shape(member).anonymous ||
+          calls_.shape(first).anonymous) {
+        sets_.join(node_of(member), node_of(first));
       }
     }
     for (Index entity = 0; entity < system_.entities.size() && !open_start; ++entity) {
       if (!grouping.is_whole(entity)) join_taken_identities(entity);
     }
-    if (components_.empty()) return;
-    if (calls_.has_reads()) note_reaches();
-    name_components();
+    if (sets_.size() > 0 && calls_.has_reads()) note_reaches();
+    if (sets_.size() > 0) name_sets();
+    find_writers();
   }
 
  private:
-  using Node = Components::Node;
-  using Of = Components::Of;
+  enum class Of : std::uint8_t { subject, call, entity, value, preconditions };
+  using Node = std::uint32_t;
+  /// A node that is tied to rows of an entity; to one row, if `subject` is set.
+  struct Tied {
+    Node node;
+    ValueId subject;
+  };
 
-  template <class Visit>
-  void for_each_call(Visit visit) const {
+  /// Numbers a node. Only what is part of a joint partition is ever numbered.
+  Node node(Of of, std::uint32_t first = 0, std::uint32_t second = 0) {
+    const Node number = nodes_.number({static_cast<std::uint32_t>(of), first, second});
+    if (number == sets_.size()) sets_.grow_to(number + 1);
+    return number;
+  }
+  std::optional<Node> leader(Of of, std::uint32_t first = 0) {
+    if (!nodes_.contains({static_cast<std::uint32_t>(of), first})) return std::nullopt;
+    return sets_.leader(node(of, first));
+  }
+  Node node_of(CallId call) {
+    return calls_.shape(call).anonymous ? node(Of::call, call)
+                                        : node(Of::subject, calls_.subjects()[call]);
+  }
+  std::optional<Node> leader_of(CallId call) {
+    return calls_.shape(call).anonymous ? leader(Of::call, call)
+                                        : leader(Of::subject, calls_.subjects()[call]);
+  }
+
+  /// Visits the commands whose shapes pass a test, with no pass over the calls if there are none.
+  template <class Test, class Visit>
+  void for_each_call(Test test, Visit visit) const {
+    std::vector<std::uint8_t> passes;
+    for (const CallShape& shape : calls_.shapes())
+      passes.push_back(calls_.occurs(static_cast<Index>(passes.size())) && test(shape));
+    if (std::count(passes.begin(), passes.end(), 1) == 0) return;
     for (CallId call = 0; call < history_.size(); ++call) {
-      if (calls_.is_command(call)) visit(call, calls_.shape(call));
+      if (calls_.is_command(call) && passes[calls_.codes()[call] & ~Calls::detailed] != 0)
+        visit(call, calls_.shape(call));
     }
   }
+  static bool every_shape(const CallShape& /*shape*/) { return true; }
 
-  [[nodiscard]] Node node_of(CallId call) const {
-    return calls_.shape(call).anonymous ? Components::node(Of::call, call)
-                                        : Components::node(Of::subject, calls_.subjects()[call]);
+  /// Whether a command may address rows of the entity under its subject's identity.
+  [[nodiscard]] bool addresses(Index command, Index entity) const {
+    const auto names_it = [&](Index one) {
+      const std::vector<Address>& all = calls_.naming(one).addresses;
+      return std::any_of(all.begin(), all.end(),
+                         [&](const Address& at) { return at.entity == entity; });
+    };
+    bool found = names_it(command);
+    for (Index i = 0; i < system_.bindings.size() && !calls_.naming(command).addresses.empty(); ++i)
+      found |= relevance_.fires[i] && names_it(system_.bindings[i].command);
+    return found;
   }
 
-  /// A call that does not say which row it addressed may have addressed any.
-  [[nodiscard]] bool addresses_any_row(const CallShape& shape) const {
-    return shape.anonymous && shape.outcome != none && system_.commands[shape.command].subject;
-  }
-
-  void add_unnamed_addresses() {
-    for (Index command = 0; command < links_.size(); ++command) {
-      const Naming& naming = calls_.naming(command);
-      if (!relevance_.runs[command] || !naming.manifold) continue;
-      for (const Address& address : naming.addresses)
-        links_[command].whole.push_back(address.entity);
-    }
-  }
-
-  void join_whole(Node node, Index entity) {
+  void join_whole(Node member, Index entity) {
     grouping_.whole_[entity] = true;
-    components_.join(node, Components::node(Of::entity, entity));
+    sets_.join(member, node(Of::entity, entity));
   }
 
-  void join_tie(Node node, const Tie& tie, const std::optional<std::vector<Value>>& input) {
-    if (tie.input.field != none && !input) return join_whole(node, tie.entity);
+  void join_tie(Node member, const Tie& tie, const std::optional<std::vector<Value>>& input) {
+    if (tie.input.field != none && !input) return join_whole(member, tie.entity);
     const Value value = tie.input.field == none
                             ? tie.literal
                             : follow((*input)[tie.input.field], tie.input.members, nullptr);
     if (value.is_null()) return;
-    if (tie.field == identity_field) {
-      const ValueId subject = tied_subjects_.emplace_back(calls_.subject_of(value));
-      components_.join(node, Components::node(Of::subject, subject));
-    } else {
-      const std::string key = to_json(Value::array({tie.entity, tie.field, value}));
-      components_.join(
-          node,
-          Components::node(Of::value, values_.try_emplace(key, values_.size()).first->second));
-    }
-    tied_[tie.entity].push_back(node);
+    const ValueId subject = tie.field == identity_field ? calls_.subject_of(value) : absent;
+    sets_.join(member, subject != absent
+                           ? node(Of::subject, subject)
+                           : node(Of::value, tie.entity << 16 | tie.field, values_.intern(value)));
+    tied_[tie.entity].push_back({member, subject});
   }
 
-  void join_command(Node node, Index command, Index outcome,
+  void join_command(Node member, Index command, Index outcome,
                     const std::optional<std::vector<Value>>& input) {
-    for (const Index entity : links_[command].whole) join_whole(node, entity);
+    for (const Index entity : links_[command].whole) join_whole(member, entity);
     for (const Tie& tie : links_[command].ties) {
       if (tie.outcome == none || outcome == none || tie.outcome == outcome)
-        join_tie(node, tie, input);
+        join_tie(member, tie, input);
     }
   }
 
   void join_preconditions() {
-    const Node node = Components::node(Of::preconditions);
     for (const Precondition& precondition : system_.preconditions) {
       const Command& command = system_.commands[precondition.command];
       if (!command.unsupported.empty()) continue;
+      const Node member = node(Of::preconditions);
       const auto input = precondition.uses_fixtures
                              ? std::nullopt
                              : conform(system_, command.input, precondition.input);
-      join_command(node, precondition.command, none, input);
+      join_command(member, precondition.command, none, input);
       for (const Address& address : calls_.naming(precondition.command).addresses) {
         if (address.input.field == none || (input && (*input)[address.input.field].is_null())) {
-          join_whole(node, address.entity);
+          join_whole(member, address.entity);
         } else {
-          join_tie(node, {.entity = address.entity, .input = address.input}, input);
+          join_tie(member, {.entity = address.entity, .input = address.input}, input);
         }
       }
     }
   }
 
   void join_links() {
-    join_preconditions();
-    bool any = false;
-    for (Index i = 0; i < calls_.shapes().size(); ++i) {
-      const CallShape& shape = calls_.shapes()[i];
-      any |= calls_.occurs(i) && (!links_[shape.command].empty() || addresses_any_row(shape));
-    }
-    grouping_.crosses_rows_ = any;
-    if (any) {
-      for_each_call([&](CallId call, const CallShape& shape) {
-        if (addresses_any_row(shape))
-          join_whole(node_of(call), calls_.command(call).subject.entity);
-        if (!links_[shape.command].empty())
-          join_command(node_of(call), shape.command, shape.outcome, calls_.input(call));
-      });
-    }
-    const std::vector<bool>& whole = grouping_.whole_;
-    if (std::find(whole.begin(), whole.end(), true) == whole.end()) return;
-    for (Index entity = 0; entity < whole.size(); ++entity) {
-      if (!whole[entity]) continue;
-      for (const Node node : tied_[entity]) join_whole(node, entity);
-    }
-    for_each_call([&](CallId call, const CallShape& shape) {
-      for (const Index entity : entities_of(shape.command)) {
-        if (whole[entity]) join_whole(node_of(call), entity);
-      }
-    });
-  }
-
-  /// The entities whose rows a command may address under its subject's identity.
-  [[nodiscard]] std::vector<Index> entities_of(Index command) const {
-    std::vector<Index> entities;
-    const auto add = [&](Index one) {
-      for (const Address& address : calls_.naming(one).addresses)
-        entities.push_back(address.entity);
+    // An answered call that does not say which row it addressed may have addressed any.
+    const auto addresses_any_row = [&](const CallShape& shape) {
+      return shape.anonymous && shape.outcome != none && system_.commands[shape.command].subject;
     };
-    add(command);
-    for (Index i = 0; i < system_.bindings.size() && !entities.empty(); ++i) {
-      if (relevance_.fires[i]) add(system_.bindings[i].command);
+    for_each_call(addresses_any_row, [&](CallId call, const CallShape& /*shape*/) {
+      grouping_.crosses_rows_ = true;
+      join_whole(node_of(call), calls_.command(call).subject.entity);
+    });
+    const auto has_links = [&](const CallShape& shape) { return !links_[shape.command].empty(); };
+    for_each_call(has_links, [&](CallId call, const CallShape& shape) {
+      grouping_.crosses_rows_ = true;
+      join_command(node_of(call), shape.command, shape.outcome, calls_.input(call));
+    });
+    for (Index entity = 0; entity < system_.entities.size(); ++entity) {
+      if (!grouping_.is_whole(entity)) continue;
+      for (const Tied& tied : tied_[entity]) join_whole(tied.node, entity);
+      for_each_call(
+          [&](const CallShape& shape) { return addresses(shape.command, entity); },
+          [&](CallId call, const CallShape& /*shape*/) { join_whole(node_of(call), entity); });
     }
-    return entities;
   }
 
-  [[nodiscard]] bool says_taken(const CallShape& shape, Index entity) const {
-    const Command& command = system_.commands[shape.command];
-    return shape.anonymous && shape.outcome != none && shape.outcome == command.existing_instance &&
-           command.creation.entity == entity;
-  }
+  /// The rows of an entity that may be removed, and when the others had surely been created.
+  struct Lives {
+    bool any_removable = false;
+    boost::unordered_flat_set<ValueId> removable;
+    std::vector<bool> created;  ///< by subject
+    Instant first_creation = never;
 
-  /// When the first row of an entity that no call may remove had surely been created.
-  [[nodiscard]] Instant first_lasting_row(Index entity) const {
-    if (relevance_.identities) return never;
-    boost::unordered_flat_set<ValueId> removed;
-    bool any_row = false;
-    for_each_call([&](CallId call, const CallShape& shape) {
-      if (!may_answer(system_, shape, [&](const Outcome& one) { return removes(one, entity); }))
-        return;
-      removed.insert(calls_.subjects()[call]);
-      any_row |= !links_[shape.command].empty();
+    [[nodiscard]] bool may_end(ValueId row) const {
+      return any_removable || removable.contains(row);
+    }
+    /// Whether an answered call made the row, and so no other call can have.
+    [[nodiscard]] bool is_made_once(ValueId row) const {
+      return row < created.size() && created[row];
+    }
+  };
+
+  [[nodiscard]] Lives lives_of(Index entity) const {
+    Lives lives{.any_removable = relevance_.any_fires,
+                .created = std::vector<bool>(history_.values.size())};
+    const auto may_remove = [&](const CallShape& shape) {
+      return may_answer(system_, shape, [&](const Outcome& one) { return removes(one, entity); });
+    };
+    for_each_call(may_remove, [&](CallId call, const CallShape& shape) {
+      lives.removable.insert(calls_.subjects()[call]);
+      lives.any_removable |= shape.anonymous || !links_[shape.command].empty();
     });
-    Instant first = never;
-    for_each_call([&](CallId call, const CallShape& shape) {
-      if (!any_row && shape.outcome != none &&
-          creates(calls_.command(call).outcomes[shape.outcome], entity) &&
-          !removed.contains(calls_.subjects()[call])) {
-        first = std::min(first, history_.returned[call]);
-      }
+    const auto created = [&](const CallShape& shape) {
+      return shape.outcome != none &&
+             creates(system_.commands[shape.command].outcomes[shape.outcome], entity);
+    };
+    for_each_call(created, [&](CallId call, const CallShape& shape) {
+      const ValueId subject = calls_.subjects()[call];
+      if (lives.may_end(subject)) return;
+      lives.first_creation = std::min(lives.first_creation, history_.returned[call]);
+      if (!shape.anonymous && subject < lives.created.size()) lives.created[subject] = true;
     });
-    return first;
+    return lives;
   }
 
   /// A refused creation is recorded without its subject, so any row may be the one that it met.
   void join_taken_identities(Index entity) {
-    bool any = false;
-    for (Index i = 0; i < calls_.shapes().size(); ++i)
-      any |= calls_.occurs(i) && says_taken(calls_.shapes()[i], entity);
-    if (!any) return;
-    const Instant lasting = first_lasting_row(entity);
-    const Node node = Components::node(Of::entity, entity);
+    const auto says_taken = [&](const CallShape& shape) {
+      const Command& command = system_.commands[shape.command];
+      return shape.anonymous && shape.outcome != none &&
+             shape.outcome == command.existing_instance && command.creation.entity == entity;
+    };
+    std::optional<Instant> lasting;
     std::optional<Instant> last;
-    for_each_call([&](CallId call, const CallShape& shape) {
-      if (!says_taken(shape, entity)) return;
-      if (lasting < history_.invoked[call] &&
+    for_each_call(says_taken, [&](CallId call, const CallShape& shape) {
+      if (!lasting) lasting = relevance_.identities ? never : lives_of(entity).first_creation;
+      if (*lasting < history_.invoked[call] &&
           relevance_.is_inert(calls_.command(call).outcomes[shape.outcome])) {
         grouping_.vouched_.insert(call);
         return;
       }
-      components_.join(node_of(call), node);
+      sets_.join(node_of(call), node(Of::entity, entity));
       last = std::max(last.value_or(history_.returned[call]), history_.returned[call]);
     });
     if (!last) return;
-    if (!system_.preconditions.empty()) components_.join(Components::node(Of::preconditions), node);
-    for_each_call([&](CallId call, const CallShape& shape) {
-      const bool may_create =
-          relevance_.any_fires ||
-          may_answer(system_, shape, [&](const Outcome& one) { return creates(one, entity); });
-      if (may_create && history_.invoked[call] <= *last) components_.join(node_of(call), node);
+    if (!system_.preconditions.empty())
+      sets_.join(node(Of::preconditions), node(Of::entity, entity));
+    const auto may_create = [&](const CallShape& shape) {
+      return relevance_.any_fires ||
+             may_answer(system_, shape, [&](const Outcome& one) { return creates(one, entity); });
+    };
+    for_each_call(may_create, [&](CallId call, const CallShape& /*shape*/) {
+      if (history_.invoked[call] <= *last) sets_.join(node_of(call), node(Of::entity, entity));
     });
   }
 
   /// A read may list a row that a precondition makes and no call touches, so some partition is
   /// made to hold those rows.
   void note_reaches() {
-    boost::unordered_flat_map<Node, CallId> members;
+    std::vector<CallId> members(sets_.size() + 1, no_call);
     CallId named = no_call;
-    for_each_call([&](CallId call, const CallShape& shape) {
-      if (const std::optional<Node> root = components_.find(node_of(call)))
-        members.try_emplace(*root, call);
+    for_each_call(every_shape, [&](CallId call, const CallShape& shape) {
+      if (const std::optional<Node> set = leader_of(call)) members[*set] = call;
       if (named == no_call && !shape.anonymous) named = call;
     });
-    const std::optional<Node> prepared = components_.find(Components::node(Of::preconditions));
-    if (prepared && !members.contains(*prepared) && named != no_call) {
-      components_.join(*prepared, node_of(named));
-      members.try_emplace(*components_.find(*prepared), named);
+    const std::optional<Node> prepared = leader(Of::preconditions);
+    if (prepared && members[*prepared] == no_call && named != no_call) {
+      sets_.join(*prepared, node_of(named));
+      members[sets_.leader(*prepared)] = named;
     }
-    const auto member = [&](Of of, std::uint32_t number) {
-      const std::optional<Node> root = components_.find(Components::node(of, number));
-      return root && members.contains(*root) ? members[*root] : no_call;
-    };
     for (Index entity = 0; entity < system_.entities.size(); ++entity) {
       if (grouping_.is_whole(entity))
-        grouping_.reaching_entity_[entity] = member(Of::entity, entity);
+        grouping_.reaching_entity_[entity] = members[sets_.leader(node(Of::entity, entity))];
+      for (const auto& [member, subject] : tied_[entity]) {
+        if (subject != absent) grouping_.reaching_subject_[subject] = members[sets_.leader(member)];
+      }
     }
-    for (const ValueId subject : tied_subjects_)
-      grouping_.reaching_subject_[subject] = member(Of::subject, subject);
   }
 
   /// A joint partition takes the least of its subjects as its key.
-  void name_components() {
-    boost::unordered_flat_map<Node, ValueId> names;
-    for_each_call([&](CallId call, const CallShape& shape) {
-      const std::optional<Node> root = components_.find(node_of(call));
+  void name_sets() {
+    names_.assign(sets_.size(), absent);
+    std::vector<std::pair<CallId, Node>> members;
+    for_each_call(every_shape, [&](CallId call, const CallShape& shape) {
+      const std::optional<Node> set = leader_of(call);
+      if (!set) return;
+      members.emplace_back(call, *set);
       const ValueId subject = calls_.subjects()[call];
-      if (!root || shape.anonymous || subject == calls_.nobody()) return;
-      ValueId& name = names.try_emplace(*root, subject).first->second;
-      if (name != subject && key_before(history_.values, subject, name)) name = subject;
+      ValueId& name = names_[*set];
+      if (!shape.anonymous && subject != calls_.nobody() && name != subject &&
+          (name == absent || key_before(history_.values, subject, name))) {
+        name = subject;
+      }
     });
-    Column<ValueId>& keys = grouping_.own_keys();
-    for_each_call([&](CallId call, const CallShape& /*shape*/) {
-      const std::optional<Node> root = components_.find(node_of(call));
-      if (!root) return;
-      const auto [name, is_new] = names.try_emplace(*root);
-      if (is_new) name->second = calls_.nameless_subject();
-      grouping_.joints_.insert(keys[call] = name->second);
+    for (const auto& [call, set] : members) {
+      if (names_[set] == absent) names_[set] = calls_.nameless_subject();
+      grouping_.move(call, names_[set]);
+    }
+    grouping_.joints_.insert(names_.begin(), names_.end());
+    grouping_.joints_.erase(absent);
+    const std::optional<Node> prepared = leader(Of::preconditions);
+    if (prepared && names_[*prepared] != absent) grouping_.prepared_ = names_[*prepared];
+  }
+
+  void find_writers() {
+    const auto writes_unnamed = [&](const CallShape& shape) {
+      const std::vector<Address>& all = calls_.naming(shape.command).addresses;
+      return shape.anonymous && !all.empty() && !grouping_.is_whole(all[0].entity) &&
+             may_answer(system_, shape,
+                        [&](const Outcome& one) { return !relevance_.is_inert(one); });
+    };
+    // By entity: whether its writers may do more than create.
+    std::map<Index, bool> written;
+    std::vector<CallId>& writers = grouping_.writers_;
+    for_each_call(writes_unnamed, [&](CallId call, const CallShape& shape) {
+      writers.push_back(call);
+      for (const Address& address : calls_.naming(shape.command).addresses)
+        written[address.entity] |= static_cast<bool>(calls_.command(call).subject);
     });
-    const std::optional<Node> prepared = components_.find(Components::node(Of::preconditions));
-    if (prepared && names.contains(*prepared)) grouping_.prepared_ = names[*prepared];
+    if (writers.empty()) return;
+    std::stable_sort(writers.begin(), writers.end(),
+                     [&](CallId a, CallId b) { return history_.invoked[a] < history_.invoked[b]; });
+    grouping_.writers_key_ = calls_.nameless_subject();
+    for (const auto& [entity, changes] : written) find_candidates(entity, changes);
+  }
+
+  /// The rows at stake are those that calls name, refer to or list.
+  void find_candidates(Index entity, bool writers_change_rows) {
+    const Lives lives = lives_of(entity);
+    boost::unordered_flat_set<ValueId> noted;
+    const auto note = [&](ValueId row, ValueId key) {
+      if ((lives.is_made_once(row) && !writers_change_rows) || !noted.insert(key).second) return;
+      const auto [place, is_new] = places_.try_emplace(key, grouping_.candidates_.size());
+      if (is_new) grouping_.candidates_.push_back({key});
+      grouping_.candidates_[place->second].needs_one =
+          is_new && !grouping_.is_joint(key) && !lives.may_end(row);
+    };
+    const std::vector<bool> listed = calls_.listed_rows(entity);
+    const auto is_named = [&](const CallShape& shape) { return !shape.anonymous; };
+    const auto names_its_row = [&](const CallShape& shape) {
+      return is_named(shape) && (relevance_.any_fires || addresses(shape.command, entity));
+    };
+    for_each_call(names_its_row, [&](CallId call, const CallShape& /*shape*/) {
+      note(calls_.subjects()[call], grouping_.keys()[call]);
+    });
+    for (const auto& [member, subject] : tied_[entity]) {
+      const ValueId key = names_[sets_.leader(member)];
+      if (subject != absent && key != absent) note(subject, key);
+    }
+    if (listed.empty()) return;
+    for_each_call(is_named, [&](CallId call, const CallShape& /*shape*/) {
+      const ValueId subject = calls_.subjects()[call];
+      if (subject < listed.size() && listed[subject]) note(subject, grouping_.keys()[call]);
+    });
   }
 
   Grouping& grouping_;
@@ -313,25 +346,27 @@ class Grouping::Joiner {
   const History& history_;
   const Relevance& relevance_;
   std::vector<Links> links_;
-  Components components_;
-  boost::unordered_flat_map<std::string, std::uint32_t> values_;
-  std::vector<ValueId> tied_subjects_;
-  std::vector<std::vector<Node>> tied_;  ///< by entity: what is tied to some of its rows
+  interning::Interner nodes_;
+  DisjointSets sets_;
+  ValuePool values_;
+  std::vector<std::vector<Tied>> tied_;                     ///< by entity
+  std::vector<ValueId> names_;                              ///< by the leader of a set
+  boost::unordered_flat_map<ValueId, std::size_t> places_;  ///< of the candidates, by key
 };
 
 Grouping::Grouping(Calls& calls, const Relevance& relevance, bool open_start)
-    : calls_(calls), whole_(calls.system().entities.size()) {
-  const Joiner joined(*this, relevance, open_start);
+    : calls_(&calls), whole_(calls.system().entities.size()) {
+  const Joiner joined(*this, calls, relevance, open_start);
 }
 
-Grouping::Grouping(Calls& calls) : calls_(calls), whole_(calls.system().entities.size()) {
+Grouping::Grouping(const Calls& calls) : calls_(&calls), whole_(calls.system().entities.size()) {
   for (CallId call = 0; call < calls.codes().size(); ++call) {
     if (calls.is_command(call) && calls.shape(call).anonymous) move(call, left_out);
   }
 }
 
 Column<ValueId>& Grouping::own_keys() {
-  if (keys_.empty()) keys_.assign(calls_.subjects().begin(), calls_.subjects().end());
+  if (keys_.empty()) keys_.assign(calls_->subjects().begin(), calls_->subjects().end());
   return keys_;
 }
 
@@ -342,20 +377,31 @@ CallId Grouping::call_reaching(Index entity, ValueId row) const {
   return one != reaching_subject_.end() ? one->second : no_call;
 }
 
+bool Grouping::can_be_moved(CallId writer) const {
+  return calls_->history().status[writer] == Status::unanswered &&
+         !calls_->command(writer).subject && !is_joint(keys()[writer]);
+}
+
 void Grouping::move(CallId call, ValueId key) { own_keys()[call] = key; }
 
-void Grouping::merge(const std::vector<ValueId>& keys, const std::vector<CallId>& calls) {
-  const boost::unordered_flat_set<ValueId> merged(keys.begin(), keys.end());
-  const auto least = std::min_element(keys.begin(), keys.end(), [&](ValueId a, ValueId b) {
-    const bool a_named = !calls_.name_of(a).text().empty();
-    const bool b_named = !calls_.name_of(b).text().empty();
-    return a_named != b_named ? a_named : key_before(calls_.history().values, a, b);
-  });
-  const ValueId name = keys.empty() ? calls_.nameless_subject() : *least;
+void Grouping::join_writers(std::span<const Candidate> candidates) {
+  if (writers_.empty()) return;
+  boost::unordered_flat_set<ValueId> merged;
+  ValueId name = writers_key_;
+  const auto add = [&](ValueId key) {
+    if (merged.insert(key).second && !calls_->name_of(key).text().empty() &&
+        (name == writers_key_ || key_before(calls_->history().values, key, name))) {
+      name = key;
+    }
+  };
+  for (const Candidate& candidate : candidates) add(candidate.key);
+  for (const CallId writer : writers_) {
+    if (is_joint(keys()[writer])) add(keys()[writer]);
+  }
   for (ValueId& key : own_keys()) {
     if (merged.contains(key)) key = name;
   }
-  for (const CallId call : calls) move(call, name);
+  for (const CallId writer : writers_) move(writer, name);
   if (prepared_ && merged.contains(*prepared_)) prepared_ = name;
   joints_.insert(name);
 }

@@ -1,3 +1,5 @@
+// Finds, from the specification alone, how a command's calls reach rows other than their subjects.
+
 #include "partition/links.hpp"
 
 #include <algorithm>
@@ -35,6 +37,14 @@ class LinkFinder {
     for (Index command = 0; command < own.size() && relevance_.any_fires; ++command) {
       std::vector<std::pair<Index, bool>> visited;
       if (relevance_.runs[command]) add_bindings(own, command, command, true, visited);
+    }
+    // A subject_key that may stand for any of several inputs may name any row of their entities.
+    for (Index command = 0; command < own.size(); ++command) {
+      const Naming naming = naming_of(system_, system_.commands[command]);
+      for (const Address& address : naming.addresses) {
+        if (relevance_.runs[command] && naming.manifold)
+          links_[command].whole.push_back(address.entity);
+      }
     }
     return std::move(links_);
   }
@@ -238,9 +248,7 @@ bool subjects_stand_alone(const System& system, const Usage& usage) {
   const Relevance relevance = find_relevance(system, usage);
   const std::vector<Links> links = find_links(system, relevance, false);
   for (Index command = 0; command < links.size(); ++command) {
-    if (relevance.runs[command] &&
-        (!links[command].empty() || naming_of(system, system.commands[command]).manifold))
-      return false;
+    if (relevance.runs[command] && !links[command].empty()) return false;
   }
   return system.preconditions.empty() && !relevance.any_fires && relevance.unsupported.empty();
 }

@@ -23,12 +23,13 @@ constexpr std::uint64_t most_work_a_step = std::uint64_t{1} << 18;
 /// too.
 std::uint64_t weight_of(const System& system, const SymbolicState& state) {
   constexpr std::uint64_t large = 64;
-  std::uint64_t rows = state.triggers.size() + state.seen.size() + state.relations.size() +
-                       state.retained.size() / 16;
-  for (const Variable& variable : state.variables) rows += 1 + variable.domain.points() / 4;
+  std::uint64_t rows = 0;
   for (Index entity = 0; entity < system.entities.size(); ++entity)
     rows += state.store.rows(entity).size();
-  return 1 + rows + rows * rows / large;
+  std::uint64_t rest = state.triggers.size() + state.seen.size() + state.relations.size() +
+                       state.retained.size() / 16;
+  for (const Variable& variable : state.variables) rest += 1 + variable.domain.points() / 16;
+return 1 + rest + rows + rows * rows / large;
 }
 
 Truth truth_in(Orders orders, std::partial_ordering order) {

@@ -234,6 +234,7 @@ void add_bound_commands(const System& system, Relevance& relevance, Index emitte
     } else {
       relevance.fires[i] = relevance.runs[binding.command] = true;
       relevance.any_fires = relevance.identities = relevance.invents = true;
+      relevance.redelivers |= may_repeat(binding);
       add_bound_commands(system, relevance, binding.command);
     }
   }

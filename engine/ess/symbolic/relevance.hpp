@@ -39,6 +39,7 @@ struct Relevance {
   /// Something reads an identity, so that subjects cannot share their states.
   bool identities = false;
   bool any_fires = false;
+  bool redelivers = false;  ///< some binding that fires is delivered at least once
   /// A kept field may get a value that no input gives it.
   bool invents = false;
   /// Why a binding or a precondition that might explain a call cannot be run; empty if all can.

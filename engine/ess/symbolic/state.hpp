@@ -1,10 +1,14 @@
 #pragma once
 
+// Symbolic states: rows that hold unknowns, with what has been learnt of those.
+
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include <plumbline/detail/value_pool.hpp>
 
 #include "interpret/store.hpp"
 #include "symbolic/domain.hpp"
@@ -77,5 +81,17 @@ struct Canonical {
 };
 /// The relations must be between live, unbound variables.
 Canonical canonical(const System& system, const SymbolicState& state);
+
+/// Numbers the keys of states or of kinds from 0, in the order in which they first come.
+class KeyInterner {
+ public:
+  std::uint32_t number(std::string_view key) { return pool_.intern_string(key) - first_; }
+  void clear() { pool_ = {}; }
+  [[nodiscard]] std::size_t bytes() const { return pool_.bytes(); }
+
+ private:
+  ValuePool pool_;
+  ValueId first_ = static_cast<ValueId>(pool_.size());
+};
 
 }  // namespace plumbline::ess

@@ -1,5 +1,7 @@
 #pragma once
 
+// One symbolic step: a call, a binding or an interference, run on the interpreter.
+
 #include <span>
 #include <utility>
 #include <vector>
@@ -21,14 +23,24 @@ struct Interference {
   std::vector<Index> fields;  ///< those that it may give any value
 };
 
+/// How a model departs from the specification.
+enum class Approximation : std::uint8_t {
+  exact,
+  /// An under-approximation, in which no binding fires twice for one event. Only its passes count.
+  single_delivery,
+  /// An over-approximation, in which each subject is by itself, other rows may hold anything, and
+  /// interference may come at any time. Only its violations count.
+  isolated,
+};
+
 /// What the steps of one partition have in common.
 struct Setting {
   const System* system = nullptr;
   std::span<const Naming> namings;  ///< by command
   const Relevance* relevance = nullptr;
   bool open_start = false;
-  bool isolated = false;    ///< see Extent::isolated
-  bool redelivers = false;  ///< see Model::redelivers()
+  bool isolated = false;    ///< see Approximation::isolated
+  bool redelivers = false;  ///< a binding that is delivered at least once may fire again
   bool joint = false;
   /// Unless the partition is joint: the name of its subject. It has no other rows.
   Value subject;
