@@ -33,6 +33,7 @@ std::optional<Shard> read_shard(const Arguments& arguments, const FileCheck& che
   if (!text) return std::nullopt;
   Shard shard = {.index = 0, .count = 0, .settings = verdict_settings(arguments, check)};
   shard.initial = parse_json(arguments.text("--initial").value_or("null"));
+  shard.open_start = arguments.has("--open-start");
   const char* const last = text->data() + text->size();
   const char* const slash = std::from_chars(text->data(), last, shard.index).ptr;
   if (*slash != '/' || std::from_chars(slash + 1, last, shard.count).ptr != last ||
