@@ -1,5 +1,6 @@
 // What it costs to explain a violation, beside checking the same history without the fault.
 
+#include <algorithm>
 #include <array>
 
 #include <benchmark/benchmark.h>
@@ -7,6 +8,8 @@
 #include <plumbline/builtin.hpp>
 #include <plumbline/page.hpp>
 
+#include "explain/explain.hpp"
+#include "search/decide.hpp"
 #include "support/random_history.hpp"
 
 namespace plumbline {
@@ -43,6 +46,50 @@ void explain_late_fault(benchmark::State& state, const Recipe& recipe) {
     if (options.shrink) state.counters["shrunk"] = result.explanation.value().shrunk->calls.size();
   }
 }
+
+/// Sizes and times over mutated histories of 20,000 to 50,000 calls. Those that the check itself
+/// does not decide in 2 million steps are left out.
+void explain_mutations(benchmark::State& state) {
+  const std::string name(builtin_names()[state.range(0)]);
+  state.SetLabel(name);
+  std::vector<std::size_t> sizes;
+  std::size_t unproven = 0;
+  double slowest = 0;
+  for (auto _ : state) {
+    for (unsigned seed = 1; seed <= 48; ++seed) {
+      const History history = testing::random_history({.model = name,
+                                                       .seed = seed,
+                                                       .calls = 20'000 + 5000 * (seed % 7),
+                                                       .clients = 2 + seed % 9,
+                                                       .values = seed % 2 == 0 ? 0 : 4 + seed,
+                                                       .unanswered = seed % 3 == 0 ? 0.005 : 0,
+                                                       .corruptions = 1 + seed % 4})
+                                  .history;
+      const auto model = bind_builtin(name, history);
+      Watch watch({});
+      Result result = decide_all(*model, model->partitions(), {.budget = 2'000'000}, watch);
+      if (result.verdict != Verdict::violation) continue;
+      const double checked = watch.elapsed_seconds();
+      explain(*model, {}, watch, result);
+      slowest = std::max(slowest, (watch.elapsed_seconds() - checked) / std::max(checked, 0.2));
+      const Explanation& explanation = result.explanation.value();
+      sizes.push_back(explanation.shrunk ? explanation.shrunk->calls.size() : history.size());
+      unproven += explanation.certainty == Certainty::first ? 0 : 1;
+    }
+  }
+  if (sizes.empty()) return;
+  std::ranges::sort(sizes);
+  state.counters = {{"violations", sizes.size()},
+                    {"median", sizes[sizes.size() / 2]},
+                    {"above_30", sizes.end() - std::ranges::upper_bound(sizes, 30)},
+                    {"largest", sizes.back()},
+                    {"unproven", unproven},
+                    {"slowest_to_check_or_0.2s", slowest}};
+}
+BENCHMARK(explain_mutations)
+    ->DenseRange(0, static_cast<int>(builtin_names().size()) - 1)
+    ->Iterations(1)
+    ->Unit(benchmark::kSecond);
 
 void every_stage(benchmark::internal::Benchmark* benchmark) {
   benchmark->DenseRange(0, 3)->Unit(benchmark::kMillisecond)->UseRealTime();

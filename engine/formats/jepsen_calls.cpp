@@ -285,6 +285,11 @@ void JepsenCalls::pair(const EventBatch& batch, const PieceStart& start) {
       if (event.type <= EventType::ok) value_fields_.see(event, batch.values, line_);
       event.type == EventType::invoke ? invoke(event, operation, outstanding)
                                       : complete(event, operation, outstanding);
+      if (event.node > null_id && outstanding.call != no_call) [[unlikely]] {
+        history_.node.resize(std::max<std::size_t>(history_.node.size(), outstanding.call + 1),
+                             absent);
+        history_.node[outstanding.call] = growing_.own(event.node);
+      }
     }
     after_error_ = event.may_run_on;
     ++events_;

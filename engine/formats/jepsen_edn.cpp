@@ -89,6 +89,9 @@ class FormEventParser final : public EdnEventParser {
         case error_field:
           read_error(event);
           break;
+        case node_field:
+          event.node = edn_.read_name(batch_.values);
+          break;
         case nil_means_field:
           event.nil_means = nil_meaning(batch_.values.text(edn_.read_name(batch_.values)), start);
           break;

@@ -47,6 +47,7 @@ struct Event {
   ValueId process = absent;
   ValueId operation = absent;  ///< `absent` if the event has no `f`
   ValueId key = absent;
+  ValueId node = absent;
   /// An array of two items may turn out to be `[key value]`, so it is not interned as one.
   ValueId value = null_id;
   ValueId second = absent;       ///< if set, the value is `[value second]`
@@ -81,6 +82,7 @@ enum EventField : std::uint16_t {
   index_field = 64,
   error_field = 128,
   nil_means_field = 256,
+  node_field = 512,
 };
 inline constexpr unsigned single_fields = 2 * key_field - 1;
 
@@ -93,6 +95,7 @@ inline EventField event_field_named(std::string_view name) {
   if (is_spelled(name, "index")) return index_field;
   if (is_spelled(name, "key")) return key_field;
   if (is_spelled(name, "error")) return error_field;
+  if (is_spelled(name, "node")) return node_field;
   return is_spelled(name, "nil-means") ? nil_means_field : other_field;
 }
 

@@ -111,6 +111,10 @@ class JsonEventParser final : public JsonPieceParser {
       event.nil_means = nil_meaning(batch_.values.text(intern(batch_.values)), start);
       return;
     }
+    if (field == node_field && json_.peek() != '[' && json_.peek() != '{') {
+      event.node = intern(batch_.values);
+      return;
+    }
     if (field == other_field && (seen & value_field) == 0) {
       note_other_field(event, batch_.values, name);
     }

@@ -42,7 +42,7 @@ void TimedEvents::add(const EventBatch& batch, const PieceStart& start) {
       event.time = all_.events.back().time;
     }
     for (ValueId* id : {&event.process, &event.operation, &event.key, &event.value, &event.second,
-                        &event.other_field}) {
+                        &event.other_field, &event.node}) {
       if (*id < small_integers) *id = own[*id];
     }
     scale_.include(event.time);

@@ -29,6 +29,12 @@ std::string_view role_name(Role role) {
   return role == Role::mandatory ? "mandatory" : role == Role::open ? "open" : "optional";
 }
 
+std::string_view certainty_name(Certainty certainty) {
+  return certainty == Certainty::first   ? "first"
+         : certainty == Certainty::fails ? "fails"
+                                         : "guess";
+}
+
 /// Some calls as the file that would hold them, with their real values.
 Value events_of(const BoundModel& model, std::vector<Entry> entries) {
   History spelled;
@@ -62,7 +68,8 @@ class JsonReport {
   [[nodiscard]] Value id(CallId call) const {
     if (history_ == nullptr) return call;
     if (history_->ess) return to_string(history_->ess->operation_ids[call]);
-    return history_->invoked_line.empty() ? Value(call) : Value(history_->invoked[call]);
+    return history_->invoked_line.empty() || history_->clock ? Value(call)
+                                                             : Value(history_->invoked[call]);
   }
 
   [[nodiscard]] Value client(CallId call) const {
@@ -83,6 +90,10 @@ class JsonReport {
       object.put("line", history_->invoked_line[call.call]);
       const std::uint32_t returned = history_->returned_line[call.call];
       object.put("returned_line", returned == 0 ? Value() : Value(returned));
+    }
+    if (history_ != nullptr && call.call < history_->node.size() &&
+        history_->node[call.call] != absent) {
+      object.put("node", history_->values.value(history_->node[call.call]));
     }
     return object;
   }
@@ -165,8 +176,15 @@ class JsonReport {
   }
 
   void add_explanation(const Explanation& explanation) {
-    if (explanation.failing.call != no_call) report_.put("failing", cited(explanation.failing));
+    if (explanation.failing.call != no_call) {
+      report_.put("failing", cited(explanation.failing));
+      report_.put("failing_certainty", certainty_name(explanation.certainty));
+    }
     report_.put("reason", explanation.reason);
+    report_.put("differences", array_of(explanation.differences, [](const Difference& one) {
+                  return Value::object(
+                      {{"part", one.part}, {"expected", one.expected}, {"seen", one.seen}});
+                }));
     report_.put("states", string_array(explanation.states));
     if (const auto& conflict = explanation.conflict) {
       report_.put("conflict",
@@ -184,6 +202,8 @@ class JsonReport {
       report_.put("shrunk_end",
                   array_of(calls, [&](const CitedCall& call) { return cited(call); }));
       report_.put("shrunk_minimal", shrunk->minimal);
+      report_.put("shrunk_conclusive", shrunk->conclusive);
+      report_.put("shrunk_from_any_state", shrunk->from_any_state);
       if (shrunk->initial) {
         report_.put("shrunk_initial", *shrunk->initial);
         report_.put("shrunk_initial_words", shrunk->initial_words);
@@ -210,11 +230,25 @@ std::vector<Entry> entries_of(const Shrunk& shrunk) {
   std::vector<Entry> entries;
   entries.reserve(shrunk.calls.size());
   for (const CitedCall& call : shrunk.calls) entries.push_back({call.call, call.role});
+  std::ranges::sort(entries, {}, &Entry::call);
   return entries;
 }
 
 Value json_report(const Result& result, const BoundModel* model, Detail detail) {
   return JsonReport(result, model, detail).build();
+}
+
+// JSON is valid UTF-8, so the escapes of printable() are JSON's own.
+std::string json_text(const Value& report, int indent) {
+  std::string json = to_json(report, indent);
+  if (std::ranges::all_of(json, [](unsigned char byte) { return byte < 0x7f; })) return json;
+  std::string text;
+  for (std::size_t begin = 0; begin < json.size();) {
+    const std::size_t end = std::min(json.size(), json.find('\n', begin));
+    text += (begin > 0 ? "\n" : "") + printable(std::string_view(json).substr(begin, end - begin));
+    begin = end + 1;
+  }
+  return text;
 }
 
 Value refusal_report(const Refusal& refusal) {

@@ -8,8 +8,10 @@
 #include <plumbline/refusal.hpp>
 #include <plumbline/report.hpp>
 
+#include "explain/differences.hpp"
 #include "explain/explain.hpp"
 #include "explain/weakening.hpp"
+#include "numbers/decimal.hpp"
 #include "page_sections.hpp"
 #include "page_style.hpp"
 #include "search/decide.hpp"
@@ -23,20 +25,39 @@ using page::Figure;
 
 constexpr std::string_view page_opening = "<!DOCTYPE html>\n<!-- A lanes page by plumbline. -->\n";
 constexpr std::size_t most_page_bytes = 1'900'000;
-/// A history of up to this many calls is drawn whole, if the page then stays small enough.
-constexpr std::size_t most_drawn_calls = 400;
+/// What is drawn by default, if the page then stays small enough.
+constexpr page::Extent usual_extent{.whole = 400, .window = 100};
 /// A counterexample of up to this many calls is also drawn within the history, however far back it
 /// goes.
-constexpr std::size_t most_pinned_calls = 12;
+constexpr std::size_t most_pinned_calls = 30;
+/// No more calls than this fit in the most bytes.
+constexpr std::size_t widest_window = 2000;
 constexpr std::uint64_t least_page_steps = 1'000'000;
 constexpr std::uint32_t no_partition = ~std::uint32_t{0};
 
 constexpr std::string_view legend =
     "<p class=\"legend\">Time runs to the right, by rank and not to scale. A dot marks where a "
     "call "
-    "takes effect in the order found, and #n is its place there; hover over a call for the state "
-    "after it. A dashed bar never got an answer, a dotted line stands for calls left out, and a "
-    "shaded band is a fault named in the nemesis row.</p>\n";
+    "takes effect in the order found; hover over a call for the state after it. A dashed bar never "
+    "got an answer, a dotted line stands for calls left out, and a shaded band is a fault named in "
+    "the nemesis row.</p>\n";
+
+/// The call at a place: its number, its ESS id, or a line, which need not hold an event.
+CallId find_call(const History& history, const std::string& place) {
+  const auto number = whole_number<std::uint32_t>(place);
+  for (CallId call = 0; call < history.size(); ++call) {
+    const bool found = history.ess || history.invoked_line.empty()
+                           ? page::operation_id(history, call) == place
+                           : number && (history.invoked_line[call] >= *number ||
+                                        history.returned_line[call] == *number);
+    if (found) return call;
+  }
+  throw Refusal("page.around",
+                fmt::format("the history has no call at `{}`{}", place,
+                            history.size() == 0 ? ""
+                                                : "; give the number or id of a place such as `" +
+                                                      history.place(0) + "`"));
+}
 
 class PageWriter {
  public:
@@ -56,12 +77,16 @@ class PageWriter {
     }
     deciding_ =
         result.subject_calls.empty() ? no_partition : partition_of_[result.subject_calls[0]];
-    chosen_ = options.subject ? find_subject(*options.subject) : deciding_;
+    if (options.around) around_ = find_call(history_, *options.around);
+    const std::uint32_t asked = options.subject      ? find_subject(*options.subject)
+                                : around_ != no_call ? partition_of_[around_]
+                                                     : no_partition;
+    chosen_ = asked != no_partition ? asked : deciding_;
     if (chosen_ == no_partition && partitions_.size() > 0) chosen_ = 0;
-    if (options.subject && chosen_ != deciding_) check_chosen_subject();
+    if (asked != no_partition && chosen_ != deciding_) check_chosen_subject();
   }
 
-  std::string document(std::size_t most_calls) {
+  std::string document(page::Extent most_calls) {
     return fmt::format(
         "{0}<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -70,8 +95,8 @@ class PageWriter {
         "<body class=\"{1}\">\n{4}{5}{6}{7}{8}</body></html>\n",
         page_opening, to_string(whole_.verdict), escaped(options_.title), page::stylesheet,
         page::header_markup(model_, whole_, lanes_, options_),
-        page::findings_markup(model_, shown()), history_section(most_calls),
-        shrunk_section(most_calls), legend);
+        page::findings_markup(model_, shown()), shrunk_section(), history_section(most_calls),
+        legend);
   }
 
  private:
@@ -120,41 +145,44 @@ class PageWriter {
     if (own_->verdict == Verdict::violation) explain(model_, options_.limits, watch_, *own_);
   }
 
-  Figure figure_of(std::span<const CallId> calls, std::span<const CallId> pinned,
-                   std::size_t most_calls) const {
-    const CallId focus = failing() != no_call ? failing() : shown().reach.deadline;
-    Figure figure = page::window_of(history_, calls, focus, pinned, most_calls);
+  [[nodiscard]] CallId conflicting() const {
+    const auto& explanation = shown().explanation;
+    return explanation && explanation->conflict ? explanation->conflict->other.call : no_call;
+  }
+
+  /// Completes a figure whose calls are chosen.
+  void describe(Figure& figure) const {
     figure.failing = failing();
-    if (shown().explanation && shown().explanation->conflict) {
-      figure.conflicting = shown().explanation->conflict->other.call;
-    }
+    figure.conflicting = conflicting();
+    if (shown().explanation) figure.differences = shown().explanation->differences;
     std::string first_subject;
     for (page::DrawnCall& drawn : figure.calls) {
+      drawn.words = printable(page::call_words(model_, drawn));
       const std::uint32_t partition = partition_of_[drawn.call];
       drawn.subject = partition != no_partition ? subject_name(partition)
                                                 : model_.subject(history_.key[drawn.call]);
       if (first_subject.empty()) first_subject = drawn.subject;
       if (!drawn.subject.empty() && drawn.subject != first_subject) figure.several_subjects = true;
     }
-    return figure;
   }
 
   void mark_subject(std::uint32_t partition, Figure& figure) {
     const auto calls = partitions_[partition];
     const bool known = partition == (own_ ? chosen_ : deciding_);
+    std::vector<Entry> entries = entries_of(history_, calls);
     if (known && failing() != no_call && !shown().read) {
-      const auto prefix = explaining::prefix_ending_in(history_, calls, failing());
-      page::mark_order(model_, prefix, shown().order, failing(), trials_, figure);
-      return;
+      entries = explaining::with_open(explaining::prefix_ending_in(history_, entries, failing()),
+                                      failing());
     }
-    const std::vector<Entry> entries = entries_of(history_, calls);
-    page::mark_order(model_, entries, known ? shown().order : search(model_, entries).order,
-                     no_call, trials_, figure);
+    // The order of a pass has every subject's calls.
+    const bool ordered = known || (partitions_.size() == 1 && !whole_.order.empty());
+    page::mark_order(model_, entries, ordered ? shown().order : search(model_, entries).order,
+                     trials_, figure);
   }
 
-  std::string history_section(std::size_t most_calls) {
+  std::string history_section(page::Extent most_calls) {
     const bool all_subjects =
-        (!options_.subject && history_.size() <= most_calls) || partitions_.size() == 0;
+        (!options_.subject && history_.size() <= most_calls.whole) || partitions_.size() == 0;
     std::vector<CallId> calls;
     for (CallId call = 0; call < history_.size(); ++call) {
       if (all_subjects || partition_of_[call] == chosen_ ||
@@ -163,15 +191,18 @@ class PageWriter {
         calls.push_back(call);
       }
     }
-    std::vector<CallId> pinned;
-    if (failing() != no_call) pinned.push_back(failing());
-    if (shown().explanation && shown().explanation->conflict) {
-      pinned.push_back(shown().explanation->conflict->other.call);
-    }
+    std::vector<CallId> pinned{failing(), conflicting(), around_};
+    std::erase(pinned, no_call);
     if (shrunk() != nullptr && shrunk()->calls.size() <= most_pinned_calls) {
       for (const CitedCall& cited : shrunk()->calls) pinned.push_back(cited.call);
     }
-    Figure figure = figure_of(calls, pinned, most_calls);
+    const CallId focus = around_ != no_call     ? around_
+                         : failing() != no_call ? failing()
+                                                : shown().reach.deadline;
+    Figure figure = page::window_of(history_, calls, focus, pinned, most_calls);
+    figure.focus = focus;
+    figure.is_shrunk = is_own_shrunk_history();
+    describe(figure);
     for (std::uint32_t p = 0; p < partitions_.size(); ++p) {
       if (all_subjects || p == chosen_) explaining::attempt([&] { mark_subject(p, figure); });
     }
@@ -179,6 +210,8 @@ class PageWriter {
     const std::string name = all_subjects ? "" : subject_name(chosen_);
     std::string summary = own_ ? fmt::format("This subject: {}. ", to_string(own_->verdict)) : "";
     summary += extent(figure);
+    if (!figure.omitted.empty())
+      summary += " <code>--around</code> moves it, and <code>--window</code> widens it.";
     if (calls.size() < history_.size() && partitions_.size() > 1) {
       summary += fmt::format(" Not drawn: {} on {}; <code>--subject</code> picks one.",
                              amount(history_.size() - calls.size(), "call"),
@@ -194,22 +227,36 @@ class PageWriter {
                        amount(figure.calls.size() + figure.omitted.size(), "call"));
   }
 
-  std::string shrunk_section(std::size_t most_calls) {
-    if (shrunk() == nullptr) return {};
-    std::vector<Entry> entries = entries_of(*shrunk());
-    const auto as_recorded = [&](Entry entry) { return entry == entry_of(history_, entry.call); };
-    if (entries.size() == history_.size() && std::ranges::all_of(entries, as_recorded)) return {};
-    Figure figure = figure_of(explaining::calls_of(entries), {{failing()}}, most_calls);
+  [[nodiscard]] bool is_own_shrunk_history() const {
+    return shrunk() != nullptr && shrunk()->calls.size() == history_.size() &&
+           std::ranges::all_of(shrunk()->calls, [&](const CitedCall& one) {
+             return one.role == entry_of(history_, one.call).role;
+           });
+  }
+
+  /// The few calls that explain a violation; with none shrunk, the two that conflict.
+  std::string shrunk_section() {
+    if (is_own_shrunk_history() || (shrunk() == nullptr && conflicting() == no_call)) return {};
+    std::vector<Entry> entries =
+        shrunk() != nullptr ? entries_of(*shrunk())
+                            : entries_of(history_, std::vector{std::min(failing(), conflicting()),
+                                                               std::max(failing(), conflicting())});
+    Figure figure = page::window_of(history_, explaining::calls_of(entries), failing(),
+                                    {{failing()}}, {usual_extent.window, usual_extent.window});
     figure.is_shrunk = true;
     for (page::DrawnCall& drawn : figure.calls) {
-      drawn.open = std::count(entries.begin(), entries.end(), Entry{drawn.call, Role::open}) > 0;
+      drawn.open = std::ranges::count(entries, Entry{drawn.call, Role::open}) > 0;
     }
-
+    describe(figure);
+    if (shrunk() == nullptr) {
+      return page::section_markup(model_, lanes_, figure, "Conflict",
+                                  "The history was not shrunk.");
+    }
     if (shown().read) {
       std::erase_if(entries,
                     [&](Entry entry) { return partition_of_[entry.call] == no_partition; });
       explaining::attempt([&] {
-        page::mark_order(model_, entries, search(model_, entries).order, no_call, trials_, figure);
+        page::mark_order(model_, entries, search(model_, entries).order, trials_, figure);
       });
     }
     for (page::DrawnCall& drawn : figure.calls) {
@@ -219,11 +266,18 @@ class PageWriter {
       if (p < shrunk()->states.size()) drawn.state = shrunk()->states[p];
     }
 
-    std::string summary = extent(figure) + " They fail by themselves, for the same reason.";
+    std::string summary = extent(figure) + " They fail by themselves";
+    if (shrunk()->from_any_state) summary += ", whatever came before";
     if (shrunk()->initial) {
-      summary += " They start from the state <code>" + escaped(shrunk()->initial_words) +
-                 "</code>, which stands for earlier calls.";
+      std::string calls;
+      for (const page::DrawnCall& drawn : figure.calls) calls += drawn.words + " ";
+      summary += ", from the state <code>" +
+                 escaped(explaining::parts_named_in(shrunk()->initial_words, calls)) +
+                 "</code>, which stands for earlier calls";
     }
+    summary += shrunk()->conclusive
+                   ? "."
+                   : ". To rule out every order of the whole history may take more.";
     if (!shrunk()->minimal) summary += " Shrinking met a limit, so fewer calls may do.";
     return page::section_markup(model_, lanes_, figure, "Shrunk history", summary);
   }
@@ -238,6 +292,7 @@ class PageWriter {
   explaining::Trials trials_;
   std::uint64_t steps_;  ///< what its searches may still take
   std::vector<std::uint32_t> partition_of_;
+  CallId around_ = no_call;
   std::uint32_t deciding_ = no_partition;
   std::uint32_t chosen_ = no_partition;
   std::optional<Result> own_;  ///< of a chosen subject that did not decide the history
@@ -247,9 +302,11 @@ class PageWriter {
 
 std::string lanes_page(const BoundModel& model, const Result& result, const PageOptions& options) {
   PageWriter writer(model, result, options);
-  for (std::size_t most_calls = most_drawn_calls;; most_calls /= 2) {
-    std::string text = writer.document(most_calls);
-    if (text.size() <= most_page_bytes || most_calls == 0) return text;
+  page::Extent extent = usual_extent;
+  if (options.window) extent.whole = extent.window = std::min(*options.window, widest_window);
+  for (;; extent = {extent.whole / 2, extent.window / 2}) {
+    std::string text = writer.document(extent);
+    if (text.size() <= most_page_bytes || extent.whole == 0) return text;
   }
 }
 

@@ -3,17 +3,19 @@
 #include "page_figure.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
-#include "explain/replay.hpp"
+#include "explain/reason.hpp"
 #include "explain/words.hpp"
 
 namespace plumbline::page {
 
 Figure window_of(const History& history, std::span<const CallId> calls, CallId focus,
-                 std::span<const CallId> pinned, std::size_t most) {
+                 std::span<const CallId> pinned, Extent extent) {
+  const std::size_t width = extent.window;
   std::vector<CallId> chosen(calls.begin(), calls.end());
-  if (calls.size() > most) {
+  if (calls.size() > extent.whole) {
     const auto sooner = [&](CallId a, CallId b) {
       return std::pair{history.invoked[a], a} < std::pair{history.invoked[b], b};
     };
@@ -29,11 +31,12 @@ Figure window_of(const History& history, std::span<const CallId> calls, CallId f
         const CallId call = sorted[middle];
         const bool in_flight =
             history.status[call] == Status::ok && history.returned[call] >= moment;
-        if (in_flight && chosen.size() < most - most / 4) chosen.push_back(call);
+        if (in_flight && chosen.size() < 3 * width) chosen.push_back(call);
       }
     }
-    const std::size_t begin = middle - std::min(middle, most / 5);
-    const std::size_t end = std::min(sorted.size(), std::max(begin + most / 4, middle + most / 50));
+    const std::size_t begin =
+        std::min(middle - std::min(middle, width - width / 5), sorted.size() - width);
+    const std::size_t end = begin + width;
     chosen.insert(chosen.end(), sorted.begin() + begin, sorted.begin() + end);
   }
   chosen.insert(chosen.end(), pinned.begin(), pinned.end());
@@ -53,8 +56,7 @@ Figure window_of(const History& history, std::span<const CallId> calls, CallId f
 }
 
 void mark_order(const BoundModel& model, std::span<const Entry> entries,
-                std::span<const CallId> order, CallId failing, explaining::Trials& trials,
-                Figure& figure) {
+                std::span<const CallId> order, explaining::Trials& trials, Figure& figure) {
   std::vector<DrawnCall*> placed;
   for (std::size_t p = 0; p < order.size(); ++p) {
     const auto drawn =
@@ -65,13 +67,30 @@ void mark_order(const BoundModel& model, std::span<const Entry> entries,
     placed.push_back(&*drawn);
   }
   if (placed.empty()) return;
-  const explaining::Replay replay(model, entries, order.first(placed.back()->position), failing,
-                                  trials);
+  order = order.first(placed.back()->position);
+  std::vector<bool> ordered(model.history().size());
+  for (const CallId call : order) ordered[call] = true;
+  explaining::Entries replayed;
+  std::ranges::copy_if(entries, std::back_inserter(replayed),
+                       [&](Entry entry) { return ordered[entry.call]; });
+  if (!explaining::can_replay(model, replayed)) return;
+  const explaining::Replay replay(model, replayed, order, no_call, trials);
   for (DrawnCall* drawn : placed) {
     if (drawn->position > replay.size()) break;
-    drawn->state =
-        explaining::abridged(replay.machine().describe(replay.state(drawn->position)), 400);
+    drawn->state = explaining::state_after(replay, drawn->position);
   }
+}
+
+std::vector<std::string> abridged_words(const Figure& figure, std::size_t most) {
+  std::vector<std::string> whole;
+  whole.reserve(figure.calls.size());
+  for (const DrawnCall& drawn : figure.calls) whole.push_back(drawn.words);
+  std::vector<std::string> words;
+  words.reserve(whole.size());
+  for (const std::string& one : whole) {
+    words.push_back(explaining::abridged_among(one, whole, figure.differences, most));
+  }
+  return words;
 }
 
 std::string escaped(std::string_view text, std::size_t most) {
@@ -89,6 +108,12 @@ std::string escaped(std::string_view text, std::size_t most) {
 
 std::string operation_id(const History& history, CallId call) {
   return history.ess ? to_string(history.ess->operation_ids[call]) : std::to_string(call);
+}
+
+std::string client_words(const History& history, CallId call) {
+  const std::string client = explaining::client_name(history, history.client[call]);
+  const ValueId node = call < history.node.size() ? history.node[call] : absent;
+  return node == absent ? client : client + " on " + explaining::client_name(history, node);
 }
 
 std::string call_words(const BoundModel& model, const DrawnCall& drawn) {

@@ -21,8 +21,9 @@ constexpr int tail_height = 3;
 constexpr int tail_spacing = 7;
 constexpr int label_repeat_gap = 260;
 constexpr int tick_digit_width = 7;
-/// How much of what follows the failing call is in view at first.
-constexpr int view_beyond_failure = 60;
+constexpr Instant longest_tick = 100'000;
+/// How much of what follows the focus is in view at first.
+constexpr int view_beyond_focus = 60;
 
 /// `text` is printable. Only the width of ASCII is known, so other text is fitted to its room.
 std::string label_markup(std::string_view style, int x, int y, const std::string& text) {
@@ -42,21 +43,20 @@ std::string box_markup(int left, int right, int top, int height) {
 class Drawing {
  public:
   Drawing(const BoundModel& model, const Lanes& lanes, const Figure& figure)
-      : model_(model),
-        history_(model.history()),
+      : history_(model.history()),
         lanes_(lanes),
         figure_(figure),
         layout_(model, figure),
         point_y_(layout_.bars.size()) {
     for (const Bar& bar : layout_.bars) {
-      if (bar.drawn->call == figure.failing) failing_ = &bar;
+      if (bar.drawn->call == figure.focus) focus_ = &bar;
     }
   }
 
   std::string markup() {
     std::size_t digits = 0;
     for (const TimeColumn& column : layout_.columns) {
-      digits = std::max(digits, std::to_string(column.instant).size());
+      digits = std::max(digits, tick_label(column.instant).size());
     }
     axis_ = bottom_ = 14 + static_cast<int>(digits) * tick_digit_width;
     const std::vector<Stripe> stripes = visible_bands();
@@ -65,9 +65,9 @@ class Drawing {
 
     // A browser that does not know the scroll target starts a right-to-left box at its end.
     int target = 0;
-    if (failing_ != nullptr) {
-      const int label_end = layout_.left(*failing_) + text_width(failing_->label);
-      target = std::min(layout_.width - 1, label_end + view_beyond_failure);
+    if (focus_ != nullptr) {
+      const int label_end = layout_.left(*focus_) + text_width(focus_->label);
+      target = std::min(layout_.width - 1, label_end + view_beyond_focus);
     }
     return fmt::format(
         "<div class=\"figure\"><svg class=\"names\" width=\"{0}\" height=\"{1}\">{2}</svg>\n"
@@ -119,9 +119,10 @@ class Drawing {
 
   /// The first and last of the clients that the bars belong to.
   [[nodiscard]] std::string lane_name(ValueId lane, const std::vector<const Bar*>& bars) const {
-    const ValueId first = bars.empty() ? lane : history_.client[bars.front()->drawn->call];
-    const ValueId last = bars.empty() ? lane : history_.client[bars.back()->drawn->call];
-    if (first == last) return "client " + client_name(history_, first);
+    if (bars.empty()) return "client " + client_name(history_, lane);
+    const ValueId first = history_.client[bars.front()->drawn->call];
+    const ValueId last = history_.client[bars.back()->drawn->call];
+    if (first == last) return "client " + client_words(history_, bars.front()->drawn->call);
     const bool others = std::any_of(bars.begin(), bars.end(), [&](const Bar* bar) {
       return history_.client[bar->drawn->call] != first &&
              history_.client[bar->drawn->call] != last;
@@ -161,6 +162,15 @@ class Drawing {
     return marks;
   }
 
+  /// A long bar or band is named again where the reader looks: at the focus, or else at its
+  /// end. Gives 0 if it is too short for that.
+  [[nodiscard]] int where_again(const std::string& label, int left, int right) const {
+    const int room = text_width(label) + bar_padding;
+    const int again = std::min(std::min(right, layout_.width) - room,
+                               focus_ != nullptr ? layout_.left(*focus_) : right);
+    return again > left + room + label_repeat_gap ? again : 0;
+  }
+
   std::string call_markup(const Bar& bar, int top, int tail_top) {
     const DrawnCall& drawn = *bar.drawn;
     const std::string id = operation_id(history_, drawn.call);
@@ -168,9 +178,9 @@ class Drawing {
     const int right = layout_.right(bar);
     std::string markup = fmt::format(
         "<g{}><title>{}\nclient {}, {}{}{}</title>",
-        &bar == failing_ && !figure_.is_shrunk ? R"( id="failing")" : "",
-        escaped(call_words(model_, drawn), 300),
-        escaped(client_name(history_, history_.client[drawn.call])), history_.place(drawn.call),
+        drawn.call == figure_.failing && figure_.focus != no_call ? R"( id="failing")" : "",
+        escaped(drawn.words, 300), escaped(client_words(history_, drawn.call)),
+        history_.place(drawn.call),
         drawn.state.empty() ? "" : "\nstate after it: ", escaped(drawn.state, 300));
     const std::string box = box_markup(left, right, top, bar_height);
     markup += fmt::format(
@@ -181,12 +191,8 @@ class Drawing {
                             left + bar_padding, top + bar_height, tail_top, marks_of(drawn), box);
     }
     markup += label_markup("label", left + bar_padding, top + 16, bar.label);
-    // A long bar is named again where the reader looks: at the failing call, or else at its end.
-    const int room = text_width(bar.label) + bar_padding;
-    const int again = std::min(std::min(right, layout_.width) - room,
-                               failing_ != nullptr ? layout_.left(*failing_) : right);
-    if (again > left + room + label_repeat_gap)
-      markup += label_markup("again", again, top + 16, bar.label);
+    const int again = where_again(bar.label, left, right);
+    if (again > 0) markup += label_markup("again", again, top + 16, bar.label);
     if (drawn.position > 0) {
       const int y = point_y_[&bar - layout_.bars.data()] =
           bar.has_tail ? tail_top + 1 : top + bar_height;
@@ -211,6 +217,19 @@ class Drawing {
     return "<path class=\"thread\" d=\"" + path + "\"/>\n";
   }
 
+  /// A long instant is given by its distance from the first, to three digits.
+  [[nodiscard]] std::string tick_label(Instant instant) const {
+    const Instant first = layout_.columns.front().instant;
+    if (first > -longest_tick && layout_.columns.back().instant < longest_tick) {
+      return std::to_string(instant);
+    }
+    auto distance = static_cast<double>(static_cast<std::uint64_t>(instant) -
+                                        static_cast<std::uint64_t>(first));
+    std::string_view prefixes = " kMGTPE";
+    for (; distance >= 999.5; distance /= 1000) prefixes.remove_prefix(1);
+    return fmt::format("+{:.3g}{}", distance, prefixes.substr(0, prefixes[0] == ' ' ? 0 : 1));
+  }
+
   [[nodiscard]] std::string ticks() const {
     std::string markup;
     for (const TimeColumn& column : layout_.columns) {
@@ -218,7 +237,7 @@ class Drawing {
       markup += fmt::format(
           "<line class=\"grid\" x1=\"{0}\" x2=\"{0}\" y1=\"{1}\" y2=\"{2}\"/>"
           "<text class=\"tick\" transform=\"translate({3} {4})rotate(-90)\">{5}</text>\n",
-          x, axis_ - 3, bottom_, x + 3, axis_ - 6, column.instant);
+          x, axis_ - 3, bottom_, x + 3, axis_ - 6, tick_label(column.instant));
       if (column.omitted_before == 0) continue;
       markup += fmt::format(
           "<line class=\"omission\" x1=\"{0}\" x2=\"{0}\" y1=\"{1}\" y2=\"{2}\">"
@@ -253,26 +272,26 @@ class Drawing {
     std::string markup;
     for (const auto& [band, left, right] : stripes) {
       const std::string name(history_.values.text(band.operation));
-      const std::string words =
-          band.value > null_id ? name + " " + to_edn(history_.values.value(band.value)) : name;
+      const std::string words = fault_words(history_, band);
       markup += fmt::format("<rect class=\"nemesis\" {}><title>nemesis: {}</title></rect>",
                             box_markup(left, right, axis_, bottom_ - axis_), escaped(words));
       for (const std::string& choice : {words, name}) {
         const std::string label = abridged(printable(choice));
         if (text_width(label) + 2 * bar_padding > right - left) continue;
         markup += label_markup("fault", left + bar_padding, axis_ + 21, label);
+        const int again = where_again(label, left, right);
+        if (again > 0) markup += label_markup("fault", again, axis_ + 21, label);
         break;
       }
     }
     return markup;
   }
 
-  const BoundModel& model_;
   const History& history_;
   const Lanes& lanes_;
   const Figure& figure_;
   Layout layout_;
-  const Bar* failing_ = nullptr;
+  const Bar* focus_ = nullptr;
   std::vector<int> point_y_;  ///< by bar
   std::string names_;
   int names_width_ = 0;

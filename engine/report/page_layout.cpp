@@ -17,6 +17,10 @@ namespace {
 constexpr int column_gap = 4;
 constexpr int point_spacing = 9;
 constexpr std::size_t label_bytes = 44;
+/// The labels of a shrunk history are as long as lets it fit this many pixels. Its table has them
+/// whole.
+constexpr std::size_t shrunk_label_bytes[] = {72, 56, 44, 36, 28, 20, 0};
+constexpr int screen_width = 1060;
 
 /// A call that was only cut short by shrinking is drawn with no end.
 Instant end_of(const History& history, const DrawnCall& drawn) {
@@ -24,16 +28,22 @@ Instant end_of(const History& history, const DrawnCall& drawn) {
   return cut_short || (drawn.open && history.ess) ? never : history.returned[drawn.call];
 }
 
-std::string bar_label(const BoundModel& model, const Figure& figure, const DrawnCall& drawn) {
-  using explaining::abridged;
+/// A call's place, as the text report gives it. Of an ESS id only the end fits.
+std::string short_place(const History& history, CallId call) {
+  const std::string place = history.place(call);
+  return history.ess ? ".." + place.substr(place.size() - 4) : place;
+}
+
+std::string bar_label(const History& history, const Figure& figure, const DrawnCall& drawn,
+                      const std::string& words) {
   std::string label;
   if (drawn.call == figure.failing) label = "FAILS: ";
   if (drawn.call == figure.conflicting) label = "CONFLICT: ";
-  if (drawn.position > 0) label += fmt::format("#{} ", drawn.position);
+  if (words.empty()) return label + short_place(history, drawn.call);
   if (figure.several_subjects && !drawn.subject.empty()) {
-    label += "[" + abridged(printable(drawn.subject), 14) + "] ";
+    label += "[" + explaining::abridged(printable(drawn.subject), 14) + "] ";
   }
-  return label + abridged(printable(call_words(model, drawn)), label_bytes);
+  return fmt::format("{}{} ({})", label, words, short_place(history, drawn.call));
 }
 
 /// A point lies at the later of its call's invocation and the point before it.
@@ -101,13 +111,21 @@ Layout::Layout(const BoundModel& model, const Figure& figure) {
     const Instant end = end_of(history, drawn);
     const std::size_t first = column_at(history.invoked[drawn.call]);
     bars.push_back({.drawn = &drawn,
-                    .label = bar_label(model, figure, drawn),
                     .first = first,
                     .last = end == never ? columns.size() : std::max(first, column_at(end)),
                     .has_tail = drawn.open && end != never});
   }
   place_points(*this);
-  space_columns(*this);
+  for (const std::size_t most : figure.is_shrunk ? std::span<const std::size_t>(shrunk_label_bytes)
+                                                 : std::span(&label_bytes, 1)) {
+    const auto words =
+        most > 0 ? abridged_words(figure, most) : std::vector<std::string>(bars.size());
+    for (std::size_t i = 0; i < bars.size(); ++i) {
+      bars[i].label = bar_label(history, figure, *bars[i].drawn, words[i]);
+    }
+    space_columns(*this);
+    if (width <= screen_width) break;
+  }
 }
 
 std::size_t Layout::column_at(Instant instant) const {

@@ -45,4 +45,9 @@ std::vector<Band> nemesis_bands(const History& history) {
   return bands;
 }
 
+std::string fault_words(const History& history, const Band& band) {
+  const std::string name(history.values.text(band.operation));
+  return band.value > null_id ? name + " " + to_edn(history.values.value(band.value)) : name;
+}
+
 }  // namespace plumbline::page

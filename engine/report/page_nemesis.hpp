@@ -21,4 +21,7 @@ struct Band {
 /// name says that it mends things, or until another fault begins.
 std::vector<Band> nemesis_bands(const History& history);
 
+/// The name of a fault, with its value if it has one.
+std::string fault_words(const History& history, const Band& band);
+
 }  // namespace plumbline::page

@@ -3,18 +3,22 @@
 #include "page_sections.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
 #include "explain/words.hpp"
+#include "extent.hpp"
+#include "page_nemesis.hpp"
 
 namespace plumbline::page {
 namespace {
 
 constexpr std::size_t most_list_items = 20;
+constexpr std::size_t cited_bytes = 160;
 constexpr std::size_t longest_sentence = 1200;
 /// Only the table of a shrunk history this short starts unfolded.
-constexpr std::size_t open_table_rows = 12;
+constexpr std::size_t open_table_rows = 30;
 
 /// Sentences of the engine, whose backticks enclose calls.
 std::string prose(const std::string& text) {
@@ -46,40 +50,80 @@ std::string any_of_states(const std::vector<std::string>& states) {
   return last == std::string::npos ? markup : markup.replace(last, 1, " or");
 }
 
-std::string cited_markup(const CitedCall& call) {
-  return fmt::format("<code>{}</code> by client {} ({})", escaped(call.description),
-                     escaped(call.client), escaped(call.place));
+bool are_short(const std::vector<std::string>& states) {
+  return !states.empty() && std::ranges::all_of(states, [](const std::string& state) {
+    return state.size() <= explaining::short_state;
+  });
 }
 
-std::string conflict_item(const History& history, const CitedCall& call,
-                          const std::vector<std::string>& required,
-                          const std::vector<std::string>& supplied) {
+std::string cited_markup(const History& history, const CitedCall& call,
+                         const Explanation& explanation) {
+  const std::string words = explaining::abridged_among(printable(call.description), {},
+                                                       explanation.differences, cited_bytes);
+  return fmt::format("<code>{}</code> by client {} ({})", escaped(words),
+                     escaped(client_words(history, call.call)), escaped(call.place));
+}
+
+/// The failing call, or the one that it conflicts with. Long states are left to the differences.
+std::string conflict_item(const History& history, const Explanation& explanation, bool failing) {
+  const Conflict& conflict = *explanation.conflict;
+  const CitedCall& call = failing ? explanation.failing : conflict.other;
+  const auto& required = failing ? conflict.failing_required : conflict.other_required;
+  const auto& supplied = failing ? conflict.failing_supplied : conflict.other_supplied;
+  std::string words = failing ? "The failing call"
+                              : "It conflicts with " + cited_markup(history, call, explanation);
+  const bool spelled_out = are_short(required) && are_short(supplied);
+  if (spelled_out) {
+    words += fmt::format("{} needs {}, and after the other call finds {}", failing ? "" : ", which",
+                         any_of_states(required), any_of_states(supplied));
+  }
   return fmt::format(
-      "<li class=\"conflict\" data-operation=\"{}\" data-required=\"{}\" data-supplied=\"{}\">{} "
-      "{}</li>\n",
-      operation_id(history, call.call), joined(required, ","), joined(supplied, ","),
-      cited_markup(call),
-      required.empty() ? "ended that state."
-                       : fmt::format("needs {}, and after the other call finds {}.",
-                                     any_of_states(required), any_of_states(supplied)));
+      "<li class=\"conflict\"{} data-operation=\"{}\" data-required=\"{}\" "
+      "data-supplied=\"{}\">{}.</li>\n",
+      failing && !spelled_out ? " hidden" : "", operation_id(history, call.call),
+      joined(required, ","), joined(supplied, ","), words);
+}
+
+std::string differences_markup(std::span<const Difference> all) {
+  if (all.empty() || (all.size() == 1 && all[0].part.empty())) return {};
+  std::string markup = "<table class=\"differences\"><tr><th>differs<th>expected<th>seen\n";
+  for (const auto& [part, expected, seen] : all.first(std::min(all.size(), shown_differences))) {
+    markup += fmt::format("<tr><td>{}<td><code>{}</code><td><code>{}</code>\n", escaped(part),
+                          escaped(expected), escaped(seen));
+  }
+  return markup + (all.size() > shown_differences ? "<tr><td>and more\n</table>\n" : "</table>\n");
+}
+
+/// The fault that was in force as the failing call ran, however long before it began.
+std::string fault_markup(const History& history, const CitedCall& failing) {
+  for (const Band& band : nemesis_bands(history)) {
+    if (band.begin == band.end || band.begin > failing.returned || band.end < failing.invoked)
+      continue;
+    return fmt::format("<p class=\"during\">It ran during the fault <code>{}</code>.</p>\n",
+                       escaped(fault_words(history, band)));
+  }
+  return {};
 }
 
 std::string explanation_markup(const History& history, const Explanation& explanation) {
-  std::string markup = "<p class=\"failing\"><b><a href=\"#failing\">Failing call</a>:</b> " +
-                       cited_markup(explanation.failing) + "</p>\n<p>" + prose(explanation.reason) +
-                       "</p>\n";
-  if (const auto& conflict = explanation.conflict) {
-    markup += "<ul>\n" +
-              conflict_item(history, explanation.failing, conflict->failing_required,
-                            conflict->failing_supplied) +
-              conflict_item(history, conflict->other, conflict->other_required,
-                            conflict->other_supplied) +
-              "</ul>\n";
+  std::string markup;
+  if (explanation.failing.call != no_call) {
+    markup =
+        fmt::format("<p class=\"failing\"><b><a href=\"#failing\">Failing call</a>{}:</b> {}</p>\n",
+                    doubt_phrase(explanation.certainty),
+                    cited_markup(history, explanation.failing, explanation));
   }
-  if (!explanation.states.empty()) {
+  markup +=
+      "<p>" + prose(explanation.reason) + "</p>\n" + differences_markup(explanation.differences);
+  if (explanation.conflict) {
+    markup += "<ul>\n" + conflict_item(history, explanation, false) +
+              conflict_item(history, explanation, true) + "</ul>\n";
+  }
+  if (are_short(explanation.states)) {
     markup +=
         "<p>While it ran, the state could be " + any_of_states(explanation.states) + ".</p>\n";
   }
+  if (explanation.failing.call != no_call) markup += fault_markup(history, explanation.failing);
   for (const std::string& mistake : explanation.mistakes) {
     markup += "<p class=\"mistake\"><b>Possible mistake:</b> " + prose(mistake) + "</p>\n";
   }
@@ -101,33 +145,33 @@ std::string unjudged_markup(const History& history, const std::vector<UnjudgedRe
   return markup + "</ul>\n";
 }
 
-std::string table_markup(const BoundModel& model, const Figure& figure) {
-  const History& history = model.history();
+/// The calls in the order of their invocations.
+std::string table_markup(const History& history, const Figure& figure) {
   std::string markup = fmt::format(
       "<details{}><summary>The calls as a table</summary><div class=\"rows\"><table>\n"
-      "<tr><th>operation<th>client<th>command<th>subject<th>invoked<th>returned<th>answer<th>order"
-      "<th>state after\n",
-      figure.is_shrunk && figure.calls.size() <= open_table_rows ? " open" : "");
-  for (const DrawnCall& drawn : figure.calls) {
+      "<tr><th>place<th>client{}<th>invoked<th>returned<th>call<th>state after it\n",
+      figure.is_shrunk && figure.calls.size() <= open_table_rows ? " open" : "",
+      figure.several_subjects ? "<th>subject" : "");
+  const std::vector<std::string> words =
+      abridged_words(figure, figure.is_shrunk ? 2 * cited_bytes : cited_bytes);
+  std::vector<std::size_t> rows(figure.calls.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::stable_sort(rows, {},
+                           [&](std::size_t i) { return history.invoked[figure.calls[i].call]; });
+  for (const std::size_t i : rows) {
+    const DrawnCall& drawn = figure.calls[i];
     const CallId call = drawn.call;
     const bool ends = !drawn.open && history.returned[call] != never;
-    const std::string asked = model.describe(call, false);
-    const std::string whole = call_words(model, drawn);
-    std::string_view answer = whole;
-    if (answer.starts_with(asked)) answer.remove_prefix(asked.size());
-    for (const std::string_view joint : {" -> ", ", "}) {
-      if (answer.starts_with(joint)) answer.remove_prefix(joint.size());
-    }
-    markup += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}\n",
-                          history.ess ? operation_id(history, call) : history.place(call),
-                          escaped(explaining::client_name(history, history.client[call]), 40),
-                          escaped(asked, 100), escaped(drawn.subject, 60), history.invoked[call],
-                          ends ? std::to_string(history.returned[call]) : "never",
-                          answer.empty() ? "ok" : escaped(answer, 100),
-                          drawn.position > 0       ? std::to_string(drawn.position)
-                          : call == figure.failing ? "fails"
-                                                   : "",
-                          escaped(drawn.state, 100));
+    markup += fmt::format(
+        "<tr{}><td>{}<td>{}{}<td>{}<td>{}<td class=\"words\">{}<td class=\"words\">{}\n",
+        call == figure.failing       ? R"( class="fails")"
+        : call == figure.conflicting ? R"( class="conflicts")"
+                                     : "",
+        history.ess ? operation_id(history, call) : history.place(call),
+        escaped(client_words(history, call), 40),
+        figure.several_subjects ? "<td>" + escaped(drawn.subject, 60) : "", history.invoked[call],
+        ends ? std::to_string(history.returned[call]) : "never", escaped(words[i], 2 * cited_bytes),
+        call == figure.failing ? "fails" : escaped(drawn.state));
   }
   return markup + "</table></div></details>\n";
 }
@@ -195,7 +239,9 @@ std::string section_markup(const BoundModel& model, const Lanes& lanes, const Fi
   return fmt::format(
       "<section class=\"history\"><h2>{}</h2>\n<p class=\"summary\">{}</p>\n{}</section>\n",
       heading, summary,
-      figure.calls.empty() ? "" : lanes_markup(model, lanes, figure) + table_markup(model, figure));
+      figure.calls.empty()
+          ? ""
+          : lanes_markup(model, lanes, figure) + table_markup(model.history(), figure));
 }
 
 }  // namespace plumbline::page

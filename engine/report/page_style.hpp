@@ -21,8 +21,8 @@ body { margin: 0; padding: 20px clamp(12px, 3vw, 40px) 40px; background: var(--p
   color: var(--ink); font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
 h1 { margin: 0; font-size: 24px; }
 h1 small { font-size: 16px; font-weight: 400; color: var(--faint); margin-left: 8px; }
-h2 { margin: 26px 0 2px; font-size: 18px; }
-p, ul { margin: 6px 0; max-width: 110ch; }
+h2 { margin: 16px 0 0; font-size: 18px; }
+p, ul { margin: 4px 0; max-width: 140ch; }
 a { color: inherit; }
 #failing { scroll-margin: 200px; }
 ul { padding-left: 22px; }
@@ -67,7 +67,10 @@ summary { cursor: pointer; }
 .rows { overflow-x: auto; }
 table { border-collapse: collapse; margin-top: 6px; }
 th, td { padding: 2px 16px 2px 0; border-bottom: 1px solid var(--rule); text-align: left;
-  white-space: nowrap; }
+  white-space: nowrap; vertical-align: top; }
+td.words { white-space: normal; min-width: 16ch; font-family: ui-monospace, monospace; }
+tr.fails { background: var(--bad-fill); } tr.conflicts { background: var(--warn-fill); }
+.differences { font-size: 13px; } .differences td { white-space: normal; }
 )css";
 
 }  // namespace plumbline::page

@@ -8,6 +8,7 @@
 #include <plumbline/detail/as_value.hpp>
 #include <plumbline/report.hpp>
 
+#include "explain/differences.hpp"
 #include "explain/words.hpp"
 #include "extent.hpp"
 #include "value/spelling.hpp"
@@ -58,23 +59,60 @@ std::string listed(const Value& list, std::string_view separator = ", ") {
   return count > shown_states ? fmt::format("{} and {} more", text, count - shown_states) : text;
 }
 
-std::string call_phrase(const Value& call) {
-  return fmt::format("client {}, {} ({})", shown(call["client"]), shown(call["description"]),
+std::vector<Difference> differences_of(const Value& report) {
+  std::vector<Difference> differences;
+  for (const Value& one : report["differences"].items()) {
+    differences.push_back({printable(one["part"].text()), printable(one["expected"].text()),
+                           printable(one["seen"].text())});
+  }
+  return differences;
+}
+
+/// What a call did. A long one keeps the part that the report's differences name, or else the part
+/// in which it differs from the `others`.
+std::string description(const Value& call, const Value& report,
+                        std::span<const std::string> others = {}) {
+  return explaining::abridged_among(printable(call["description"].text()), others,
+                                    differences_of(report), phrase_bytes);
+}
+
+std::string client_phrase(const Value& call) {
+  const Value* node = call.find("node");
+  return "client " + shown(call["client"]) + (node != nullptr ? " on " + shown(*node) : "");
+}
+
+std::string call_phrase(const Value& call, const Value& report) {
+  return fmt::format("{}, {} ({})", client_phrase(call), description(call, report),
                      shown(call["place"]));
 }
 
 /// The last calls of `total`, one a line.
-std::string call_rows(const Value& calls, const Value& total) {
+std::string call_rows(const Value& calls, const Value& total, const Value& report) {
   const std::int64_t earlier = total.integer() - std::ssize(calls.items());
   std::string text = earlier > 0 ? "  ... " + counted(earlier, "earlier call") + "\n" : "";
+  std::vector<std::string> all;
+  for (const Value& call : calls.items()) all.push_back(printable(call["description"].text()));
   for (const Value& call : calls.items()) {
-    const std::string& role = call["role"].text();
-    text += fmt::format(
-        "  client {} [{}, {}] {}{} ({})\n", shown(call["client"]), shown(call["invoked_at"]),
-        role == "open" ? "never" : shown(call["returned_at"]), shown(call["description"]),
-        role == "open" ? ", no answer" : "", shown(call["place"]));
+    const bool open = call["role"].text() == "open";
+    text += fmt::format("  {} [{}, {}] {}{} ({})\n", client_phrase(call), shown(call["invoked_at"]),
+                        open ? "never" : shown(call["returned_at"]), description(call, report, all),
+                        open ? ", no answer" : "", shown(call["place"]));
   }
   return text;
+}
+
+/// Whether there are some states, all short enough to compare by eye.
+bool are_short(const Value& states) {
+  return !states.items().empty() && std::ranges::all_of(states.items(), [](const Value& state) {
+    return state.text().size() <= explaining::short_state;
+  });
+}
+
+std::string_view doubt_of(const Value& report) {
+  const std::string& certainty = report["failing_certainty"].text();
+  return doubt_phrase(certainty == "guess"   ? Certainty::guess
+                      : certainty == "fails" ? Certainty::fails
+                                             : Certainty::first);
 }
 
 bool has_verdict(const Value& report, Verdict verdict) {
@@ -104,6 +142,8 @@ std::string_view limit_phrase(const Value& report) {
   if (limit == "timeout") return "the timeout passed";
   if (limit == "memory") return "the memory limit was reached";
   if (limit == "cancelled") return "the check was cancelled";
+  if (limit == "evidence")
+    return "no call succeeded, so nothing was shown (--allow-vacuous accepts that)";
   return "only steps that the model cannot confirm explain the history";
 }
 
@@ -148,8 +188,20 @@ std::string limit_lines(const Value& report) {
                       shown(reach["calls_passed"]), counted(reach["calls"], "answered call"),
                       shown(reach["in_flight"]), shown(reach["unanswered"]));
   if (const Value* call = reach.find("stopped_at"))
-    text += "stopped at: " + call_phrase(*call) + "\n";
+    text += "stopped at: " + call_phrase(*call, report) + "\n";
   return text;
+}
+
+/// A difference in the state as a whole is in the reason already.
+std::string difference_lines(const Value& report) {
+  const auto all = report["differences"].items();
+  if (all.empty() || (all.size() == 1 && all[0]["part"].text().empty())) return {};
+  std::string text = "differences:\n";
+  for (const Value& one : first_items(report["differences"], shown_differences)) {
+    text += fmt::format("  {}: expected {}, seen {}\n", shown(one["part"]), shown(one["expected"]),
+                        shown(one["seen"]));
+  }
+  return all.size() > shown_differences ? text + "  ... and more\n" : text;
 }
 
 std::string explanation_lines(const Value& report) {
@@ -162,22 +214,24 @@ std::string explanation_lines(const Value& report) {
         shown((*read)["subject_key"]));
   }
   if (const Value* failing = report.find("failing")) {
-    text += "failing call: " + call_phrase(*failing) + "\n";
+    text += fmt::format("failing call{}: {}\n", doubt_of(report), call_phrase(*failing, report));
   }
   if (const Value& reason = report["reason"]; !reason.text().empty()) {
     text += paragraph("reason: ", reason);
   }
-  if (!report["states"].items().empty()) text += "states there: " + listed(report["states"]) + "\n";
+  text += difference_lines(report);
+  if (are_short(report["states"])) text += "states there: " + listed(report["states"]) + "\n";
   if (const Value& conflict = report["conflict"]; !conflict.is_null()) {
-    text += "conflicts with: " + call_phrase(conflict["other"]) + "\n";
-    text += fmt::format("  the failing call needs {}, and after the other finds {}\n",
-                        listed(conflict["failing_required"], " or "),
-                        listed(conflict["failing_supplied"], " or "));
-    if (!conflict["other_required"].items().empty()) {
-      text += fmt::format("  the other needs {}, and after the failing call finds {}\n",
-                          listed(conflict["other_required"], " or "),
-                          listed(conflict["other_supplied"], " or "));
-    }
+    text += "conflicts with: " + call_phrase(conflict["other"], report) + "\n";
+    const auto add = [&](const std::string& whose, std::string_view one, std::string_view other) {
+      const Value& required = conflict[whose + "_required"];
+      const Value& supplied = conflict[whose + "_supplied"];
+      if (!are_short(required) || !are_short(supplied)) return;
+      text += fmt::format("  the {} needs {}, and after the {} finds {}\n", one,
+                          listed(required, " or "), other, listed(supplied, " or "));
+    };
+    add("failing", "failing call", "other");
+    add("other", "other", "failing call");
   }
   for (const Value& mistake : first_items(report["mistakes"], shown_list_items)) {
     text += paragraph("possible mistake: ", mistake);
@@ -187,11 +241,14 @@ std::string explanation_lines(const Value& report) {
 
 std::string order_lines(const Value& report) {
   const Value& length = report["linearization_length"];
-  if (length.is_null() || report["partitions"].integer() == 0) return {};
+  if (length.is_null() || report["partitions"].integer() == 0 ||
+      report["limit"].text() == "evidence")
+    return {};
   const std::string heading = "longest partial linearization" + subject_phrase(report) + ": ";
   if (length.integer() == 0) return heading + "none\n";
   const Value* end = report.find("linearization_end");
-  return heading + counted(length, "call") + "\n" + (end != nullptr ? call_rows(*end, length) : "");
+  return heading + counted(length, "call") + "\n" +
+         (end != nullptr ? call_rows(*end, length, report) : "");
 }
 
 std::string unjudged_lines(const Value& report) {
@@ -212,10 +269,16 @@ std::string shrunk_lines(const Value& report) {
   std::string text = "shrunk history: " + counted(length, "call");
   if (const Value* initial = report.find("shrunk_initial")) {
     const Value* words = report.find("shrunk_initial_words");
-    text += ", from the state " + shown(words != nullptr ? *words : *initial);
+    std::string calls;
+    for (const Value& call : report["shrunk_end"].items())
+      calls += call["description"].text() + " ";
+    const std::string state = typed::words_of(words != nullptr ? *words : *initial);
+    text += ", from the state " + shown(explaining::parts_named_in(state, calls));
   }
+  if (report["shrunk_from_any_state"].boolean()) text += ", whatever came before";
+  if (report["shrunk_conclusive"] == Value(false)) text += "; the whole proof may take more";
   if (!report["shrunk_minimal"].boolean()) text += "; a smaller one may exist";
-  return text + "\n" + call_rows(report["shrunk_end"], length);
+  return text + "\n" + call_rows(report["shrunk_end"], length, report);
 }
 
 }  // namespace
@@ -236,7 +299,9 @@ std::string text_line(const Value& report) {
 
   text += shown(report["verdict"]) + subject_phrase(report);
   if (report["formula"]["broken"].boolean()) text += ", of the formula only";
-  if (const Value* failing = report.find("failing")) text += ", at " + call_phrase(*failing);
+  if (const Value* failing = report.find("failing")) {
+    text += fmt::format(", at {}{}", call_phrase(*failing, report), doubt_of(report));
+  }
   if (has_verdict(report, Verdict::unknown)) text += fmt::format(", {}", limit_phrase(report));
   text += "; " + model_phrase(report) + "; " + calls_phrase(report);
   if (report["reads_not_judged"].integer() > 0) {

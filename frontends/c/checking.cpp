@@ -105,7 +105,7 @@ char* plumbline_result_text(const plumbline_result* result, char** error) {
 char* plumbline_result_json(const plumbline_result* result, char** error) {
   return guarded(error, [&] {
     const Checked& checked = required(result, "result")->checked;
-    return owned_text(to_json(json_report(checked.result, checked.model.get())));
+    return owned_text(json_text(json_report(checked.result, checked.model.get())));
   });
 }
 

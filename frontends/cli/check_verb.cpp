@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <filesystem>
 
 #include <fmt/format.h>
@@ -110,6 +111,10 @@ class CheckRun {
   }
 
   void check_alone(const std::string& path) {
+    check_.options.on_violation = [this, began = std::chrono::steady_clock::now()] {
+      printer_.announce_violation(
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+    };
     try {
       if (files_.front().refusal) throw Refusal(*files_.front().refusal);
       checked_ = check_file(path, check_);

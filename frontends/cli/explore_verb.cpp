@@ -2,6 +2,7 @@
 
 #include <plumbline/explore.hpp>
 #include <plumbline/ltl/text.hpp>
+#include <plumbline/report.hpp>
 
 #include "console.hpp"
 #include "shared_flags.hpp"
@@ -71,7 +72,7 @@ int run_explore(const Arguments& arguments) {
   process.timeout = arguments.seconds("--target-timeout").value_or(process.timeout);
   const exploring::MakeTarget targets = exploring::process_targets(process);
   const auto report = [&](const auto& result) {
-    print(json ? to_json(to_value(result)) + "\n" : to_text(result));
+    print(json ? json_text(to_value(result)) + "\n" : to_text(result));
     return result ? 0 : 1;
   };
   try {

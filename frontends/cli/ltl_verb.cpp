@@ -1,5 +1,6 @@
 #include <plumbline/files.hpp>
 #include <plumbline/ltl/text.hpp>
+#include <plumbline/report.hpp>
 
 #include "console.hpp"
 #include "shared_flags.hpp"
@@ -31,7 +32,7 @@ int run_ltl(const Arguments& arguments) {
     print_refusal(refusal, refusal.code() == "ltl.limit" ? "" : trace);
     return exit_refused;
   }
-  print(json ? to_json(to_value(report)) + "\n" : to_text(report));
+  print(json ? json_text(to_value(report)) + "\n" : to_text(report));
   if (!is_true(report.evaluation.validity)) return 1;
   return report.evaluation.requires_next ? 3 : 0;
 }

@@ -14,6 +14,9 @@ class ReportPrinter {
   [[nodiscard]] Detail detail() const { return json_ ? Detail::whole : Detail::abridged; }
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
+  /// Gives the verdict of a run's only history before it is explained, `seconds` into the check.
+  /// Text gets its first line early. JSON is printed whole, so a slow check says it on stderr.
+  void announce_violation(double seconds);
   /// The report of a run's only history.
   void print_alone(const Value& report, std::string_view path);
   /// One report of a batch, on one line.
@@ -26,6 +29,7 @@ class ReportPrinter {
   bool is_refused(const Value& report, std::string_view path);
 
   bool json_;
+  bool announced_ = false;
   Tally tally_;
 };
 

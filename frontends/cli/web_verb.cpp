@@ -43,6 +43,7 @@ int run_web(const Arguments& arguments) {
   const std::string path = std::filesystem::path(directory.value_or("")) / "index.html";
   if (directory) require_replaceable_page(path);
 
+  const auto window = arguments.count("--window", 1, 2000);
   const FileCheck check = read_model(arguments);
   CheckedFile checked;
   try {
@@ -59,7 +60,10 @@ int run_web(const Arguments& arguments) {
   std::string page;
   with_threads(check.options.threads, [&] {
     page = lanes_page(*checked.model, checked.result,
-                      {.subject = arguments.text("--subject"), .limits = check.options});
+                      {.subject = arguments.text("--subject"),
+                       .around = arguments.text("--around"),
+                       .window = window,
+                       .limits = check.options});
   });
   if (directory) {
     write_page(*directory, path, page);
@@ -76,7 +80,9 @@ Verb web_verb() {
           "plumbline web --model cas-register --history history.edn --out page",
           Flags{{"--history", "FILE", "The history, or - for standard input", true},
                 {"--out", "DIR", "Write DIR/index.html, and not to standard output"},
-                {"--subject", "KEY", "Draw this subject, and not the one that decided"}} +
+                {"--subject", "KEY", "Draw this subject, and not the one that decided"},
+                {"--around", "PLACE", "Draw the calls around this line or operation id"},
+                {"--window", "N", "Draw about this many calls of a large history (100)"}} +
               model_flags() + limit_flags(),
           run_web};
 }

@@ -6,6 +6,7 @@
 
 #include <plumbline/page.hpp>
 #include <plumbline/refusal.hpp>
+#include <plumbline/report.hpp>
 
 #include "scene.hpp"
 #include "support/paths.hpp"
@@ -41,12 +42,13 @@ constexpr const char* faulty_run = R"(
   {:process 3 :type :invoke :f :read}
   {:process 3 :type :ok :f :read :value "<img src=x>"})";
 
-TEST_CASE("the page marks the calls, and draws the shrunk history below") {
+TEST_CASE("the page marks the calls, and draws the shrunk history first") {
   const Scene scene = scene_of("register", faulty_run);
   const std::string page = page_of(scene);
   CHECK(is_lanes_page(page));
   CHECK(page.starts_with("<!DOCTYPE html>"));
   CHECK(page == page_of(scene_of("register", faulty_run)));
+  CHECK(page.find("<h2>Shrunk history") < page.find("<h2>History"));
   for (const auto& [part, count] : std::vector<std::pair<std::string, std::size_t>>{
            {R"(<section class="history">)", 2},
            {R"(<rect class="op)", 5 + 3},
@@ -84,6 +86,70 @@ TEST_CASE("any subject can be drawn, and an unknown one is refused") {
   CHECK(occurrences(page, "<h2>Subject " + last + "</h2>") == 1);
   CHECK(occurrences(page, R"(<circle class="point")") > 20);
   CHECK_THROWS_AS(page_of(scene, {.subject = "none such"}), Refusal);
+}
+
+/// A write under a fault, 3,000 reads of it, and then a read of what it replaced. Instants are in
+/// nanoseconds since 1970.
+Scene stale_read_under_a_long_fault() {
+  History history;
+  Instant now = 1'800'000'000'000'000'000;
+  const auto add = [&](const char* operation, const Value& input, const Value& output) {
+    now += 2'000'000;
+    history.add({history.size() % 3, operation, std::nullopt, input, output, now, now + 1'000'000});
+  };
+  add("write", 1, 1);
+  history.nemesis.push_back({now, history.values.intern_string("split-brain")});
+  add("write", 2, 2);
+  for (int i = 0; i < 3000; ++i) add("read", nullptr, 2);
+  add("read", nullptr, 1);
+  return scene_of("register", std::move(history));
+}
+
+TEST_CASE("a conflict and a fault from long before the failure are named, with short times") {
+  const std::string page = page_of(stale_read_under_a_long_fault());
+  CHECK(occurrences(page, ">CONFLICT: write 2 (call 1)<") >= 2);
+  CHECK(occurrences(page, "during the fault <code>split-brain</code>") == 1);
+  CHECK(occurrences(page, ">split-brain</text>") >= 3);
+  CHECK(occurrences(page, R"x(rotate(-90)">+6G<)x") > 0);
+  CHECK(occurrences(page, R"x(rotate(-90)">18000)x") == 0);
+}
+
+TEST_CASE("the window can be moved and widened") {
+  const Scene scene = stale_read_under_a_long_fault();
+  const std::string bar = R"(<rect class="op" data-operation="1500")";
+  CHECK(occurrences(page_of(scene), bar) == 0);
+  const std::string moved = page_of(scene, {.around = "1500"});
+  CHECK(occurrences(moved, bar) == 1);
+  CHECK(occurrences(moved, R"(<rect class="op failing")") == 2);
+  CHECK(occurrences(page_of(scene, {.window = 500}), R"(<rect class="op")") > 450);
+  CHECK_THROWS_AS(page_of(scene, {.around = "3003"}), Refusal);
+}
+
+TEST_CASE("a call's node is shown where either of its events has one") {
+  for (
+      const char* events : {
+          R"({:process 0 :type :invoke :f :write :value 1 :node :n2} {:process 0 :type :ok :f :write :value 1}
+              {:process 1 :type :invoke :f :read :value nil} {:process 1 :type :ok :f :read :value nil :node "n4"})",
+          R"([{"process":0,"type":"invoke","f":"write","value":1,"node":"n2"}, {"process":0,"type":"ok","f":"write","value":1},
+               {"process":1,"type":"invoke","f":"read","value":null,"node":null}, {"process":1,"type":"ok","f":"read","value":null,"node":"n4"}])"}) {
+    const Scene scene = scene_of("register", events);
+    const std::string text = text_report(scene.result, scene.model.get());
+    CHECK(occurrences(text, "failing call: client 1 on n4, ") == 1);
+    CHECK(occurrences(text, "conflicts with: client 0 on n2, ") == 1);
+    CHECK(occurrences(page_of(scene), ">client 1 on n4</text>") == 1);
+  }
+}
+
+TEST_CASE("no report lets a value turn its text around") {
+  const std::string turned = std::string("\xe2\x80") + "\xae";
+  const Scene scene =
+      scene_of("register", "0 :invoke :read nil\n0 :ok :read \"a" + turned + "b\"\n");
+  const Value report = json_report(scene.result, scene.model.get());
+  for (const std::string& text : {page_of(scene), text_report(report), json_text(report, 2)}) {
+    CHECK(occurrences(text, turned) == 0);
+    CHECK(occurrences(text, "a\\u202eb") > 0);
+  }
+  CHECK(parse_json(json_text(report, 2)) == parse_json(to_json(report)));
 }
 
 TEST_CASE("a history with no calls, or no verdict, has a page") {

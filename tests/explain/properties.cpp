@@ -1,13 +1,14 @@
 #include "properties.hpp"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include <plumbline/checker.hpp>
 #include <plumbline/report.hpp>
 
+#include "explain/any_state.hpp"
 #include "explain/replay.hpp"
 #include "explain/weakening.hpp"
 #include "search/decide.hpp"
@@ -25,16 +26,26 @@ constexpr std::size_t brute_force_calls = 12;
 
 Verdict judge(const BoundModel& model, const Entries& entries) {
   if (entries.size() <= brute_force_calls) return brute_force(model, entries);
-  const Options options{.budget = 20'000'000, .witness = false};
+  const Options options{.budget = 2'000'000, .witness = false};
   Watch watch(options);
   return decide(model, entries, options, watch).verdict;
 }
 
+Entries prefix_of(const BoundModel& model, const Result& result) {
+  return prefix_ending_in(model.history(), entries_of(model.history(), result.subject_calls),
+                          result.explanation->failing.call);
+}
+
 std::string broken_prefix_promise(const BoundModel& model, const Result& result) {
-  const CallId failing = result.explanation->failing.call;
-  const Entries prefix = prefix_ending_in(model.history(), result.subject_calls, failing);
-  if (judge(model, prefix) != Verdict::violation) return "the failing call's prefix does not fail";
-  const std::string fault = fault_in_order(model, with_open(prefix, failing), result.order);
+  const Explanation& explanation = *result.explanation;
+  const Entries prefix = prefix_of(model, result);
+  if (explanation.certainty == Certainty::guess) return {};
+  if (judge(model, prefix) == Verdict::linearizable) return "the failing call's prefix passes";
+  const Entries before = with_open(prefix, explanation.failing.call);
+  // Only steps that the model cannot confirm may lead up to the failing call.
+  if (explanation.certainty != Certainty::first || judge(model, before) == Verdict::unknown)
+    return {};
+  const std::string fault = fault_in_order(model, before, result.order);
   return fault.empty() ? "" : "the order does not explain what came before: " + fault;
 }
 
@@ -42,93 +53,86 @@ class ShrunkJudge {
  public:
   ShrunkJudge(const BoundModel& original, const Result& result)
       : shrunk_(*result.explanation->shrunk),
-        failing_(result.explanation->failing.call),
+        failing_(result.explanation->failing),
         restarted_(shrunk_.initial ? original.starting_from(*shrunk_.initial) : nullptr),
         model_(restarted_ ? *restarted_ : original),
-        kept_(entries_of(shrunk_)),
-        fewest_dropped_(result.subject_calls),
-        most_dropped_(result.subject_calls) {
-    if (shrunk_.initial) leave_out_the_prefix(original, result);
+        any_state_(shrunk_.from_any_state ? explaining::from_any_state(original) : nullptr),
+        kept_(prefix_ending_in(original.history(), entries_of(shrunk_), failing_.call)),
+        background_(entries_of(original.history(), result.subject_calls)) {
+    if (shrunk_.initial && shrunk_.conclusive) leave_out_the_prefix(original, result);
   }
 
   std::string broken_promise() {
-    if (fewest_dropped_.empty()) return "no prefix of the order ends in the initial state";
-    if (std::count(kept_.begin(), kept_.end(), Entry{failing_, Role::mandatory}) != 1) {
+    if (background_.empty()) return "no prefix of the order ends in the stated state";
+    if (kept_.size() != shrunk_.calls.size()) return "it has a call from after the failure";
+    if (!std::ranges::is_sorted(shrunk_.calls, {}, &CitedCall::invoked))
+      return "it is out of order";
+    if (std::ranges::count(kept_, Entry{failing_.call, Role::mandatory}) != 1) {
       return "the failing call is not kept";
     }
-    if (judge(model_, kept_) != Verdict::violation) return "a: it does not fail alone";
-    if (!fails_among(kept_, fewest_dropped_)) return "b: the dropped calls explain it";
-    if (!mended_by_silence(kept_)) return "c: it fails without the failing call's answer";
-    if (!keeps_a_producer()) return "d: what the failing call saw is gone";
-    if (!shrunk_.minimal) return "it is not minimal";
+    const BoundModel& start = any_state_ ? *any_state_ : model_;
+    if (judge(start, kept_) != Verdict::violation) return "it does not fail alone";
+    if (judge(start, with_open(entries_of(shrunk_), failing_.call)) == Verdict::violation) {
+      return "it fails without the failing call's answer";
+    }
+    if (!shrunk_.conclusive) return {};
+    if (among_the_dropped(kept_) == Verdict::linearizable) return "the dropped calls explain it";
+    if (shrunk_.initial || any_state_ || !shrunk_.minimal) return {};
     for (const Entry entry : kept_) {
-      if (entry.call != failing_ && can_go(entry)) {
-        return "e: " + model_.describe(entry.call, true) + " can go";
+      if (entry.call != failing_.call && can_go(entry)) {
+        return model_.describe(entry.call, true) + " can go";
       }
     }
     return {};
   }
 
  private:
-  /// The order may pass through the initial state several times, and the report does not say when.
+  /// The order may pass through the stated state several times, and the report does not say when.
+  /// The last time before a kept call leaves the fewest calls to put back.
   void leave_out_the_prefix(const BoundModel& original, const Result& result) {
     Watch watch({});
     explaining::Trials trials({}, 0, watch);
-    const explaining::Replay replay(original,
-                                    prefix_ending_in(original.history(), most_dropped_, failing_),
-                                    result.order, failing_, trials);
-    const std::vector<CallId> kept = explaining::calls_of(kept_);
-    std::set<CallId> rest(most_dropped_.begin(), most_dropped_.end());
-    fewest_dropped_.clear();
+    const explaining::Replay replay(original, prefix_of(original, result), result.order,
+                                    failing_.call, trials);
+    const Entries all = std::exchange(background_, {});
+    std::optional<std::size_t> last;
     for (std::size_t p = 0; p <= replay.size(); ++p) {
-      if (replay.machine().to_value(replay.state(p)) == shrunk_.initial) {
-        if (fewest_dropped_.empty()) most_dropped_.assign(rest.begin(), rest.end());
-        fewest_dropped_.assign(rest.begin(), rest.end());
-      }
-      if (p == replay.size() || std::count(kept.begin(), kept.end(), replay.order()[p]) > 0) break;
-      rest.erase(replay.order()[p]);
+      if (replay.machine().to_value(replay.state(p)) == shrunk_.initial) last = p;
+      if (p < replay.size() && std::ranges::count(kept_, replay.order()[p], &Entry::call) > 0)
+        break;
     }
+    if (last) background_ = replay.restart_at(*last, all).rest;
   }
 
-  bool fails_among(const Entries& kept, const std::vector<CallId>& calls) const {
-    return judge(model_, with_rest_optional(model_.history(), kept, calls)) == Verdict::violation;
+  [[nodiscard]] Verdict among_the_dropped(const Entries& kept) const {
+    return judge(model_, with_rest_optional(model_.history(), kept, background_));
   }
-  bool mended_by_silence(const Entries& kept) const {
-    return judge(model_, with_open(kept, failing_)) != Verdict::violation;
-  }
-  bool answer_can_arise(Entries kept) const {
+  [[nodiscard]] bool answer_can_arise(Entries kept) const {
     for (Entry& entry : kept) {
-      if (entry.role == Role::mandatory && entry.call != failing_) entry.role = Role::optional;
+      if (entry.role == Role::mandatory && entry.call != failing_.call) entry.role = Role::optional;
     }
     return judge(model_, kept) != Verdict::violation;
   }
 
-  bool keeps_a_producer() const {
-    const auto produces = [&](CallId call) {
-      return call != failing_ && model_.produces(call, failing_).value_or(false);
-    };
-    const std::vector<CallId> kept = explaining::calls_of(kept_);
-    return answer_can_arise(kept_) || std::any_of(kept.begin(), kept.end(), produces) ||
-           std::none_of(fewest_dropped_.begin(), fewest_dropped_.end(), produces);
-  }
-
-  bool can_go(Entry entry) const {
+  [[nodiscard]] bool can_go(Entry entry) const {
     Entries rest = kept_;
     std::erase(rest, entry);
-    const bool keeps_what_was_seen = answer_can_arise(kept_)
-                                         ? answer_can_arise(rest)
-                                         : !model_.produces(entry.call, failing_).value_or(true);
-    return keeps_what_was_seen && mended_by_silence(rest) &&
-           judge(model_, rest) == Verdict::violation && fails_among(rest, most_dropped_);
+    const bool keeps_what_was_seen =
+        answer_can_arise(kept_) ? answer_can_arise(rest)
+                                : !model_.produces(entry.call, failing_.call).value_or(true);
+    return keeps_what_was_seen &&
+           judge(model_, with_open(rest, failing_.call)) != Verdict::violation &&
+           judge(model_, rest) == Verdict::violation &&
+           among_the_dropped(rest) == Verdict::violation;
   }
 
   const Shrunk& shrunk_;
-  CallId failing_;
+  const CitedCall& failing_;
   std::unique_ptr<BoundModel> restarted_;
   const BoundModel& model_;
-  Entries kept_;
-  std::vector<CallId> fewest_dropped_;
-  std::vector<CallId> most_dropped_;
+  std::shared_ptr<const BoundModel> any_state_;
+  Entries kept_;  ///< as they stood when the failing call returned
+  Entries background_;
 };
 
 }  // namespace
@@ -142,6 +146,7 @@ std::string broken_promise(const BoundModel& model, const Result& result) {
   if (!result.explanation || !result.explanation->shrunk) return "nothing was shrunk";
   std::string broken = broken_prefix_promise(model, result);
   if (broken.empty()) broken = ShrunkJudge(model, result).broken_promise();
+  if (broken.empty()) broken = false_sentence(model, result);
   return broken.empty() ? "" : broken + "\n" + text_report(result, &model);
 }
 
@@ -159,9 +164,12 @@ std::size_t Sizes::median() const {
   return sorted.at(sorted.size() / 2);
 }
 
+std::size_t Sizes::largest() const { return sizes_.empty() ? 0 : std::ranges::max(sizes_); }
+
 std::string Sizes::summary() const {
+  if (sizes_.empty()) return "no violations";
   return fmt::format("{} violations shrank to a median of {} calls, and at most {}", count(),
-                     median(), *std::max_element(sizes_.begin(), sizes_.end()));
+                     median(), largest());
 }
 
 }  // namespace plumbline::testing

@@ -15,6 +15,9 @@ Result checked(const BoundModel& model, const Options& options = {});
 /// empty string. Brute force is the judge wherever the calls are few.
 std::string broken_promise(const BoundModel& model, const Result& result);
 
+/// The first claim of the reason that the history contradicts, or an empty string.
+std::string false_sentence(const BoundModel& model, const Result& result);
+
 /// The shrunk calls in words, joined by `; `.
 std::string shrunk_words(const Result& result);
 
@@ -24,6 +27,7 @@ class Sizes {
   void add(const Result& result) { sizes_.push_back(result.explanation->shrunk->calls.size()); }
   [[nodiscard]] std::size_t count() const { return sizes_.size(); }
   [[nodiscard]] std::size_t median() const;
+  [[nodiscard]] std::size_t largest() const;
   [[nodiscard]] std::string summary() const;
 
  private:

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <atomic>
 
 #include <doctest/doctest.h>
 
@@ -34,6 +33,8 @@ TEST_CASE("a late stale read shrinks to the write it saw, the one that replaced 
         "cas-register", late_stale_read({.calls = 20'000, .clients = 8, .unanswered = unanswered}));
     CHECK(shrunk_words(scene.result) == "write 1000; write 1001; read -> 1000");
     CHECK(scene.explanation().shrunk->minimal);
+    CHECK(scene.explanation().shrunk->from_any_state);
+    CHECK(scene.explanation().certainty == Certainty::first);
     CHECK(scene.explanation().failing.call == 20'002);
     CHECK(scene.explanation().conflict.value().other.call == 20'001);
     CHECK(scene.explanation().conflict->failing_required == Words{"1000"});
@@ -68,12 +69,13 @@ TEST_CASE("an unanswered write that is seen twice stays in the shrunk history") 
   CHECK(scene.explanation().shrunk->minimal);
 }
 
-TEST_CASE("a read from the future keeps the write that it saw") {
+TEST_CASE("a read from the future names the write that it saw, and keeps nothing so late") {
   const Scene scene = scene_of("register",
                                "0 :invoke :read nil\n0 :ok :read 7\n"
                                "1 :invoke :write 7\n1 :ok :write 7\n");
-  CHECK(shrunk_words(scene.result) == "read -> 7; write 7");
-  CHECK(scene.explanation().reason.c_str() == Contains("began only after it returned"));
+  CHECK(shrunk_words(scene.result) == "read -> 7");
+  CHECK(scene.explanation().reason.c_str() ==
+        Contains("`write 7` (line 3), which began only after it"));
 }
 
 TEST_CASE("a state stands for the prefix of a model that accumulates") {
@@ -183,20 +185,45 @@ TEST_CASE("a mistake of the harness is named only when it alone explains the fai
   CHECK(mistakes(read_2 + "1 :invoke :read nil\n1 :ok :read 3\n") == "");
 }
 
-TEST_CASE("a limit that ends shrinking leaves the verdict and a violation") {
-  const History history = late_stale_read({.calls = 500});
+TEST_CASE("a failing call that a limit leaves unproven is marked as a guess") {
+  History history = late_stale_read({.calls = 500});
+  append_call(history, "write", 1, 1);
   const auto model = bind_builtin("cas-register", history);
-  std::atomic<bool> cancel = false;
-  const Options options{.cancel = &cancel};
-  Watch watch(options);
-  Result result = decide_all(*model, model->partitions(), options, watch);
-  cancel = true;
-  explain(*model, options, watch, result);
+  Watch watch({});
+  Result result = decide_all(*model, model->partitions(), {}, watch);
+  explain(*model, {.budget = result.steps}, watch, result);
   CHECK(result.verdict == Verdict::violation);
-  CHECK_FALSE(result.explanation.value().shrunk.value().minimal);
-  Watch fresh({});
-  CHECK(decide(*model, entries_of(*result.explanation->shrunk), {}, fresh).verdict ==
+  CHECK(result.explanation.value().certainty == Certainty::guess);
+  CHECK(text_report(result, model.get()).c_str() == Contains("failing call (only a guess): "));
+  CHECK(lanes_page(*model, result).c_str() == Contains("(only a guess)"));
+  CHECK_FALSE(result.explanation->shrunk.value().minimal);
+  CHECK(decide(*model, entries_of(*result.explanation->shrunk), {}, watch).verdict ==
         Verdict::violation);
+}
+
+TEST_CASE("a lock that is taken twice long after its unanswered release was used shrinks too") {
+  History history;
+  append_call(history, "acquire", nullptr, nullptr);
+  append_call(history, "release", nullptr, nullptr, Status::unanswered);
+  for (int i = 0; i < 500; ++i) {
+    append_call(history, "acquire", nullptr, nullptr);
+    append_call(history, "release", nullptr, nullptr);
+  }
+  append_call(history, "acquire", nullptr, nullptr);
+  append_call(history, "acquire", nullptr, nullptr);
+  const Scene scene = scene_of("mutex", std::move(history));
+  CHECK(shrunk_words(scene.result) == "acquire; acquire");
+  CHECK(scene.explanation().shrunk->initial_words == "free");
+  CHECK(broken_promise(*scene.model, scene.result) == "");
+}
+
+TEST_CASE("the verdict is announced once, before any of the explanation is worked out") {
+  const History history = late_stale_read({.calls = 50});
+  int announced = 0;
+  const Options options{.on_violation = [&] { ++announced; }};
+  CHECK(scene_of("cas-register", history, options).result.explanation);
+  CHECK(scene_of("cas-register", random_history({}).history, options).result);
+  CHECK(announced == 1);
 }
 
 TEST_CASE("an explanation does not depend on the number of threads") {

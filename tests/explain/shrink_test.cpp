@@ -64,7 +64,25 @@ TEST_CASE("longer violations of every model shrink as promised") {
                    sizes);
     }
     MESSAGE(name, ": ", sizes.summary());
-    CHECK(sizes.count() > 0);
+    CHECK(sizes.largest() <= 30);
+  }
+}
+
+TEST_CASE("violations among thousands of calls shrink to a screenful") {
+  for (const std::string_view name : builtin_names()) {
+    Sizes sizes;
+    for (unsigned seed = 1; seed <= scaled(4); ++seed) {
+      check_random({.model = std::string(name),
+                    .seed = seed,
+                    .calls = 2000,
+                    .clients = 2 + seed % 4,
+                    .values = seed % 2 == 0 ? 0U : 6U,
+                    .unanswered = seed % 3 == 0 ? 0.005 : 0,
+                    .corruptions = 2},
+                   sizes);
+    }
+    MESSAGE(name, ": ", sizes.summary());
+    CHECK(sizes.largest() <= 30);
   }
 }
 

@@ -25,6 +25,20 @@ void append_control(std::string& out, unsigned char control) {
   out += "bfnrt"[named];
 }
 
+char32_t code_point(std::string_view character) {
+  char32_t code = static_cast<unsigned char>(character[0]);
+  if (character.size() > 1) code &= 0x7f >> character.size();
+  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3f);
+  return code;
+}
+
+/// Beyond ASCII: the C1 controls, and what turns text around, breaks its line or hides in it.
+bool is_control(char32_t code) {
+  return (code >= 0x80 && code < 0xa0) || code == 0x61c || code == 0x200b || code == 0x200e ||
+         code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2060 && code <= 0x206f) || code == 0xfeff || (code >= 0xfff9 && code <= 0xfffb);
+}
+
 /// Whether eight bytes are all ASCII that needs no escape.
 bool is_plain_word(const char* bytes) {
   constexpr std::uint64_t each = 0x0101010101010101;
@@ -188,8 +202,9 @@ std::string printable(std::string_view text) {
       append_hex_byte(out, "\\x", lead);
     } else if (lead < 0x20 || lead == 0x7f) {
       append_control(out, lead);
-    } else if (lead == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0) {
-      append_control(out, static_cast<unsigned char>(text[1]));
+    } else if (const char32_t code = code_point(text.substr(0, length)); is_control(code)) {
+      append_hex_byte(out, "\\u", code >> 8);
+      append_hex_byte(out, "", code & 0xff);
     } else {
       out.append(text, 0, length);
     }

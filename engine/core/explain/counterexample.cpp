@@ -1,100 +1,99 @@
 // Making a mandatory call optional can only help an order, so "still fails with the rest optional"
-// is monotone, and bisection finds a core of calls that suffice. The core need not make sense
-// alone: a read may have lost its write. The order that explains everything before the failing
-// call supplies what is missing. Last, whatever can still go is dropped.
+// is monotone, and bisection finds a core of calls that suffice (Junker's QuickXplain). The core
+// need not make sense alone: a read may have lost its write. An order that explains everything but
+// the failing call supplies what is missing. Last, whatever can still go is dropped, in ever
+// smaller runs (Zeller and Hildebrandt's delta debugging).
 
 #include "explain/counterexample.hpp"
 
 #include <algorithm>
 #include <map>
-#include <unordered_set>
 
-#include "explain/producers.hpp"
 #include "explain/replay.hpp"
 #include "explain/weakening.hpp"
 
 namespace plumbline::explaining {
 namespace {
 
+/// A call that saw the effects of more calls than this, such as a read of a set, keeps none of
+/// them.
+constexpr std::size_t most_pinned_producers = 4;
+/// How many more calls a core may have for the sake of holding a write.
+constexpr std::size_t price_of_a_write = 2;
+
 bool holds_call(std::span<const CallId> ascending, CallId call) {
-  return std::binary_search(ascending.begin(), ascending.end(), call);
+  return std::ranges::binary_search(ascending, call);
+}
+
+/// `anchor` stays mandatory too.
+bool answer_arises(const BoundModel& model, Entries entries, CallId failing, CallId anchor,
+                   Trials& trials) {
+  for (Entry& entry : entries) {
+    if (entry.role == Role::mandatory && entry.call != failing && entry.call != anchor) {
+      entry.role = Role::optional;
+    }
+  }
+  return explained(trials.run(model, without_irrelevant(model, std::move(entries), trials)));
 }
 
 class Minimiser {
  public:
-  Minimiser(const Scope& scope, Trials& trials, Counterexample& counterexample)
+  Minimiser(const Scope& scope, Trials& trials, Counterexample& found)
       : scope_(scope),
         model_(scope.model),
         history_(scope.model.history()),
         trials_(trials),
-        counterexample_(counterexample) {}
+        found_(found),
+        kept_(found.entries) {
+    if (scope.producers.size() <= most_pinned_producers) pinned_ = scope.producers;
+  }
 
-  bool cut() {
-    Decision before;
-    if (scope_.order == nullptr) {
-      before = trials_.run(model_, with_open(scope_.entries, scope_.failing), true);
-      if (!explained(before) || !refuted(trials_.run(model_, scope_.entries))) return false;
+  bool run() {
+    const Decision before = trials_.run(model_, with_open(scope_.entries, scope_.failing), true);
+    if (!explained(before) || !fails(scope_.entries)) return false;
+    kept_ = scope_.entries;
+    if (has_elements(model_, kept_)) {
+      drop_elements();
+    } else if (scope_.put_back) {
+      keep_needed_steps(before.order);
     }
-    counterexample_.entries = scope_.entries;
-    if (has_elements(model_, scope_.entries)) {
-      keep_needed_elements();
-    } else {
-      keep_needed_steps(scope_.order != nullptr ? *scope_.order : before.order);
-    }
-    add_late_producer();
-    if (answer_can_arise(counterexample_.entries)) {
-      answer_must_arise_ = true;
-      pinned_.clear();
-    }
-    restore_answers();
+    if (found_.from_any_state) add_earlier_producers();
+    answer_must_arise_ = answer_can_arise(kept_);
+    if (answer_must_arise_) pinned_ = {};
     drop_what_can_go();
     return true;
   }
 
  private:
-  /// The scope with only the given places, and the other calls on their elements, left mandatory.
-  [[nodiscard]] Entries requiring(std::span<const std::size_t> core,
-                                  std::span<const std::size_t> more) const {
-    Entries entries = scope_.entries;
-    for (Entry& entry : entries) {
-      if (entry.role == Role::mandatory) entry.role = Role::optional;
+  bool fails(const Entries& entries) {
+    return refuted(trials_.run(model_, without_irrelevant(model_, entries, trials_)));
+  }
+  bool only_the_answer_fails(const Entries& entries) {
+    return explained(trials_.run(model_, with_open(entries, scope_.failing)));
+  }
+  /// Any answer can arise from some state, so an unknown start is fixed by the first call to
+  /// return.
+  bool answer_can_arise(const Entries& entries) {
+    CallId first = scope_.failing;
+    for (const auto [call, role] : entries) {
+      if (role == Role::mandatory && history_.returned[call] < history_.returned[first])
+        first = call;
     }
-    std::unordered_set<ValueId> elements;
-    for (const auto places : {core, more}) {
-      for (const std::size_t place : places) {
-        entries[place].role = Role::mandatory;
-        elements.insert(model_.element(entries[place]));
-      }
-    }
-    elements.erase(absent);
-    for (Entry& entry : entries) {
-      if (!elements.empty() && entry.role == Role::optional &&
-          elements.contains(model_.element(entry))) {
-        entry.role = Role::mandatory;
-      }
-    }
-    return entries;
+    return answer_arises(model_, entries, scope_.failing, found_.from_any_state ? first : no_call,
+                         trials_);
   }
 
-  /// The shortest run of the latest calls that is enough must need its earliest call. That one
-  /// joins the core, and the search goes on among the later ones.
-  std::vector<CallId> find_core() {
-    std::vector<std::size_t> core;
-    std::vector<std::size_t> latest;
-    for (std::size_t place = scope_.entries.size(); place-- > 0;) {
-      const Entry entry = scope_.entries[place];
-      if (entry.role != Role::mandatory) continue;
-      (entry.call == scope_.failing ? core : latest).push_back(place);
-    }
-    std::stable_sort(latest.begin(), latest.end(), [&](std::size_t a, std::size_t b) {
-      return history_.returned[scope_.entries[a].call] > history_.returned[scope_.entries[b].call];
-    });
+  /// The shortest run of the candidates that is enough must need its last call. That one joins the
+  /// core, and the search goes on among those before it.
+  std::vector<CallId> core_among(std::span<const Entry> candidates) {
+    Entries core{{scope_.failing, Role::mandatory}};
     const auto enough = [&](std::size_t count) {
-      return refuted(trials_.run(
-          model_,
-          without_irrelevant(model_, requiring(core, std::span(latest).first(count)), trials_)));
+      Entries required = core;
+      required.insert(required.end(), candidates.begin(), candidates.begin() + count);
+      std::ranges::sort(required, by_call);
+      return fails(with_rest_optional(history_, required, scope_.entries));
     };
-    for (std::size_t high = latest.size(); high > 0; --high) {
+    for (std::size_t high = candidates.size(); high > 0; --high) {
       for (std::size_t low = 0; low < high;) {
         const std::size_t count = std::min(2 * low, (low + high) / 2);
         if (enough(count)) {
@@ -104,148 +103,157 @@ class Minimiser {
         }
       }
       if (high == 0) break;
-      core.push_back(latest[high - 1]);
+      core.push_back(candidates[high - 1]);
     }
-    Entries required = requiring(core, {});
-    std::erase_if(required, [](Entry entry) { return entry.role != Role::mandatory; });
-    return calls_of(required);
+    std::ranges::sort(core, by_call);
+    return calls_of(core);
+  }
+
+  /// It prefers late calls. From any state, two reads may contradict each other with no write in
+  /// sight, and a core that has the write is then easier to understand.
+  std::vector<CallId> find_core() {
+    Entries candidates = scope_.entries;
+    std::erase_if(candidates, [&](Entry entry) {
+      return entry.role != Role::mandatory || entry.call == scope_.failing;
+    });
+    std::ranges::stable_sort(candidates, std::greater(),
+                             [&](Entry entry) { return history_.returned[entry.call]; });
+    std::vector<CallId> core = core_among(candidates);
+    if (!found_.from_any_state || core.size() < 2) return core;
+
+    Executor executor(model_.machine(), trials_.watch());
+    const auto kinds = executor.load(scope_.entries, Fidelity::exact);
+    const auto writes = [&](Entry entry) {
+      const auto place = std::ranges::lower_bound(scope_.entries, entry, by_call);
+      return !executor.kinds()[kinds[place - scope_.entries.begin()]].read_only;
+    };
+    if (std::ranges::any_of(candidates,
+                            [&](Entry one) { return holds_call(core, one.call) && writes(one); })) {
+      return core;
+    }
+    std::ranges::stable_partition(candidates, writes);
+    std::vector<CallId> with_writes = core_among(candidates);
+    return with_writes.size() <= core.size() + price_of_a_write ? with_writes : core;
   }
 
   void keep_needed_steps(std::span<const CallId> order) {
     Replay replay(model_, scope_.entries, order, scope_.failing, trials_);
-    if (!replay.last_chance())
-      pinned_ = producers_of(model_, scope_.failing, scope_.background, trials_);
-    if (!replay.complete()) return;
-    const std::vector<CallId> core = find_core();
-    const auto source = replay.source();
-    std::vector<std::size_t> required;
-    for (std::size_t p = 0; p < replay.size(); ++p) {
-      const CallId call = replay.order()[p];
-      if (call == scope_.failing) continue;
-      if (p == source || holds_call(core, call) || holds_call(pinned_, call)) required.push_back(p);
+    if (replay.source()) pinned_ = {};
+    std::vector<CallId> needed = find_core();
+    needed.insert(needed.end(), pinned_.begin(), pinned_.end());
+    std::ranges::sort(needed);
+    if (replay.complete()) {
+      std::vector<std::size_t> required;
+      for (std::size_t p = 0; p < replay.size(); ++p) {
+        const CallId call = replay.order()[p];
+        if (call != scope_.failing && (p == replay.source() || holds_call(needed, call))) {
+          required.push_back(p);
+        }
+      }
+      for (const std::size_t p : replay.support(required)) needed.push_back(replay.order()[p]);
+      std::ranges::sort(needed);
     }
-    std::vector<CallId> kept = core;
-    kept.insert(kept.end(), pinned_.begin(), pinned_.end());
-    for (const std::size_t p : replay.support(required)) kept.push_back(replay.order()[p]);
-    std::sort(kept.begin(), kept.end());
-    std::erase_if(counterexample_.entries,
-                  [&](Entry entry) { return !holds_call(kept, entry.call); });
+    Entries unwanted = kept_;
+    std::erase_if(unwanted, [&](Entry entry) { return holds_call(needed, entry.call); });
+    try_dropping(unwanted);
   }
 
-  /// In a container the calls on the core's elements need no others. And as long as each element
-  /// has all of its calls or none, a monitor can decide the trials.
-  void keep_needed_elements() {
-    pinned_ = producers_of(model_, scope_.failing, scope_.background, trials_);
-    std::unordered_set<ValueId> needed{absent};
-    for (const auto& calls : {find_core(), pinned_}) {
-      for (const CallId call : calls) needed.insert(model_.element(entry_of(history_, call)));
-    }
-    std::erase_if(counterexample_.entries,
-                  [&](Entry entry) { return !needed.contains(model_.element(entry)); });
-
-    std::map<ValueId, Entries> calls_on;
-    std::vector<ValueId> elements;
-    for (const Entry entry : counterexample_.entries) {
+  /// As long as each element of a container has all of its calls or none, a monitor can decide the
+  /// trials. So elements go before single calls do.
+  void drop_elements() {
+    std::vector<Entries> groups;
+    std::map<ValueId, std::size_t> group_of;
+    for (const Entry entry : kept_) {
       const ValueId element = model_.element(entry_of(history_, entry.call));
-      if (element != absent && !calls_on.contains(element)) elements.push_back(element);
-      calls_on[element].push_back(entry);
+      const std::size_t group = element == absent
+                                    ? groups.size()
+                                    : group_of.try_emplace(element, groups.size()).first->second;
+      if (group == groups.size()) groups.emplace_back();
+      groups[group].push_back(entry);
     }
-    for (const ValueId element : elements) try_dropping(calls_on[element]);
-  }
-
-  /// A call invoked after the failing one returned changes no verdict while it is open.
-  void add_late_producer() {
-    if (pinned_.empty() || history_.invoked[pinned_[0]] <= history_.returned[scope_.failing])
-      return;
-    Entries& entries = counterexample_.entries;
-    entries.insert(std::partition_point(entries.begin(), entries.end(),
-                                        [&](Entry entry) { return entry.call < pinned_[0]; }),
-                   {pinned_[0], Role::open});
-  }
-
-  /// Calls that the cut made open get their answers back, wherever the rest explains them.
-  void restore_answers() {
-    for (std::size_t i = 0; i < counterexample_.entries.size(); ++i) {
-      const Entry entry = counterexample_.entries[i];
-      if (entry.role != Role::open || history_.status[entry.call] != Status::ok) continue;
-      Entries answered = counterexample_.entries;
-      answered[i].role = Role::mandatory;
-      if (only_the_answer_fails(answered) && (!answer_must_arise_ || answer_can_arise(answered))) {
-        counterexample_.entries = std::move(answered);
+    std::erase_if(groups, [&](const Entries& group) {
+      return std::ranges::any_of(group, [&](Entry entry) { return must_stay(entry); });
+    });
+    for (std::size_t run = groups.size(); run > 0; run = run == 1 ? 0 : (run + 1) / 2) {
+      for (auto begin = groups.begin(); begin != groups.end();) {
+        const auto end = begin + std::min<std::ptrdiff_t>(run, groups.end() - begin);
+        Entries unwanted;
+        for (const Entries& group : std::span(begin, end)) {
+          unwanted.insert(unwanted.end(), group.begin(), group.end());
+        }
+        std::ranges::sort(unwanted, by_call);
+        begin = try_dropping(unwanted) ? groups.erase(begin, end) : end;
       }
     }
   }
 
-  bool only_the_answer_fails(const Entries& entries) {
-    return explained(trials_.run(model_, with_open(entries, scope_.failing)));
+  /// What the failing call saw may have been written long before a window. That changes no proof.
+  void add_earlier_producers() {
+    for (const CallId call : pinned_) {
+      const Entries producer =
+          prefix_ending_in(history_, Entries{entry_of(history_, call)}, scope_.failing);
+      Entries more = merged(kept_, producer);
+      if (more.size() > kept_.size() && only_the_answer_fails(more)) kept_ = std::move(more);
+    }
   }
 
-  /// Whether some of the calls bring about a state in which the failing one gives its answer.
-  bool answer_can_arise(Entries entries) {
-    for (Entry& entry : entries) {
-      if (entry.role == Role::mandatory && entry.call != scope_.failing)
-        entry.role = Role::optional;
-    }
-    return explained(trials_.run(model_, without_irrelevant(model_, std::move(entries), trials_)));
+  [[nodiscard]] bool must_stay(Entry entry) const {
+    return entry.call == scope_.failing || holds_call(pinned_, entry.call);
   }
 
   /// The cheap tests come first. Failing in the background implies failing alone.
   bool try_dropping(std::span<const Entry> unwanted) {
-    Entries rest = counterexample_.entries;
+    Entries rest = kept_;
     std::erase_if(rest, [&](Entry entry) {
-      return entry.call != scope_.failing && !holds_call(pinned_, entry.call) &&
-             std::binary_search(unwanted.begin(), unwanted.end(), entry, by_call);
+      return !must_stay(entry) && std::ranges::binary_search(unwanted, entry, by_call);
     });
-    if (rest.size() == counterexample_.entries.size() || !only_the_answer_fails(rest) ||
-        !refuted(trials_.run(model_, rest)) || (answer_must_arise_ && !answer_can_arise(rest)) ||
-        !refuted(decide_in_background(model_, rest, scope_.background, trials_))) {
+    if (rest.size() == kept_.size() || !refuted(trials_.run(model_, rest)) ||
+        !only_the_answer_fails(rest) || (answer_must_arise_ && !answer_can_arise(rest)) ||
+        (scope_.put_back &&
+         !refuted(decide_in_background(model_, rest, scope_.entries, trials_)))) {
       return false;
     }
-    counterexample_.entries = std::move(rest);
+    kept_ = std::move(rest);
     return true;
   }
 
-  bool try_dropping(std::size_t begin, std::size_t count) {
-    const std::span<const Entry> entries = counterexample_.entries;
-    return try_dropping(entries.subspan(begin, std::min(count, entries.size() - begin)));
+  /// Returns whether any run of this length went.
+  bool drop_runs(std::size_t length) {
+    const std::size_t before = kept_.size();
+    for (std::size_t begin = 0; begin < kept_.size();) {
+      const auto run = std::span(kept_).subspan(begin, std::min(length, kept_.size() - begin));
+      const std::size_t staying =
+          std::ranges::count_if(run, [&](Entry one) { return must_stay(one); });
+      begin += try_dropping(run) ? staying : length;
+    }
+    return kept_.size() < before;
   }
 
-  /// Halves, quarters and so on, and then single calls until none goes.
   void drop_what_can_go() {
-    for (std::size_t run = counterexample_.entries.size() / 2; run > 1; run = (run + 1) / 2) {
-      for (std::size_t begin = 0; begin + 1 < counterexample_.entries.size();) {
-        if (!try_dropping(begin, run)) begin += run;
-      }
+    for (std::size_t length = kept_.size() / 2; length > 1; length = (length + 1) / 2) {
+      drop_runs(length);
     }
-    for (bool dropped = true; dropped;) {
-      const std::size_t abandoned = trials_.abandoned();
-      dropped = false;
-      for (std::size_t i = 0; i < counterexample_.entries.size();) {
-        if (try_dropping(i, 1)) {
-          dropped = true;
-        } else {
-          ++i;
-        }
-      }
-      if (!dropped) counterexample_.minimal = trials_.abandoned() == abandoned;
-    }
+    std::size_t abandoned = trials_.abandoned();
+    while (drop_runs(1)) abandoned = trials_.abandoned();
+    found_.minimal = trials_.abandoned() == abandoned;
   }
 
   const Scope& scope_;
   const BoundModel& model_;
   const History& history_;
   Trials& trials_;
-  Counterexample& counterexample_;
+  Counterexample& found_;
+  Entries& kept_;
   /// What the failing call saw stays in one of two ways: some of the calls must be able to bring
   /// its answer about or, if none can, its producers are never dropped.
   bool answer_must_arise_ = false;
-  std::vector<CallId> pinned_;
+  std::span<const CallId> pinned_;
 };
 
 }  // namespace
 
 Decision decide_in_background(const BoundModel& model, std::span<const Entry> kept,
-                              std::span<const CallId> background, Trials& trials) {
+                              std::span<const Entry> background, Trials& trials) {
   const Entries entries =
       without_irrelevant(model, with_rest_optional(model.history(), kept, background), trials);
   Decision decision = trials.run(model, entries);
@@ -258,17 +266,20 @@ Decision decide_in_background(const BoundModel& model, std::span<const Entry> ke
     const auto concerns = [&](Entry one) {
       return model.produces(entry.call, one.call).value_or(true);
     };
-    if (entry.role == Role::optional && std::none_of(kept.begin(), kept.end(), concerns)) {
+    if (entry.role == Role::optional && std::ranges::none_of(kept, concerns))
       entry.role = Role::open;
-    }
   }
   if (relaxed == entries) return decision;
   Decision second = trials.run(model, relaxed);
   return refuted(second) ? second : decision;
 }
 
-bool minimise(const Scope& scope, Trials& trials, Counterexample& counterexample) {
-  return Minimiser(scope, trials, counterexample).cut();
+bool answer_can_arise(const BoundModel& model, Entries entries, CallId failing, Trials& trials) {
+  return answer_arises(model, std::move(entries), failing, no_call, trials);
+}
+
+bool minimise(const Scope& scope, Trials& trials, Counterexample& found) {
+  return Minimiser(scope, trials, found).run();
 }
 
 }  // namespace plumbline::explaining

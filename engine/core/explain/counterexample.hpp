@@ -1,11 +1,10 @@
 #pragma once
 
-// Shrinks some calls that fail until none of them can go.
+// Shrinks some calls that fail, from one given start, until none of them can go.
 
 #include <memory>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "explain/trials.hpp"
 
@@ -13,14 +12,15 @@ namespace plumbline::explaining {
 
 /// Some calls that are a violation alone, and linearizable once the failing one is open.
 struct Counterexample {
+  /// Those that were in flight when the failing call returned are open.
   Entries entries;
-  /// If a state stands for the earlier calls: that state, and the model that starts in it.
+  /// The model from whose start they fail, unless that is the history's own.
+  std::shared_ptr<const BoundModel> model;
+  /// These four are as in Shrunk.
   std::optional<Value> initial;
-  std::shared_ptr<const BoundModel> restarted;
-  /// No single call can go.
+  bool from_any_state = false;
+  bool conclusive = false;
   bool minimal = false;
-  /// It is known to fail with all the dropped calls put back, and not only with those near it.
-  bool confirmed = true;
 };
 
 /// The calls among which a counterexample is sought.
@@ -29,20 +29,22 @@ struct Scope {
   CallId failing;
   /// Part of the prefix that the failing call ends.
   Entries entries;
-  /// The calls that a counterexample must fail with when they are put back; at least those of
-  /// `entries`.
-  std::span<const CallId> background;
-  /// If the entries are already known to fail at the failing call: an order of what comes before.
-  const std::vector<CallId>* order = nullptr;
+  /// See producers_of(). They need not be among the entries.
+  std::span<const CallId> producers;
+  /// Whether what is kept must still fail when the rest of the scope is put back as optional.
+  bool put_back = true;
 };
 
 /// Whether the calls are a violation even with the rest of `background` put back as optional.
 Decision decide_in_background(const BoundModel& model, std::span<const Entry> kept,
-                              std::span<const CallId> background, Trials& trials);
+                              std::span<const Entry> background, Trials& trials);
 
-/// Finds a minimal counterexample of a scope. Returns false if the scope is not shown to fail at
-/// its failing call. `counterexample` is kept up to date, so that it is of use if the trials are
-/// interrupted.
-bool minimise(const Scope& scope, Trials& trials, Counterexample& counterexample);
+/// Whether some of the entries bring about a state in which the failing one gives its answer.
+bool answer_can_arise(const BoundModel& model, Entries entries, CallId failing, Trials& trials);
+
+/// Sets the entries of `found`, which says how the scope starts, and whether they are minimal.
+/// Returns false if the scope is not shown to fail at its failing call. The entries are kept up to
+/// date, so that they are of use if the trials are interrupted.
+bool minimise(const Scope& scope, Trials& trials, Counterexample& found);
 
 }  // namespace plumbline::explaining

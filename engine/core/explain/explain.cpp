@@ -1,12 +1,15 @@
-// The stages of an explanation, in order: the failing call, the reason, the mistakes of a harness,
-// and the shrunk history.
+// The stages of an explanation, in order: the failing call, a reason from the whole order, the
+// mistakes of a harness, the shrunk history, and a reason from that.
 
 #include "explain/explain.hpp"
 
 #include <algorithm>
+#include <optional>
 
+#include "explain/mistakes.hpp"
 #include "explain/producers.hpp"
 #include "explain/reason.hpp"
+#include "explain/tuning.hpp"
 #include "explain/weakening.hpp"
 #include "explain/words.hpp"
 
@@ -15,123 +18,172 @@ namespace {
 
 using namespace explaining;
 
-/// Building every state of a long queue costs many times what its monitor took, and it is shrunk by
-/// its elements instead.
-constexpr std::size_t longest_container_replay = 8192;
-
-/// No report shows the states of a longer shrunk history.
-constexpr std::size_t most_states_worded = 400;
-
 /// The lists of calls that an explanation holds at once take about this much.
 constexpr std::size_t listed_bytes_a_call = 32;
+/// No report shows the states of a longer shrunk history.
+constexpr std::size_t most_states_worded = 64;
 
 /// Open calls at the end of an order explain nothing.
 void trim_order(const History& history, CallId failing, std::vector<CallId>& order) {
-  while (!order.empty() && (history.status[order.back()] != Status::ok ||
-                            std::pair{history.returned[order.back()], order.back()} >=
-                                std::pair{history.returned[failing], failing})) {
-    order.pop_back();
-  }
+  while (!order.empty() && !returns_before(history, order.back(), failing)) order.pop_back();
 }
 
-/// Tells the reason again from the counterexample, so that it names only calls that the reader is
-/// shown.
-void narrate_counterexample(const Evidence& evidence, const Counterexample& counterexample,
-                            Trials& trials, Explanation& explanation) {
-  const BoundModel& model = counterexample.restarted ? *counterexample.restarted : evidence.model;
-  const CallId failing = evidence.failure.call;
-  const Entries prefix =
-      prefix_ending_in(model.history(), calls_of(counterexample.entries), failing);
-  Decision before = trials.run(model, with_open(counterexample.entries, failing), true);
-  std::vector<CallId>& order = before.order;
-  // The order may go on with calls that were invoked too late to matter.
-  order.erase(std::find_if(order.begin(), order.end(),
-                           [&](CallId call) {
-                             return model.history().invoked[call] >
-                                    model.history().returned[failing];
-                           }),
-              order.end());
-  trim_order(model.history(), failing, order);
-  Replay replay(model, prefix, order, failing, trials);
-  explanation.shrunk->order.assign(replay.order().begin(), replay.order().end());
-  for (std::size_t p = 1; p <= std::min(replay.size(), most_states_worded); ++p) {
-    explanation.shrunk->states.push_back(abridged(replay.machine().describe(replay.state(p)), 400));
-  }
-  if (!replay.complete() || (!replay.last_chance() && evidence.replay != nullptr)) return;
-  explanation.conflict.reset();
-  give_reason(model, replay, evidence.producers, explanation);
-  const std::vector<std::string> states = possible_states(replay, failing);
-  if (counterexample.restarted ||
-      std::find_first_of(states.begin(), states.end(), explanation.states.begin(),
-                         explanation.states.end()) == states.end()) {
-    explanation.reason.insert(0, "In the shrunk history, ");
-  }
-}
+class Explainer {
+ public:
+  Explainer(const BoundModel& model, const Options& options, Watch& watch, Result& result)
+      : model_(model),
+        history_(model.history()),
+        result_(result),
+        trials_(options, result.steps, watch),
+        allowance_(stage_allowance(result)) {}
 
-void add_shrunk(const Evidence& evidence, Trials& trials, Result& result) {
-  const Counterexample counterexample = shrink(evidence, trials);
-  if (counterexample.entries.empty()) return;
-  Shrunk shrunk{.initial = counterexample.initial, .minimal = counterexample.minimal};
-  if (counterexample.restarted) shrunk.initial_words = counterexample.restarted->initial();
-  for (const Entry entry : counterexample.entries)
-    shrunk.calls.push_back(cite(evidence.model, entry));
-  result.explanation->shrunk = std::move(shrunk);
-  if (!counterexample.confirmed) {
-    result.notes.emplace_back(
-        "the shrunk history was tested against the calls near it, but not against all that were "
-        "dropped");
-  }
-  const bool whole_prefix = counterexample.entries.size() >= evidence.prefix.size();
-  if (whole_prefix && !counterexample.minimal) return;
-  trials.within(evidence.allowance, [&] {
-    narrate_counterexample(evidence, counterexample, trials, *result.explanation);
-  });
-}
+  void explain(bool shrinks) {
+    failure_ = find_failure(model_, result_, trials_);
+    trim_order(history_, failure_.call, failure_.order);
+    prefix_ =
+        prefix_ending_in(history_, entries_of(history_, result_.subject_calls), failure_.call);
+    result_.order = failure_.order;
+    result_.explanation = {.failing = cite(model_, entry_of(history_, failure_.call)),
+                           .certainty = failure_.certainty,
+                           .reason = bare_reason()};
+    producers_ = producers_of(model_, failure_.call, result_.subject_calls, trials_);
+    trials_.within(allowance_, [&] { tell_from_whole_order(); });
 
-void explain_subject(const BoundModel& model, const Options& options, Watch& watch,
-                     Result& result) {
-  const History& history = model.history();
-  Meter lists(watch);
-  lists.hold(listed_bytes_a_call * result.subject_calls.size());
-  Trials trials(options, result.steps, watch);
-  const Allowance allowance = stage_allowance(result);
-  Failure failure = find_failure(model, result, trials);
-  trim_order(history, failure.call, failure.order);
-
-  Explanation& explanation = result.explanation.emplace();
-  explanation.failing = cite(model, entry_of(history, failure.call));
-  explanation.reason = "No order of the calls explains " + mention(model, failure.call) + ".";
-  const Entries prefix = prefix_ending_in(history, result.subject_calls, failure.call);
-
-  std::optional<Replay> replay;
-  std::vector<CallId> producers;
-  trials.within(allowance, [&] {
-    const bool container = has_elements(model, prefix);
-    if (failure.complete && (!container || prefix.size() <= longest_container_replay)) {
-      replay.emplace(model, prefix, failure.order, failure.call, trials);
+    const Evidence evidence{model_, result_, failure_, prefix_, replay_.get(), producers_};
+    std::vector<std::string>& mistakes = result_.explanation->mistakes;
+    trials_.within(prefix_allowance(result_), [&] { find_mistakes(evidence, trials_, mistakes); });
+    if (!shrinks) return;
+    Counterexample found = shrink(evidence, trials_);
+    // The calls up to a failing one that is proven are a violation as they are.
+    if (found.entries.empty() && prefix_.size() <= most_calls_to_sift) {
+      found = {.entries = failure_.certainty != Certainty::guess
+                              ? prefix_
+                              : entries_of(history_, result_.subject_calls),
+               .conclusive = true};
+      if (found.entries.size() <= most_calls_to_sift) add_shrunk(found, found.entries);
+    } else if (!found.entries.empty()) {
+      Entries shown = found.entries;
+      trials_.within(allowance_, [&] { restore_answers(found, shown); });
+      add_shrunk(found, shown);
+      trials_.within(allowance_, [&] { tell_from(found); });
     }
-    if (replay && !replay->complete()) replay.reset();
-    if (container || !replay || !replay->last_chance()) {
-      producers = producers_of(model, failure.call, result.subject_calls, trials);
+  }
+
+ private:
+  [[nodiscard]] std::string bare_reason() const {
+    const std::string call = mention(model_, failure_.call);
+    return failure_.certainty == Certainty::guess
+               ? "No order explains all the calls, and the search was stopped near " + call + "."
+               : "No order of the calls explains " + call + ".";
+  }
+  [[nodiscard]] const BoundModel& model_of(const Counterexample& found) const {
+    return found.model ? *found.model : model_;
+  }
+  void tell(Narration told) {
+    Explanation& explanation = *result_.explanation;
+    explanation.reason = std::move(told.reason);
+    explanation.conflict = std::move(told.conflict);
+    explanation.differences = std::move(told.differences);
+  }
+
+  void tell_from_whole_order() {
+    replay_ = std::move(failure_.replay);
+    if (replay_ && replay_->size() != failure_.order.size()) replay_.reset();
+    if (!replay_ && failure_.complete && can_replay(model_, prefix_)) {
+      replay_ = std::make_unique<Replay>(model_, prefix_, failure_.order, failure_.call, trials_);
     }
-    if (!replay) return;
-    explanation.states = possible_states(*replay, failure.call);
-    give_reason(model, *replay, producers, explanation);
-  });
-  const Evidence evidence{model,    result.subject_calls,        failure,
-                          prefix,   replay ? &*replay : nullptr, producers,
-                          allowance};
-  trials.within(allowance, [&] { find_mistakes(evidence, trials, explanation.mistakes); });
-  if (options.shrink) attempt([&] { add_shrunk(evidence, trials, result); });
-  result.order = std::move(failure.order);
-}
+    if (replay_ && !replay_->complete()) replay_.reset();
+    if (!replay_) return;
+    result_.explanation->states = possible_states(*replay_);
+    whole_ =
+        narrate(model_, prefix_, *replay_, {producers_, failure_.certainty != Certainty::guess});
+    tell(*whole_);
+  }
+
+  /// Calls that the cut made open get their answers back, wherever the rest explains them.
+  void restore_answers(const Counterexample& found, Entries& shown) {
+    for (std::size_t i = 0; i < shown.size(); ++i) {
+      if (shown[i].role == Role::mandatory || history_.status[shown[i].call] != Status::ok)
+        continue;
+      Entries answered = with_open(shown, failure_.call);
+      answered[i].role = Role::mandatory;
+      if (explained(trials_.run(model_of(found), answered))) shown[i].role = Role::mandatory;
+    }
+  }
+
+  void add_shrunk(const Counterexample& found, const Entries& shown) {
+    Shrunk shrunk{.initial = found.initial,
+                  .initial_words = found.initial ? found.model->initial() : "",
+                  .from_any_state = found.from_any_state,
+                  .conclusive = found.conclusive,
+                  .minimal = found.minimal};
+    for (const Entry entry : shown) shrunk.calls.push_back(cite(model_, entry));
+    std::ranges::stable_sort(shrunk.calls, {}, &CitedCall::invoked);
+    result_.explanation->shrunk = std::move(shrunk);
+  }
+
+  /// An order without the failing call is the easier to follow, where there is one.
+  std::vector<CallId> order_of(const Counterexample& found) {
+    Entries others = found.entries;
+    std::erase(others, Entry{failure_.call, Role::mandatory});
+    Decision decision = trials_.run(model_of(found), others, true);
+    if (!explained(decision)) {
+      decision = trials_.run(model_of(found), with_open(found.entries, failure_.call), true);
+    }
+    trim_order(history_, failure_.call, decision.order);
+    return std::move(decision.order);
+  }
+
+  /// Tells the reason again, so that it names only calls that the reader is shown.
+  void tell_from(const Counterexample& found) {
+    const BoundModel& model = model_of(found);
+    Shrunk& shrunk = *result_.explanation->shrunk;
+    shrunk.order = order_of(found);
+    const std::optional<Reason> own = model.reason_for(found.entries, failure_.call, shrunk.order);
+    if (own) {
+      tell({.reason = own->sentences, .differences = own->differences});
+      if (own->conflict != no_call) {
+        result_.explanation->conflict = {cite(model_, entry_of(history_, own->conflict))};
+      }
+    }
+    Replay replay(model, found.entries, shrunk.order, failure_.call, trials_);
+    for (std::size_t p = 1; p <= std::min(replay.size(), most_states_worded); ++p) {
+      shrunk.states.push_back(state_after(replay, p));
+    }
+    if (own || !replay.complete()) return;
+    Narration told =
+        narrate(model, found.entries, replay,
+                {.producers = producers_, .known_start = !(found.from_any_state && found.model)});
+    // Where neither order shows a conflict, the real states say more.
+    if (whole_ && !whole_->cites_order && !told.cites_order) return;
+    if (found.entries != prefix_ && (!whole_ || whole_->reason != told.reason)) {
+      told.reason.insert(0, "In the shrunk history, ");
+    }
+    tell(std::move(told));
+  }
+
+  const BoundModel& model_;
+  const History& history_;
+  Result& result_;
+  Trials trials_;
+  Allowance allowance_;
+  Failure failure_;
+  Entries prefix_;
+  std::vector<CallId> producers_;
+  std::unique_ptr<Replay> replay_;  ///< of the whole order, if it is complete and can be replayed
+  std::optional<Narration> whole_;  ///< what that replay shows
+};
 
 }  // namespace
 
 void explain(const BoundModel& model, const Options& options, Watch& watch, Result& result) {
   if (result.subject_calls.empty()) return;
   if (options.on_violation) options.on_violation();
-  attempt([&] { explain_subject(model, options, watch, result); });
+  attempt([&] {
+    Meter lists(watch);
+    lists.hold(listed_bytes_a_call * result.subject_calls.size());
+    Explainer(model, options, watch, result).explain(options.shrink);
+  });
   result.window = {};
   if (!result.explanation || (options.shrink && !result.explanation->shrunk)) {
     result.notes.emplace_back("A limit was reached before the violation could be shrunk.");

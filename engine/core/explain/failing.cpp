@@ -1,6 +1,7 @@
 // Failure is monotone in the length of a prefix, so the shortest failing one can be bisected for.
-// A search of a whole prefix is costly, though. So the place is first found among the calls near
-// those that the refutation named, and one search of the prefix before it then confirms it.
+// A search of a whole prefix costs as much as the check did, though. So the place is first found by
+// small searches: a window that fails from any state shows that a prefix fails, and a continuation
+// of the order known so far shows that one passes. Whole prefixes are searched only for the rest.
 
 #include "explain/failing.hpp"
 
@@ -8,15 +9,12 @@
 #include <functional>
 #include <utility>
 
+#include "explain/any_state.hpp"
+#include "explain/tuning.hpp"
 #include "explain/weakening.hpp"
-#include "model/executor.hpp"
 
 namespace plumbline::explaining {
 namespace {
-
-/// How many calls on either side of a suspect are searched, in turn.
-constexpr std::size_t window_margins[] = {16, 256};
-constexpr std::size_t quick_to_search_whole = 128;
 
 /// Prefixes below `low` are linearizable, and prefix `high` is not.
 struct Bracket {
@@ -26,18 +24,16 @@ struct Bracket {
 
 /// Closes the bracket in strides that double, starting at `guess`. `probe` moves one end to the
 /// prefix that it is given or beyond, or else returns false.
-bool close_bracket(Bracket& bracket, std::size_t guess,
+void close_bracket(Bracket& bracket, std::size_t guess,
                    const std::function<bool(std::size_t)>& probe) {
   if (bracket.low < bracket.high && guess < bracket.high && !probe(std::max(guess, bracket.low))) {
-    return false;
+    return;
   }
   const bool downward = bracket.high <= guess;
   for (std::size_t stride = 1; bracket.low < bracket.high; stride *= 2) {
-    const std::size_t step = std::min(stride, (bracket.high - bracket.low + 1) / 2);
-    stride = step;
-    if (!probe(downward ? bracket.high - step : bracket.low + step - 1)) return false;
+    stride = std::min(stride, (bracket.high - bracket.low + 1) / 2);
+    if (!probe(downward ? bracket.high - stride : bracket.low + stride - 1)) return;
   }
-  return true;
 }
 
 class FailureFinder {
@@ -45,163 +41,209 @@ class FailureFinder {
   FailureFinder(const BoundModel& model, const Result& violation, Trials& trials)
       : model_(model),
         history_(model.history()),
-        calls_(violation.subject_calls),
+        violation_(violation),
+        entries_(entries_of(history_, violation.subject_calls)),
         trials_(trials),
-        allowance_(stage_allowance(violation)),
-        order_(violation.order),
-        suspects_(violation.suspects) {
+        found_{.order = violation.order, .suspects = violation.suspects} {
     const CallId reached = violation.reach.deadline;
-    for (const CallId call : calls_) {
-      if (history_.status[call] != Status::ok) continue;
+    for (const auto [call, role] : entries_) {
+      if (role != Role::mandatory) continue;
       if (reached == no_call || history_.returned[call] >= history_.returned[reached]) {
-        returns_.push_back(call);
+        returns_.emplace_back(history_.returned[call], call);
       }
     }
-    std::stable_sort(returns_.begin(), returns_.end(), [this](CallId a, CallId b) {
-      return history_.returned[a] < history_.returned[b];
-    });
+    std::ranges::sort(returns_);
     whole_ = {0, returns_.size() - 1};
-    if (reached != no_call) suspects_.push_back(reached);
-    for (const CallId call : suspects_) {
-      if (history_.status[call] == Status::ok) guess_ = std::max(guess_, rank(call));
-    }
+    for (const CallId call : found_.suspects) guess_later(entry_of(history_, call));
+    for (const Entry entry : violation.window.entries) guess_later(entry);
   }
 
-  Failure find() {
-    if (returns_.empty()) return {.call = calls_.back(), .refuted_at = calls_.back()};
-    bool certain = false;
-    trials_.within(allowance_, [&] {
-      if (calls_.size() > quick_to_search_whole) look_nearby();
-      first_guess_ = guess_;
-      certain = close_bracket(whole_, guess_, [this](std::size_t k) { return probe_whole(k); });
-      if (!certain && guess_ < first_guess_) look_nearby();
+  Failure find() && {
+    if (returns_.empty()) return {.call = entries_.back().call};
+    const std::size_t calls = entries_.size();
+    const Allowance nearby = stage_allowance(violation_);
+    trials_.within(nearby, [&] { look_nearby(); });
+    if (window_at_ == nowhere && calls > short_history) {
+      trials_.within(nearby, [&] { continue_order(); });
+    }
+    const std::size_t first_guess = guess_;
+    trials_.within(prefix_allowance(violation_), [&] {
+      close_bracket(whole_, guess_, [&](std::size_t k) { return probe_whole(k, first_guess); });
     });
-    const std::size_t last = std::clamp(certain ? whole_.high : guess_, whole_.low, whole_.high);
-    return {returns_[last], returns_[whole_.high], std::move(order_), ordered_up_to_ == last,
-            std::move(suspects_)};
+    guess_ = std::clamp(guess_, whole_.low, whole_.high);
+    if (window_at_ != guess_ && guess_ != first_guess) {
+      trials_.within(nearby, [&] { look_nearby(); });
+    }
+    // Short of the first failure, one with a small proof is of more use than one without.
+    if (whole_.low < whole_.high && window_at_ != nowhere) guess_ = window_at_;
+
+    found_.call = returns_[guess_].second;
+    found_.certainty = guess_ < whole_.high  ? Certainty::guess
+                       : whole_.low < guess_ ? Certainty::fails
+                                             : Certainty::first;
+    found_.complete = ordered_up_to_ == guess_;
+    if (window_at_ != guess_) found_.window = {};
+    if (!found_.complete) found_.replay.reset();
+    return std::move(found_);
   }
 
  private:
-  /// The place of an answered call in `returns_`; 0 for one that returned before them all.
+  static constexpr std::size_t nowhere = ~std::size_t{0};
+
+  /// How many of `returns_` come before the return of a call.
   [[nodiscard]] std::size_t rank(CallId call) const {
-    return rank({history_.returned[call], call});
-  }
-  [[nodiscard]] std::size_t rank(std::pair<Instant, CallId> moment) const {
-    return std::partition_point(
-               returns_.begin(), returns_.end(),
-               [&](CallId call) { return std::pair{history_.returned[call], call} < moment; }) -
+    return std::ranges::lower_bound(returns_, std::pair{history_.returned[call], call}) -
            returns_.begin();
   }
+  void guess_later(Entry suspect) {
+    if (suspect.role == Role::mandatory) guess_ = std::max(guess_, rank(suspect.call));
+  }
+  [[nodiscard]] Entries prefix(std::span<const Entry> entries, std::size_t k) const {
+    return prefix_ending_in(history_, entries, returns_[k].second);
+  }
 
-  bool probe_whole(std::size_t k) {
-    Decision decision = trials_.run(model_, prefix_ending_in(history_, calls_, returns_[k]), true);
-    std::size_t passed = 0;
-    if (refuted(decision)) {
-      guess_ = whole_.high = k;
-      // Those of the whole history are the better suspects, unless they lie elsewhere.
-      if (k < first_guess_) suspects_ = std::move(decision.suspects);
-      const CallId reached = decision.reach.deadline;
-      if (reached != no_call) passed = rank({history_.returned[reached], 0});
-    } else if (explained(decision)) {
-      passed = k + 1;
-    } else {
-      return false;
-    }
-    if (passed > whole_.low) {
-      ordered_up_to_ = whole_.low = passed;
-      order_ = std::move(decision.order);
+  /// Takes an order that explains the first `passed` returns.
+  void advance(std::size_t passed, std::vector<CallId> order) {
+    if (passed <= whole_.low) return;
+    ordered_up_to_ = whole_.low = passed;
+    found_.order = std::move(order);
+    found_.replay.reset();
+  }
+
+  bool probe_whole(std::size_t k, std::size_t first_guess) {
+    Decision decision = trials_.run(model_, prefix(entries_, k), true);
+    if (explained(decision)) advance(k + 1, std::move(decision.order));
+    if (!refuted(decision)) return explained(decision);
+    guess_ = whole_.high = k;
+    // Those of the whole history are the better suspects, unless they lie elsewhere.
+    if (k < first_guess) found_.suspects = std::move(decision.suspects);
+    if (const CallId reached = decision.reach.deadline; reached != no_call) {
+      const auto instant = std::pair{history_.returned[reached], CallId{0}};
+      advance(std::ranges::lower_bound(returns_, instant) - returns_.begin(),
+              std::move(decision.order));
     }
     return true;
   }
 
+  /// Looks for a small part of a prefix near the guess that fails by itself.
   void look_nearby() {
-    // Other removals in flight, being open, might take these elements. So this is only a guess.
-    if (const auto few = calls_on_elements_of(model_, suspects_, calls_); !few.empty()) {
-      guess_ = first_refuted(guess_, [&](CallId last) {
-                 return prefix_ending_in(history_, few, last);
-               }).value_or(guess_);
-      return;
+    if (const RefutedWindow& given = violation_.window; !given.entries.empty()) {
+      if (refute_with_bystanders(given)) return;
     }
+    const bool container = has_elements(model_, entries_);
+    if (container && !found_.suspects.empty()) {
+      trials_.charge(entries_.size() / calls_a_step);
+      if (refute_with_bystanders(
+              {on_elements_of(model_, found_.suspects, entries_), nullptr, true}))
+        return;
+    }
+    if (entries_.size() <= short_history) return;
     for (const std::size_t margin : window_margins) {
-      if (const auto k = refute_after_overwrite(margin)) {
-        guess_ = whole_.high = *k;
+      trials_.charge(entries_.size() / calls_a_step);
+      const Bracket range = around_guess(margin);
+      if (container) {
+        std::vector<CallId> chosen = calls_of(running_during(range));
+        chosen.insert(chosen.end(), found_.suspects.begin(), found_.suspects.end());
+        if (refute({on_elements_of(model_, chosen, entries_), nullptr, true}, range)) return;
+      } else if (refute({window_before(range, margin), from_any_state(model_)}, range)) {
         return;
       }
     }
   }
 
-  /// Only an overwrite, some way before the guess, and the calls that follow it stay mandatory.
-  std::optional<std::size_t> refute_after_overwrite(std::size_t margin) {
-    const CallId anchor = overwrite_before(returns_[guess_], margin);
-    if (anchor == no_call) return std::nullopt;
-    const std::size_t top = std::min(whole_.high, guess_ + margin);
-    std::vector<CallId> near;
-    for (const CallId call : calls_) {
-      if (history_.invoked[call] > history_.returned[returns_[top]]) continue;
-      if (history_.status[call] != Status::ok ||
-          history_.returned[call] >= history_.invoked[anchor]) {
-        near.push_back(call);
-      }
-    }
-    return first_refuted(top, [&](CallId last) {
-      Entries entries = prefix_ending_in(history_, near, last);
-      for (Entry& entry : entries) {
-        if (entry.role == Role::mandatory && entry.call != anchor &&
-            history_.invoked[entry.call] <= history_.returned[anchor]) {
-          entry.role = Role::optional;
-        }
-      }
-      // A prefix that ends before the overwrite returns cannot be judged without its past.
-      const bool anchored =
-          std::count(entries.begin(), entries.end(), Entry{anchor, Role::mandatory}) == 1;
-      return anchored ? without_irrelevant(model_, std::move(entries), trials_) : Entries{};
-    });
+  /// A call that cannot matter with its answer may do so while it is in flight.
+  bool refute_with_bystanders(RefutedWindow near) {
+    const Bracket range = around_guess(window_margins[1]);
+    near.entries = merged(near.entries, with_rest_optional(history_, {}, running_during(range)));
+    return refute(near, range);
   }
 
-  [[nodiscard]] CallId overwrite_before(CallId call, std::size_t margin) const {
-    Entries earlier;
-    for (auto at = std::lower_bound(calls_.begin(), calls_.end(), call);
-         at != calls_.begin() && earlier.size() < 4 * margin;) {
-      --at;
-      if (history_.status[*at] == Status::ok && history_.returned[*at] < history_.invoked[call]) {
-        earlier.push_back({*at, Role::mandatory});
-      }
-    }
-    std::reverse(earlier.begin(), earlier.end());
-    Executor executor(model_.machine(), trials_.watch());
-    const auto kinds = executor.load(earlier, Fidelity::exact);
-    for (std::size_t i = earlier.size(); i > margin; --i) {
-      if (executor.kinds()[kinds[i - margin - 1]].overwrites) return earlier[i - margin - 1].call;
-    }
-    return no_call;
+  /// The prefixes within a margin of the guess, from `low` to `high`, that may be the first to
+  /// fail.
+  [[nodiscard]] Bracket around_guess(std::size_t margin) const {
+    return {std::max(whole_.low, guess_ - std::min(guess_, margin)),
+            std::min(whole_.high, guess_ + margin)};
   }
 
-  /// The shortest prefix, up to `top`, whose weakened form is refuted.
-  std::optional<std::size_t> first_refuted(std::size_t top,
-                                           const std::function<Entries(CallId)>& weakened) {
-    Bracket bracket{whole_.low, top + 1};
-    close_bracket(bracket, guess_, [&](std::size_t k) {
-      const Decision decision = trials_.run(model_, weakened(returns_[k]));
-      if (refuted(decision)) bracket.high = k;
-      if (explained(decision)) bracket.low = k + 1;
-      return refuted(decision) || explained(decision);
+  /// The answered calls that are in flight at some cut of the range.
+  [[nodiscard]] Entries running_during(Bracket range) const {
+    Entries running;
+    std::ranges::copy_if(entries_, std::back_inserter(running), [&](Entry entry) {
+      return history_.returned[entry.call] >= returns_[range.low].first &&
+             history_.invoked[entry.call] <= returns_[range.high].first &&
+             entry.role == Role::mandatory;
     });
-    return bracket.high <= top ? std::optional(bracket.high) : std::nullopt;
+    return running;
+  }
+
+  /// A window that begins `margin` calls before the one guessed at was invoked, and covers the
+  /// range.
+  [[nodiscard]] Entries window_before(Bracket range, std::size_t margin) const {
+    const Entry suspect{returns_[guess_].second, Role::mandatory};
+    const std::size_t place =
+        std::ranges::lower_bound(entries_, suspect, by_call) - entries_.begin();
+    const Instant begin = std::min(history_.invoked[entries_[place - std::min(place, margin)].call],
+                                   history_.invoked[suspect.call]);
+    return window_between(history_, entries_, begin, returns_[range.high].first);
+  }
+
+  /// Finds the first prefix in the range that fails when only `near` is left of it.
+  bool refute(const RefutedWindow& near, Bracket range) {
+    ++range.high;
+    close_bracket(range, guess_, [&](std::size_t k) {
+      const BoundModel& judge = near.model ? *near.model : model_;
+      Entries entries = prefix(near.entries, k);
+      const Decision decision = trials_.run(judge, without_irrelevant(judge, entries, trials_));
+      if (explained(decision)) range.low = k + 1;
+      if (!refuted(decision)) return explained(decision);
+      window_at_ = range.high = whole_.high = k;
+      entries = merged(Entries{{returns_[k].second, Role::mandatory}}, entries);
+      found_.window = {std::move(entries), near.model, near.from_initial};
+      return true;
+    });
+    if (window_at_ != range.high) return false;
+    guess_ = window_at_;
+    return true;
+  }
+
+  /// Searches on from a late state of the order. A pass extends the order. A failure proves
+  /// nothing, since another order may reach another state, but it is a good guess.
+  void continue_order() {
+    if (found_.order.empty() || !can_replay(model_, entries_)) return;
+    const CallId next = returns_[whole_.low].second;
+    const Entries known = prefix(entries_, whole_.low);
+    found_.replay = std::make_unique<Replay>(model_, known, found_.order, next, trials_);
+    if (!found_.replay->complete()) return;
+    const std::size_t overlap = found_.replay->first_overlap(next);
+    const Restart restart =
+        found_.replay->restart_at(overlap - std::min(overlap, window_margins[0]), entries_);
+    if (!restart.model) return;
+    const std::vector<CallId> before(found_.order.begin(), found_.order.begin() + restart.position);
+    const std::size_t top = std::min(whole_.high, std::max(guess_, whole_.low) + window_margins[1]);
+    Bracket range{whole_.low, top + 1};
+    close_bracket(range, guess_, [&](std::size_t k) {
+      trials_.charge(restart.rest.size() / calls_a_step);
+      Decision decision = trials_.run(*restart.model, prefix(restart.rest, k), true);
+      if (refuted(decision)) guess_ = range.high = k;
+      if (decision.verdict != Verdict::linearizable) return refuted(decision);
+      decision.order.insert(decision.order.begin(), before.begin(), before.end());
+      advance(range.low = k + 1, std::move(decision.order));
+      return true;
+    });
   }
 
   const BoundModel& model_;
   const History& history_;
-  std::span<const CallId> calls_;
+  const Result& violation_;
+  const Entries entries_;
   Trials& trials_;
-  Allowance allowance_;
+  Failure found_;
   /// The answered calls that the refutation did not get past. Prefix k ends in the k-th.
-  std::vector<CallId> returns_;
+  std::vector<std::pair<Instant, CallId>> returns_;
   Bracket whole_{};
   std::size_t guess_ = 0;
-  std::size_t first_guess_ = 0;
-  std::vector<CallId> order_;
-  std::size_t ordered_up_to_ = 0;
-  std::vector<CallId> suspects_;
+  std::size_t ordered_up_to_ = 0;    ///< the order explains the returns before this one
+  std::size_t window_at_ = nowhere;  ///< the prefix that the window refutes
 };
 
 }  // namespace

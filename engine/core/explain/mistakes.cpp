@@ -1,10 +1,11 @@
 // A mistake is named only after a search has shown that mending it removes the failure.
 
+#include "explain/mistakes.hpp"
+
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "explain/reason.hpp"
 #include "explain/weakening.hpp"
 #include "explain/words.hpp"
 
@@ -40,9 +41,7 @@ std::string failure_that_took_effect(const Evidence& evidence, Trials& trials) {
   if (evidence.replay != nullptr && evidence.replay->last_chance()) return {};
   const Entries failed = failed_producers(evidence);
   if (failed.empty()) return {};
-  Entries mended = evidence.prefix;
-  mended.insert(mended.end(), failed.rbegin(), failed.rend());
-  std::inplace_merge(mended.begin(), mended.end() - std::ssize(failed), mended.end(), by_call);
+  const Entries mended = merged(evidence.prefix, Entries(failed.rbegin(), failed.rend()));
   const Decision decision = trials.run(evidence.model, mended, true);
   if (decision.verdict != Verdict::linearizable) return {};
   const auto used = std::find_if(decision.order.rbegin(), decision.order.rend(), [&](CallId call) {
@@ -57,6 +56,8 @@ std::string failure_that_took_effect(const Evidence& evidence, Trials& trials) {
 
 /// Whether the initial state is out of sight by the time that the failing call begins.
 bool start_is_overwritten(const Evidence& evidence) {
+  const RefutedWindow& window = evidence.failure.window;
+  if (!window.entries.empty() && !window.from_initial) return true;
   if (evidence.replay == nullptr) return false;
   const Replay& replay = *evidence.replay;
   const std::size_t earliest = replay.earliest(evidence.failure.call);
@@ -71,7 +72,8 @@ std::string other_initial_value(const Evidence& evidence, Trials& trials) {
   const auto seen = evidence.model.state_seen_by(evidence.failure.call);
   const auto model = seen ? evidence.model.starting_from(*seen) : nullptr;
   if (!model) return {};
-  const Decision decision = trials.run(*model, entries_of(model->history(), evidence.calls));
+  const Decision decision =
+      trials.run(*model, entries_of(model->history(), evidence.violation.subject_calls));
   if (decision.verdict != Verdict::linearizable) return {};
   return fmt::format(
       "These calls pass from the initial value {}, and were checked from {}. If the object really "
@@ -85,7 +87,7 @@ void find_mistakes(const Evidence& evidence, Trials& trials, std::vector<std::st
   const auto note = [&](std::string mistake) {
     if (!mistake.empty()) mistakes.push_back(std::move(mistake));
   };
-  note(evidence.model.mistake(evidence.failure.call, evidence.calls));
+  note(evidence.model.mistake(evidence.failure.call, evidence.violation.subject_calls));
   note(failure_that_took_effect(evidence, trials));
   note(other_initial_value(evidence, trials));
 }

@@ -1,4 +1,5 @@
-// Reads the reason for a violation off one replayed order.
+// Every sentence here is read off one replayed order, or off the intervals of its calls. The few
+// that speak of all orders are said only if a search has refuted the calls.
 
 #include "explain/reason.hpp"
 
@@ -6,107 +7,158 @@
 
 #include <fmt/format.h>
 
+#include "explain/differences.hpp"
+#include "explain/weakening.hpp"
 #include "explain/words.hpp"
 
 namespace plumbline::explaining {
 namespace {
 
 constexpr std::size_t most_states = 6;
-constexpr std::size_t evident_difference = 30;
 constexpr std::size_t longest_state = 400;
+constexpr std::size_t longest_objection = 160;
+/// How many states are compared with an answer, to find the most similar.
+constexpr std::size_t most_states_compared = 16;
 
 class Narrator {
  public:
-  Narrator(const BoundModel& model, Replay& replay, Explanation& explanation)
+  Narrator(const BoundModel& model, std::span<const Entry> entries, Replay& replay,
+           const Premises& premises)
       : model_(model),
         history_(model.history()),
+        entries_(entries),
         replay_(replay),
-        explanation_(explanation),
-        failing_(explanation.failing.call) {}
+        premises_(premises),
+        failing_(replay.failing()) {}
 
-  void narrate(std::span<const CallId> producers) {
+  Narration narrate() && {
     const auto order = replay_.order();
-    const std::size_t placed = std::find(order.begin(), order.end(), failing_) - order.begin();
+    const std::size_t placed = std::ranges::find(order, failing_) - order.begin();
     const auto chance = replay_.last_chance();
-    const std::string call = mention(model_, failing_);
+    told_.cites_order = placed < order.size() || chance;
     if (placed < order.size()) {
-      explanation_.reason =
-          fmt::format("{} must have taken effect before {}, but not with the answer that it gave.",
-                      call, mention(model_, order.back()));
-      if (allows(replay_.state(placed))) return;
-      explanation_.reason += " It " + objection(replay_.state(placed)) + ".";
-    } else if (chance && *chance < order.size()) {
-      explanation_.reason =
-          fmt::format("{} {}. {}", call,
-                      objection(replay_.state(std::max(*chance + 1, replay_.earliest(failing_)))),
-                      what_went_between(*chance));
+      told_.reason = fmt::format("{} has to take effect before {} in the order found, but ",
+                                 name(failing_), name(order.back()));
+      told_.reason += chance == placed ? "its answer then rules a later call out."
+                                       : "there it " + objection(placed, seen_state());
+    } else if (chance == order.size()) {
+      told_.reason = fmt::format("{} is possible after the order found.", name(failing_));
+    } else if (chance) {
+      const std::string what =
+          objection(std::max(*chance + 1, replay_.earliest(failing_)), words(*chance));
+      told_.reason = fmt::format("{} {} {}", name(failing_), what, what_went_between(*chance));
     } else {
-      explanation_.reason = fmt::format("{} {}. {}", call, objection(replay_.state(order.size())),
-                                        what_never_came(producers));
+      const std::string seen = seen_state();
+      const std::string what = objection(most_similar_position(seen), seen);
+      told_.reason = fmt::format("{} {}{}", name(failing_), what, what_never_came());
     }
+    return std::move(told_);
   }
 
  private:
-  bool allows(StateId state) { return !replay_.step(state, replay_.failing_kind()).empty(); }
-  std::string name(StateId state, std::size_t most = 90) {
-    return abridged(replay_.machine().describe(state), most);
+  [[nodiscard]] Entry entry(CallId call) const {
+    const auto found = std::ranges::lower_bound(entries_, Entry{call, Role::open}, by_call);
+    return found != entries_.end() && found->call == call ? *found : entry_of(history_, call);
+  }
+  [[nodiscard]] std::string name(CallId call) const {
+    return mention(model_, entry(call), told_.differences);
+  }
+  [[nodiscard]] std::string words(std::size_t position) const {
+    return replay_.machine().describe(replay_.state(position));
+  }
+  [[nodiscard]] std::string if_refuted(std::string_view sentence) const {
+    return std::string(premises_.refuted ? sentence : "");
   }
 
-  std::string objection(StateId state) {
-    const std::string need = replay_.machine().objection(state, replay_.failing_kind());
-    if (need.empty()) return fmt::format("is not possible in the state {}", name(state));
-    return fmt::format("{}, but the state was {}{}", abridged(need, 110), name(state),
-                       first_difference(state));
-  }
-
-  /// Two long states can look alike once they are abridged.
-  std::string first_difference(StateId state) {
+  /// The state that the failing call needs, or its answer if that reads as one; else empty.
+  [[nodiscard]] std::string seen_state() const {
     const StateId needed = replay_.facts(replay_.failing_kind()).needs;
-    if (needed == no_state) return {};
-    const std::string want = replay_.machine().describe(needed);
-    const std::string have = replay_.machine().describe(state);
-    const std::size_t same =
-        std::mismatch(want.begin(), want.end(), have.begin(), have.end()).first - want.begin();
-    if (same < evident_difference || (want == name(needed) && have == name(state))) return {};
-    return fmt::format(" (they first differ where it needs {} and finds {})", around(want, same),
-                       around(have, same));
+    if (needed != no_state) return replay_.machine().describe(needed);
+    const std::string call = model_.describe(failing_, true);
+    const std::size_t arrow = call.find(" -> ");
+    const std::string answer = arrow == std::string::npos ? "" : call.substr(arrow + 4);
+    return same_shape(answer, words(replay_.size())) ? answer : "";
+  }
+
+  /// Of the last positions at which the failing call may stand, the one that differs least.
+  [[nodiscard]] std::size_t most_similar_position(const std::string& seen) const {
+    std::size_t best = replay_.size();
+    if (seen.size() <= short_state) return best;
+    std::size_t fewest = differences_between(words(best), seen).size();
+    const std::size_t first =
+        std::max(replay_.earliest(failing_), best - std::min(best, most_states_compared));
+    for (std::size_t p = replay_.size(); p-- > first && fewest > 1;) {
+      if (!replay_.changes(p)) continue;
+      const std::size_t count = differences_between(words(p), seen).size();
+      if (count < fewest) std::tie(best, fewest) = std::pair{p, count};
+    }
+    return best;
+  }
+
+  /// The rest of a sentence on why the failing call is illegal at a position. `seen` is a state in
+  /// which it would be legal, or empty.
+  std::string objection(std::size_t position, const std::string& seen) {
+    const std::string state = words(position);
+    if (!seen.empty()) told_.differences = differences_between(state, seen);
+    std::string found = "the state was ";
+    if (told_.differences.empty() || std::max(state.size(), seen.size()) <= short_state) {
+      found += abridged(parts_named_in(state, model_.describe(failing_, true)), longest_objection);
+    } else {
+      const auto& [part, expected, wanted] = told_.differences.front();
+      const std::size_t more = told_.differences.size() - 1;
+      found = fmt::format("{}the state was {} and not {}{}", part.empty() ? "" : part + " of ",
+                          expected, wanted, more > 0 ? ", among other differences" : "");
+    }
+    std::string why = replay_.machine().objection(replay_.state(position), replay_.failing_kind());
+    while (why.ends_with('.') || why.ends_with(' ')) why.pop_back();
+    // A long need only spells the state out again.
+    if (why.starts_with("needs ") && seen.size() > short_state && why.ends_with(seen)) why.clear();
+    why = abridged(why, longest_objection);
+    if (why.starts_with("needs ")) return fmt::format("{}, but {}.", why, found);
+    return fmt::format("is not possible: {}.{}", found,
+                       why.empty() ? "" : " The model says: \"" + why + "\".");
   }
 
   /// The call at `position` ended the last state that allows the failing call.
   std::string what_went_between(std::size_t position) {
     const CallId other = replay_.order()[position];
     const KindId other_kind = replay_.kind(position);
-    const StateId before = replay_.state(position);
-    const StateId after = replay_.state(position + 1);
-    const auto next = replay_.step(before, replay_.failing_kind());
+    const std::string before = words(position);
+    const std::string after = words(position + 1);
+    const auto next = replay_.step(replay_.state(position), replay_.failing_kind());
     const Successors left(next.begin(), next.end());
-    const bool mutual = std::all_of(left.begin(), left.end(), [&](Successor one) {
-      return replay_.step(one.state, other_kind).empty();
-    });
+    const bool mutual = std::ranges::all_of(
+        left, [&](Successor one) { return replay_.step(one.state, other_kind).empty(); });
 
-    Conflict& conflict = explanation_.conflict.emplace();
+    Conflict& conflict = told_.conflict.emplace();
     conflict.other = cite(model_, entry_of(history_, other));
-    conflict.failing_required = {name(before, longest_state)};
-    conflict.failing_supplied = {name(after, longest_state)};
+    conflict.failing_required = {abridged(before, longest_state)};
+    conflict.failing_supplied = {abridged(after, longest_state)};
     if (mutual || replay_.facts(other_kind).needs != no_state) {
       conflict.other_required = conflict.failing_required;
-      for (const Successor one : left)
-        conflict.other_supplied.push_back(name(one.state, longest_state));
-      std::sort(conflict.other_supplied.begin(), conflict.other_supplied.end());
-    }
-    if (mutual) {
-      return fmt::format(
-          "It and {} are each possible in the state {}, but whichever goes first rules the other "
-          "out.",
-          mention(model_, other), name(before));
+      for (const Successor one : left) {
+        conflict.other_supplied.push_back(
+            abridged(replay_.machine().describe(one.state), longest_state));
+      }
+      std::ranges::sort(conflict.other_supplied);
     }
     const auto source = replay_.source();
+    const bool spelled_out =
+        std::max(before.size(), after.size()) <= short_state && (source || premises_.known_start);
+    if (mutual) {
+      return fmt::format(
+          "It and {} are each possible in {}, but whichever goes first rules the other out.",
+          name(other), spelled_out ? "the state " + before : "one state");
+    }
     const CallId origin = source ? replay_.order()[*source] : no_call;
+    const std::string change =
+        !spelled_out ? fmt::format("It was possible until {} took effect", name(other))
+                     : fmt::format("{} {}, but {} changed it to {}",
+                                   source ? name(origin) + " had made it" : "It began as", before,
+                                   name(other), after);
     const bool forced = !source || precedes(origin, other);
-    return fmt::format("{} {}, but {} changed it to {}{}.{}",
-                       source ? mention(model_, origin) + " had made it" : "It began as",
-                       name(before), mention(model_, other), name(after), proof_of_order(position),
-                       forced ? "" : " The other calls allow no better order.");
+    return change + why_not_earlier(position) +
+           (forced ? "" : if_refuted(" The other calls allow no better order."));
   }
 
   [[nodiscard]] bool precedes(CallId earlier, CallId later) const {
@@ -115,51 +167,74 @@ class Narrator {
   }
 
   /// Why the failing call cannot be placed before the call at `position`.
-  [[nodiscard]] std::string proof_of_order(std::size_t position) const {
+  [[nodiscard]] std::string why_not_earlier(std::size_t position) const {
     const auto later = replay_.order().subspan(position);
-    const auto proof = std::find_if(later.begin(), later.end(),
-                                    [&](CallId call) { return precedes(call, failing_); });
-    if (proof == later.end()) return ", and the failing call fits nowhere in between";
-    if (proof == later.begin()) return " and returned before the failing call began";
-    return fmt::format("; {} came after that and returned before the failing call began",
-                       mention(model_, *proof));
+    const auto proof =
+        std::ranges::find_if(later, [&](CallId call) { return precedes(call, failing_); });
+    if (proof == later.end()) {
+      return "." + if_refuted(" If the failing call goes first, some later call does not fit.");
+    }
+    if (proof == later.begin()) return " and returned before the failing call began.";
+    return fmt::format("; {} came after that and returned before the failing call began.",
+                       name(*proof));
   }
 
-  [[nodiscard]] std::string what_never_came(std::span<const CallId> producers) const {
-    const bool saw_a_value = replay_.facts(replay_.failing_kind()).needs != no_state ||
-                             model_.element({failing_, Role::mandatory}) != absent;
-    if (producers.empty() && saw_a_value && model_.produces(failing_, failing_).has_value()) {
-      return "No call that may have taken effect produces what it saw.";
+  [[nodiscard]] std::string what_never_came() const {
+    const auto producers = premises_.producers;
+    // What a container held at its start is no element, and needs no producer.
+    const bool traced = model_.produces(failing_, failing_).has_value() &&
+                        (replay_.facts(replay_.failing_kind()).needs != no_state ||
+                         model_.element({failing_, Role::mandatory}) != absent);
+    if (traced && producers.empty()) {
+      return " No call that may have taken effect produces what it saw.";
     }
-    if (producers.size() != 1) return "No order of the calls before it leads to a state that fits.";
-    const std::string producer = mention(model_, producers[0]);
-    if (history_.invoked[producers[0]] > history_.returned[failing_]) {
-      return fmt::format("What it saw comes from {}, which began only after it returned.",
-                         producer);
+    if (traced && history_.invoked[producers[0]] > history_.returned[failing_]) {
+      return fmt::format(
+          " The first call to produce what it saw is {}, which began only after it returned.",
+          mention(model_, producers[0]));
     }
-    return fmt::format("It saw the effect of {}, but no order leads to a state that fits.",
-                       producer);
+    return if_refuted(" No order that explains the other calls gives it a state that fits.");
   }
 
   const BoundModel& model_;
   const History& history_;
+  std::span<const Entry> entries_;
   Replay& replay_;
-  Explanation& explanation_;
+  const Premises& premises_;
   CallId failing_;
+  Narration told_;
 };
 
 }  // namespace
 
-std::vector<std::string> possible_states(Replay& replay, CallId failing) {
+Narration narrate(const BoundModel& model, std::span<const Entry> entries, Replay& replay,
+                  const Premises& premises) {
+  return Narrator(model, entries, replay, premises).narrate();
+}
+
+std::string state_after(const Replay& replay, std::size_t position) {
+  std::string state = replay.machine().describe(replay.state(position));
+  if (state.size() <= short_state) return state;
+  if (!replay.changes(position - 1)) return "unchanged";
+  std::string changes;
+  for (const auto& [part, now, before] :
+       differences_between(state, replay.machine().describe(replay.state(position - 1)))) {
+    changes +=
+        fmt::format("{}{}{}{}", changes.empty() ? "" : "; ", part, part.empty() ? "" : ": ", now);
+  }
+  return abridged(changes, longest_state);
+}
+
+std::vector<std::string> possible_states(Replay& replay) {
   std::vector<StateId> states;
   const auto note = [&](StateId state) {
-    if (states.size() < most_states && std::count(states.begin(), states.end(), state) == 0) {
+    if (states.size() < most_states && std::ranges::count(states, state) == 0)
       states.push_back(state);
-    }
   };
-  const std::size_t earliest = replay.earliest(failing);
+  const std::size_t earliest = replay.earliest(replay.failing());
   for (std::size_t p = replay.size() + 1; p-- > earliest;) note(replay.state(p));
   for (const KindId kind : replay.unused_kinds()) {
+    if (states.size() == most_states) break;
     for (const Successor next : replay.step(replay.state(replay.size()), kind)) note(next.state);
   }
   std::vector<std::string> names;
@@ -167,14 +242,9 @@ std::vector<std::string> possible_states(Replay& replay, CallId failing) {
   for (const StateId state : states) {
     names.push_back(abridged(replay.machine().describe(state), longest_state));
   }
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
-}
-
-void give_reason(const BoundModel& model, Replay& replay, std::span<const CallId> producers,
-                 Explanation& explanation) {
-  Narrator(model, replay, explanation).narrate(producers);
 }
 
 }  // namespace plumbline::explaining

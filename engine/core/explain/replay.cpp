@@ -4,11 +4,16 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <unordered_set>
+
+#include "explain/tuning.hpp"
+#include "explain/weakening.hpp"
 
 namespace plumbline::explaining {
 namespace {
 
+constexpr std::size_t longest_container_replay = 8192;
 constexpr std::size_t most_dead_ends = 10'000;
 /// Its place in the order, its kind and the state after it.
 constexpr std::size_t bytes_a_call = 16;
@@ -18,9 +23,17 @@ constexpr std::size_t most_shortcuts = 64;
 
 }  // namespace
 
+bool can_replay(const BoundModel& model, std::span<const Entry> entries) {
+  if (entries.size() <= short_history) return true;
+  if (model.from_any_state() != nullptr) return false;
+  return entries.size() <= longest_container_replay || !has_elements(model, entries);
+}
+
 Replay::Replay(const BoundModel& model, std::span<const Entry> entries,
                std::span<const CallId> order, CallId failing, Trials& trials)
-    : history_(&model.history()),
+    : model_(&model),
+      history_(&model.history()),
+      failing_(failing),
       executor_(model.machine(), trials.watch()),
       meter_(trials.watch()) {
   trials.charge(order.size());
@@ -126,6 +139,29 @@ std::size_t Replay::earliest(CallId call) const {
     --p;
   }
   return p;
+}
+
+std::size_t Replay::first_overlap(CallId call) const {
+  const auto overlaps = [&](CallId other) {
+    return history_->status[other] == Status::ok &&
+           history_->returned[other] >= history_->invoked[call];
+  };
+  return std::ranges::find_if(order_, overlaps) - order_.begin();
+}
+
+Restart Replay::restart_at(std::size_t position, std::span<const Entry> entries) const {
+  if (position == 0) {
+    return {.model = {std::shared_ptr<const BoundModel>(), model_},
+            .rest = {entries.begin(), entries.end()}};
+  }
+  Restart restart{position, machine().to_value(state(position))};
+  if (restart.state) restart.model = model_->starting_from(*restart.state);
+  if (!restart.model) return restart;
+  std::vector<bool> replaced(history_->size());
+  for (const CallId call : order().first(position)) replaced[call] = true;
+  std::ranges::copy_if(entries, std::back_inserter(restart.rest),
+                       [&](Entry entry) { return !replaced[entry.call]; });
+  return restart;
 }
 
 bool Replay::leads_to(StateId from, KindId kind, StateId to) {

@@ -1,27 +1,33 @@
-// Trials over a whole prefix are slow, so a counterexample is first sought in a small scope around
-// the failure. One trial then tells whether it also fails with all other calls put back. If it
-// does, it is minimal there too, since more optional calls only make dropping harder. If not, the
-// scope grows.
+// Trials over a whole prefix are slow, so a counterexample is sought in small scopes, one after
+// another, until one is short enough to read. The scopes that prove the most come first: those that
+// start from the initial state or from any state, and then those that start from a state which the
+// order reaches. Each has its own allowance, so that a hard one cannot starve the next.
 
 #include "explain/shrink.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <utility>
 
+#include "explain/any_state.hpp"
+#include "explain/tuning.hpp"
 #include "explain/weakening.hpp"
 
 namespace plumbline::explaining {
 namespace {
 
-/// How many calls before the failing one a scope holds, in turn.
+/// How many calls of the order a scope holds, in turn.
 constexpr std::size_t scope_widths[] = {8, 64, 1024};
-/// A state may stand for the prefix if the counterexample would otherwise be longer than this.
-constexpr std::size_t readable_calls = 12;
+/// How far before the failing call a state is looked for from which its answer can arise.
+constexpr std::size_t restart_distances[] = {0, 4, 16};
 /// A model accumulates if it takes more calls than this to rebuild a state.
 constexpr std::size_t long_support = 24;
-/// Up to this many calls, a counterexample that is not confirmed is given up for a larger one that
-/// is.
-constexpr std::size_t affordable_prefix = 4096;
+/// Building the states of a long container takes about this many steps a call.
+constexpr std::size_t container_steps_a_call = 4;
+
+/// Its length, with a few calls added for each thing that it leaves unproven.
+std::size_t cost_of(const Counterexample& one) {
+  return one.entries.size() + (one.initial ? 6 : 0) + (one.conclusive ? 0 : one.initial ? 3 : 11);
+}
 
 class Shrinker {
  public:
@@ -30,192 +36,242 @@ class Shrinker {
         model_(evidence.model),
         history_(evidence.model.history()),
         failing_(evidence.failure.call),
-        replay_(evidence.replay != nullptr && evidence.replay->complete() ? evidence.replay
-                                                                          : nullptr),
+        prefix_(evidence.prefix),
+        replay_(evidence.replay),
         trials_(trials) {}
 
-  Counterexample shrink() {
-    const Failure& failure = evidence_.failure;
-    const bool container = has_elements(model_, evidence_.prefix);
-    const bool may_restart = replay_ != nullptr && lacks_plain_states();
-    bool restart_first = false;
-    until_interrupted([&] {
-      restart_first = may_restart && !container && accumulates();
-      if (restart_first) cut_from_state();
-      if (best_.entries.empty() && !(container ? cut_by_elements() : cut_near_failure())) {
-        const bool known = failure.complete && failure.refuted_at == failing_;
-        cut_whole(
-            {model_, failing_, evidence_.prefix, evidence_.calls, known ? &failure.order : nullptr},
-            {});
-      }
-    });
-    const bool good = best_.minimal && best_.confirmed && best_.entries.size() <= readable_calls;
-    if (may_restart && !restart_first && !good) {
-      // It is most needed where the other ways have spent their budget.
-      until_interrupted([&] { cut_from_state(); });
+  Counterexample shrink() && {
+    const RefutedWindow& window = evidence_.failure.window;
+    const bool container = has_elements(model_, prefix_);
+    const bool given = !evidence_.violation.window.entries.empty();
+    const bool small_window = window.entries.size() <= most_calls_to_sift;
+    bool accumulates = container;
+    if (given) stage([&] { from_window(); });
+    if (prefix_.size() <= short_history) stage([&] { from_start(); });
+    if (!evidence_.failure.suspects.empty()) stage([&] { from_suspects(); });
+    if (replay_ != nullptr && !container) {
+      stage([&] {
+        accumulates = replay_->support(positions_from(replay_->size() - 1)).size() > long_support;
+        if (!accumulates) from_end_of_order();
+      });
     }
-    if (best_.entries.empty() && evidence_.prefix.size() <= affordable_prefix) {
-      best_.entries = prefix_ending_in(history_, evidence_.calls, failure.refuted_at);
-    }
-    best_.minimal = best_.minimal && best_.confirmed;
+    // The newer write that a window from any state may lack is the first call after a stated one.
+    const bool window_first = !given && small_window && (container || !accumulates);
+    if (window_first) stage([&] { from_window(); });
+    from_stated_state();
+    if (!given && !window_first) stage([&] { from_window(); });
+    if (replay_ != nullptr && !container && accumulates) stage([&] { from_end_of_order(); });
+    if (prefix_.size() > short_history) stage([&] { from_start(); });
+    if (!best_.entries.empty() && !best_.model) restart_within(Entries(best_.entries));
     return std::move(best_);
   }
 
  private:
-  void until_interrupted(const std::function<void()>& work) {
-    trials_.within(evidence_.allowance, work);
-    offer(std::exchange(unfinished_, {}));
+  [[nodiscard]] bool satisfied() const {
+    return !best_.entries.empty() && cost_of(best_) <= readable_calls;
   }
 
-  void offer(Counterexample counterexample) {
-    if (counterexample.entries.empty()) return;
-    const auto rank = [](const Counterexample& one) {
-      return one.entries.size() + (one.confirmed ? 0 : affordable_prefix);
-    };
-    if (best_.entries.empty() || rank(counterexample) < rank(best_))
-      best_ = std::move(counterexample);
+  /// What a stage has found is offered even if it is interrupted.
+  void run_stage(const std::function<void()>& work) {
+    trials_.within(stage_allowance(evidence_.violation), work);
+    offer();
+  }
+  void stage(const std::function<void()>& work) {
+    if (!satisfied()) run_stage(work);
+  }
+  void offer() {
+    Counterexample found = std::exchange(found_, {});
+    if (!found.entries.empty() && (best_.entries.empty() || cost_of(found) < cost_of(best_))) {
+      best_ = std::move(found);
+    }
   }
 
-  void cut_whole(const Scope& scope, Counterexample blank) {
-    unfinished_ = std::move(blank);
-    minimise(scope, trials_, unfinished_);
-    offer(std::exchange(unfinished_, {}));
+  bool minimise_among(Entries entries, Counterexample start, bool put_back = true) {
+    found_ = std::move(start);
+    return minimise({found_.model ? *found_.model : model_, failing_, std::move(entries),
+                     evidence_.producers, put_back},
+                    trials_, found_);
   }
 
-  /// Whether shrinking is over once a counterexample has been sought among these calls.
-  bool cut_among(std::vector<CallId> calls) {
-    calls.insert(calls.end(), evidence_.producers.begin(), evidence_.producers.end());
+  void from_start() { minimise_among(prefix_, {.conclusive = true}); }
+
+  void from_window() {
+    const auto& [entries, model, from_initial] = evidence_.failure.window;
+    if (entries.empty()) return;
+    minimise_among(entries, {.model = model, .from_any_state = !from_initial, .conclusive = true});
+  }
+
+  /// Shrinks among some calls and the open ones, and then puts the whole prefix back. If what is
+  /// left still fails, it is minimal there too, since more optional calls only make dropping
+  /// harder.
+  void minimise_then_confirm(std::vector<CallId> calls) {
     calls.push_back(failing_);
-    std::sort(calls.begin(), calls.end());
-    calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
-    unfinished_ = {.confirmed = false};
-    if (!minimise({model_, failing_, prefix_ending_in(history_, calls, failing_), calls}, trials_,
-                  unfinished_)) {
-      return false;
-    }
-    const Decision in_full =
-        decide_in_background(model_, unfinished_.entries, evidence_.calls, trials_);
-    Counterexample counterexample = std::exchange(unfinished_, {});
-    if (explained(in_full)) return false;
-    counterexample.confirmed = refuted(in_full);
-    offer(std::move(counterexample));
-    return refuted(in_full) || evidence_.prefix.size() > affordable_prefix;
+    std::ranges::sort(calls);
+    trials_.charge(prefix_.size() / calls_a_step);
+    Entries scope;
+    std::ranges::copy_if(prefix_, std::back_inserter(scope), [&](Entry entry) {
+      return std::ranges::binary_search(calls, entry.call) ||
+             (entry.role == Role::open && model_.element(entry) == absent);
+    });
+    if (!minimise_among(std::move(scope), {})) return;
+    found_.conclusive = found_.from_any_state = fails_from_any_state(found_.entries);
+    if (found_.conclusive) return;
+    found_.conclusive = refuted(decide_in_background(model_, found_.entries, prefix_, trials_));
   }
 
-  [[nodiscard]] std::vector<CallId> open_calls() const {
-    std::vector<CallId> calls;
-    for (const Entry entry : evidence_.prefix) {
-      if (entry.role == Role::open) calls.push_back(entry.call);
+  bool fails_from_any_state(const Entries& kept) {
+    const auto model = from_any_state(model_);
+    if (has_elements(model_, kept) || !refuted(trials_.run(*model, kept))) return false;
+    Instant begin = never;
+    for (const auto [call, role] : kept) {
+      if (role == Role::mandatory) begin = std::min(begin, history_.invoked[call]);
     }
-    return calls;
+    const Entries window = window_between(history_, prefix_, begin, never);
+    return refuted(decide_in_background(*model, kept, window, trials_));
+  }
+
+  /// The scope is the calls that a monitor named, with the others on their elements.
+  void from_suspects() {
+    std::vector<CallId> calls = evidence_.failure.suspects;
+    if (evidence_.producers.size() <= readable_calls) {
+      calls.insert(calls.end(), evidence_.producers.begin(), evidence_.producers.end());
+    }
+    calls.push_back(failing_);
+    // Calls on no element may be needed to clear the way, but there can be many of them.
+    const Entries near =
+        has_elements(model_, prefix_) ? on_elements_of(model_, calls, prefix_) : Entries();
+    for (const bool with_others : {false, true}) {
+      const std::size_t before = calls.size();
+      for (const Entry entry : near) {
+        if ((model_.element(entry_of(history_, entry.call)) == absent) == with_others)
+          calls.push_back(entry.call);
+      }
+      if (calls.size() > most_calls_to_sift || (with_others && calls.size() == before)) return;
+      // Nothing but the confirmation ties this scope to the real history.
+      trials_.within(stage_allowance(evidence_.violation), [&] { minimise_then_confirm(calls); });
+      if (found_.conclusive) return;
+      found_ = {};
+    }
   }
 
   /// The scope is the end of the order, the call that the failing one saw, and their support.
-  bool cut_near_failure() {
-    if (replay_ == nullptr) return false;
+  void from_end_of_order() {
     const std::size_t earliest = replay_->earliest(failing_);
     for (const std::size_t width : scope_widths) {
-      if (2 * width > earliest) break;
-      std::vector<CallId> calls = open_calls();
+      if (2 * width > earliest || satisfied()) return;
+      std::vector<CallId> calls;
       for (const std::size_t p : replay_->support(positions_from(earliest - width))) {
         calls.push_back(replay_->order()[p]);
       }
-      if (cut_among(std::move(calls))) return true;
+      minimise_then_confirm(std::move(calls));
+      offer();
     }
-    return false;
   }
 
   /// The positions from `begin` on, after the earlier ones that produced what the failing call saw.
   [[nodiscard]] std::vector<std::size_t> positions_from(std::size_t begin) const {
+    const auto source = replay_->source();
+    const bool by_producers = !source && !evidence_.producers.empty();
     std::vector<std::size_t> positions;
-    if (const auto source = replay_->source(); source && *source < begin) {
-      positions.push_back(*source);
-    }
-    const auto producers = evidence_.producers;
-    for (std::size_t p = producers.empty() ? begin : 0; p < replay_->size(); ++p) {
-      if (p >= begin ||
-          std::binary_search(producers.begin(), producers.end(), replay_->order()[p])) {
+    if (source && *source < begin) positions.push_back(*source);
+    for (std::size_t p = by_producers ? 0 : begin; p < replay_->size(); ++p) {
+      if (p >= begin || std::ranges::binary_search(evidence_.producers, replay_->order()[p])) {
         positions.push_back(p);
       }
     }
     return positions;
   }
 
-  /// The scope is the elements of the suspects, then also of the open calls and the latest ones.
-  bool cut_by_elements() {
-    std::vector<CallId> chosen = evidence_.failure.suspects;
-    const auto cut = [&] {
-      trials_.charge(evidence_.calls.size());
-      chosen.push_back(failing_);
-      return cut_among(calls_on_elements_of(model_, chosen, evidence_.calls));
+  void from_stated_state() {
+    if (replay_ != nullptr) return restart(*replay_, prefix_);
+    if (!evidence_.failure.complete || !has_elements(model_, prefix_)) return;
+    std::optional<Replay> replay;
+    stage([&] {
+      trials_.charge(container_steps_a_call * prefix_.size() - prefix_.size());
+      replay.emplace(model_, prefix_, evidence_.failure.order, failing_, trials_);
+    });
+    if (replay && replay->complete()) restart(*replay, prefix_);
+  }
+
+  /// A long counterexample may have an order that was too hard to find for the whole prefix.
+  void restart_within(const Entries& entries) {
+    std::optional<Replay> replay;
+    stage([&] {
+      const Decision before = trials_.run(model_, with_open(entries, failing_), true);
+      replay.emplace(model_, entries, before.order, failing_, trials_);
+    });
+    if (!replay || !replay->complete()) return;
+    restart(*replay, entries);
+    // It was tested against these calls only.
+    if (best_.entries.size() < entries.size()) best_.conclusive = false;
+  }
+
+  /// The calls of `restart` that the order has within `width` of its start, and the failing one.
+  /// With `in_flight`, the answered calls that the order leaves out are added.
+  [[nodiscard]] Entries next_calls(const Replay& replay, const Restart& restart, std::size_t width,
+                                   bool in_flight) const {
+    const auto later = replay.order().subspan(restart.position);
+    std::vector<CallId> calls(later.begin(), later.begin() + std::min(width, later.size()));
+    calls.push_back(failing_);
+    std::ranges::sort(calls);
+    Entries entries = restart.rest;
+    std::erase_if(entries, [&](Entry entry) {
+      return !std::ranges::binary_search(calls, entry.call) &&
+             !(in_flight && history_.status[entry.call] == Status::ok);
+    });
+    return entries;
+  }
+
+  /// The last state of the order in which the failing call is legal, so that the next call is the
+  /// one it conflicts with. Failing that, a late one from which another order gives its answer.
+  Restart choose_restart(Replay& replay, const Entries& entries) {
+    if (const auto chance = replay.last_chance()) return replay.restart_at(*chance, entries);
+    const std::size_t overlap = replay.first_overlap(failing_);
+    for (const std::size_t distance : restart_distances) {
+      Restart restart = replay.restart_at(overlap - std::min(overlap, distance), entries);
+      if (!restart.model ||
+          answer_can_arise(*restart.model, next_calls(replay, restart, replay.size(), true),
+                           failing_, trials_)) {
+        return restart;
+      }
+    }
+    return replay.restart_at(overlap, entries);
+  }
+
+  /// What follows a position of the order fails from the state there, or the prefix would pass. It
+  /// is first shrunk with no regard to the dropped calls, which is cheap and gives a few calls.
+  void restart(Replay& replay, const Entries& entries) {
+    Restart restart;
+    const auto start = [&](bool conclusive) {
+      return Counterexample{
+          .model = restart.model, .initial = restart.state, .conclusive = conclusive};
     };
-    if (cut()) return true;
-    const std::vector<CallId> open = open_calls();
-    chosen.insert(chosen.end(), open.begin(), open.end());
-    for (const std::size_t width : scope_widths) {
-      if (2 * width > evidence_.prefix.size()) break;
-      for (const Entry entry : std::span(evidence_.prefix).last(width))
-        chosen.push_back(entry.call);
-      if (cut()) return true;
-    }
-    return false;
-  }
-
-  /// Whether some call leaves a state that depends on the one before, unlike those of a register.
-  [[nodiscard]] bool lacks_plain_states() const {
-    for (std::size_t p = 0; p < replay_->size(); ++p) {
-      if (replay_->facts(replay_->kind(p)).leaves == no_state && replay_->changes(p)) return true;
-    }
-    return false;
-  }
-
-  [[nodiscard]] bool accumulates() const {
-    return replay_->support(positions_from(replay_->size() - 1)).size() > long_support;
-  }
-
-  /// Where the order is cut for a state to stand for the calls before: ahead of all that overlaps
-  /// the failing call, and if possible at a state that it, or else another call, saw.
-  [[nodiscard]] std::size_t restart_position() const {
-    const auto order = replay_->order();
-    const auto precedes = [&](CallId call) {
-      return history_.status[call] != Status::ok ||
-             history_.returned[call] < history_.invoked[failing_];
-    };
-    const std::size_t overlap =
-        std::find_if_not(order.begin(), order.end(), precedes) - order.begin();
-    if (const auto chance = replay_->last_chance(); chance && *chance + long_support >= overlap) {
-      return std::min(*chance, overlap);
-    }
-    for (std::size_t p = overlap; p > 0 && p + long_support > overlap; --p) {
-      if (replay_->facts(replay_->kind(p - 1)).read_only) return p;
-    }
-    return overlap;
-  }
-
-  void cut_from_state() {
-    const std::size_t position = restart_position();
-    Counterexample blank{.initial = replay_->machine().to_value(replay_->state(position))};
-    if (position == 0 || !blank.initial) return;
-    const std::shared_ptr<const BoundModel> model = model_.starting_from(*blank.initial);
-    if (!model) return;
-    blank.restarted = model;
-    std::vector<bool> replaced(history_.size());
-    for (const CallId call : replay_->order().first(position)) replaced[call] = true;
-    std::vector<CallId> rest;
-    std::copy_if(evidence_.calls.begin(), evidence_.calls.end(), std::back_inserter(rest),
-                 [&](CallId call) { return !replaced[call]; });
-    cut_whole({*model, failing_, prefix_ending_in(history_, rest, failing_), rest},
-              std::move(blank));
+    bool conclusive = false;
+    stage([&] {
+      restart = choose_restart(replay, entries);
+      if (!restart.model) return;
+      const bool along_order = replay.last_chance().has_value();
+      for (std::size_t width = along_order ? 2 : replay.size() + 1;; width *= 4) {
+        if (minimise_among(next_calls(replay, restart, width, !along_order), start(false), false))
+          break;
+        if (restart.position + width >= replay.size()) return;
+      }
+      conclusive = found_.conclusive =
+          refuted(decide_in_background(*restart.model, found_.entries, restart.rest, trials_));
+    });
+    if (!restart.model || conclusive || restart.rest.size() > most_calls_to_sift) return;
+    run_stage([&] { minimise_among(restart.rest, start(true)); });
   }
 
   const Evidence& evidence_;
   const BoundModel& model_;
   const History& history_;
   CallId failing_;
+  const Entries& prefix_;
   Replay* replay_;
   Trials& trials_;
   Counterexample best_;
-  Counterexample unfinished_;
+  Counterexample found_;  ///< by the stage at hand
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds a few calls that show a violation by themselves.
+// The second stage of an explanation: a few calls that show the violation by themselves.
 
 #include <span>
 
@@ -13,18 +13,14 @@ namespace plumbline::explaining {
 /// What is known of a violation once its failing call is.
 struct Evidence {
   const BoundModel& model;
-  std::span<const CallId> calls;  ///< all of the subject's
+  const Result& violation;
   const Failure& failure;
   const Entries& prefix;  ///< the one that the failing call ends
-  Replay* replay;         ///< of the order before the failing call; nullptr if there is none
-  /// See producers_of(). Empty if the replay has a source for the failing call, unless in a
-  /// container.
-  std::span<const CallId> producers;
-  Allowance allowance;  ///< for each stage
+  Replay* replay;         ///< of a complete order before the failing call; nullptr if there is none
+  std::span<const CallId> producers;  ///< see producers_of()
 };
 
-/// The smallest counterexample that the trials find. At worst it is the whole prefix, or has no
-/// entries if that is long.
+/// The best counterexample that the trials find. It has no entries if they find none.
 Counterexample shrink(const Evidence& evidence, Trials& trials);
 
 }  // namespace plumbline::explaining

@@ -23,12 +23,6 @@ struct Allowance {
   std::uint64_t a_trial;
 };
 
-/// It grows with the size of the subject and with what its refutation took.
-inline Allowance stage_allowance(const Result& violation) {
-  return {.total = 3'200'000 + 8 * violation.steps + 48 * violation.subject_calls.size(),
-          .a_trial = 200'000 + 2 * violation.steps};
-}
-
 class Trials {
  public:
   /// `spent` is the part of the options' budget that deciding the history has used.

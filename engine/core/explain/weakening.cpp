@@ -3,10 +3,13 @@
 #include "explain/weakening.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
-#include <unordered_set>
 #include <utility>
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "explain/tuning.hpp"
 #include "model/executor.hpp"
 
 namespace plumbline::explaining {
@@ -66,7 +69,7 @@ UsefulTime useful_time(const History& history, const Described& calls) {
 // Deleting all the calls on one element keeps an order valid, so an element that no mandatory call
 // touches has no use.
 void drop_other_elements(const BoundModel& model, Entries& entries) {
-  std::unordered_set<ValueId> touched{absent};
+  boost::unordered_flat_set<ValueId> touched{absent};
   for (const Entry entry : entries) {
     if (entry.role == Role::mandatory) touched.insert(model.element(entry));
   }
@@ -116,31 +119,50 @@ std::vector<bool> useful_kinds(const Described& calls) {
 
 }  // namespace
 
-Entries prefix_ending_in(const History& history, std::span<const CallId> calls, CallId last) {
-  const Instant cut = history.returned[last];
-  Entries entries;
-  entries.reserve(calls.size());
-  for (const CallId call : calls) {
-    if (history.invoked[call] > cut) continue;
-    const bool returned = history.status[call] == Status::ok &&
-                          std::pair{history.returned[call], call} <= std::pair{cut, last};
-    entries.push_back({call, returned ? Role::mandatory : Role::open});
+Entries prefix_ending_in(const History& history, std::span<const Entry> entries, CallId last) {
+  Entries prefix;
+  prefix.reserve(entries.size());
+  for (const auto [call, role] : entries) {
+    if (history.invoked[call] > history.returned[last]) continue;
+    const bool returned = returns_before(history, call, last);
+    prefix.push_back({call, call == last || returned ? role : Role::open});
+  }
+  return prefix;
+}
+
+// Take any order of all the entries. The calls that it places before `begin` lead to some state.
+// The rest are an order of the window from that state, as far as they come before `end`.
+Entries window_between(const History& history, std::span<const Entry> entries, Instant begin,
+                       Instant end) {
+  Entries window;
+  for (const auto [call, role] : entries) {
+    if (history.invoked[call] > end || (role != Role::open && history.returned[call] < begin))
+      continue;
+    const bool inside = history.invoked[call] >= begin && history.returned[call] <= end;
+    window.push_back({call, role == Role::mandatory && !inside ? Role::optional : role});
+  }
+  return window;
+}
+
+Entries with_rest_optional(const History& history, std::span<const Entry> kept,
+                           std::span<const Entry> background) {
+  Entries entries(background.begin(), background.end());
+  auto next = kept.begin();
+  for (Entry& entry : entries) {
+    while (next != kept.end() && next->call < entry.call) ++next;
+    if (next == kept.end() || next->call != entry.call) {
+      entry.role = history.status[entry.call] == Status::ok ? Role::optional : Role::open;
+    } else if (next->role != Role::mandatory) {
+      entry.role = next->role;
+    }
   }
   return entries;
 }
 
-Entries with_rest_optional(const History& history, std::span<const Entry> kept,
-                           std::span<const CallId> calls) {
-  Entries entries;
-  entries.reserve(calls.size());
-  auto next = kept.begin();
-  for (const CallId call : calls) {
-    for (; next != kept.end() && next->call <= call; ++next) entries.push_back(*next);
-    if (!entries.empty() && entries.back().call == call) continue;
-    entries.push_back({call, history.status[call] == Status::ok ? Role::optional : Role::open});
-  }
-  entries.insert(entries.end(), next, kept.end());
-  return entries;
+Entries merged(std::span<const Entry> entries, std::span<const Entry> more) {
+  Entries both;
+  std::ranges::set_union(entries, more, std::back_inserter(both), by_call);
+  return both;
 }
 
 Entries with_open(std::span<const Entry> entries, CallId call) {
@@ -152,7 +174,7 @@ Entries with_open(std::span<const Entry> entries, CallId call) {
 }
 
 Entries without_irrelevant(const BoundModel& model, Entries entries, Trials& trials) {
-  trials.charge(entries.size() / 4);
+  trials.charge(entries.size() / calls_a_step);
   drop_other_elements(model, entries);
   if (entries.size() <= not_worth_sifting) return entries;
   const History& history = model.history();
@@ -167,7 +189,7 @@ Entries without_irrelevant(const BoundModel& model, Entries entries, Trials& tri
   std::erase_if(entries, [&](Entry entry) { return time.excludes(history, entry); });
   if (entries.size() <= not_worth_sifting) return entries;
 
-  trials.charge(entries.size());
+  trials.charge(entries.size() / 2);
   kinds = executor.load(entries, Fidelity::exact);
   const std::vector<bool> useful = useful_kinds({entries, kinds, executor.kinds()});
   Entries kept;
@@ -183,26 +205,15 @@ bool has_elements(const BoundModel& model, std::span<const Entry> entries) {
                      [&](Entry entry) { return model.element(entry) != absent; });
 }
 
-std::vector<CallId> calls_on_elements_of(const BoundModel& model, std::span<const CallId> chosen,
-                                         std::span<const CallId> calls) {
+Entries on_elements_of(const BoundModel& model, std::span<const CallId> chosen,
+                       std::span<const Entry> entries) {
   const History& history = model.history();
-  std::vector<ValueId> elements;
-  for (const CallId call : chosen) elements.push_back(model.element(entry_of(history, call)));
-  std::erase(elements, absent);
-  if (elements.empty()) return {};
-  std::sort(elements.begin(), elements.end());
-  std::vector<CallId> named(chosen.begin(), chosen.end());
-  std::sort(named.begin(), named.end());
-
-  std::vector<CallId> found;
-  for (const CallId call : calls) {
-    const ValueId element = model.element(entry_of(history, call));
-    if (element != absent ? std::binary_search(elements.begin(), elements.end(), element)
-                          : history.status[call] != Status::ok ||
-                                std::binary_search(named.begin(), named.end(), call)) {
-      found.push_back(call);
-    }
-  }
+  boost::unordered_flat_set<ValueId> elements{absent};
+  for (const CallId call : chosen) elements.insert(model.element(entry_of(history, call)));
+  Entries found;
+  std::ranges::copy_if(entries, std::back_inserter(found), [&](Entry entry) {
+    return elements.contains(model.element(entry_of(history, entry.call)));
+  });
   return found;
 }
 

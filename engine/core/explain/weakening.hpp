@@ -3,19 +3,34 @@
 // Changes under which valid calls stay valid, so that whatever still fails proves the original.
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "explain/trials.hpp"
 
 namespace plumbline::explaining {
 
-/// The calls as they stood when `last` returned: those invoked later are gone, and those in flight
-/// are open. Returns at one instant count in the order of their calls.
-Entries prefix_ending_in(const History& history, std::span<const CallId> calls, CallId last);
+/// Whether a call is answered before `last` is. Returns at one instant count in the order of calls.
+inline bool returns_before(const History& history, CallId call, CallId last) {
+  return history.status[call] == Status::ok &&
+         std::pair{history.returned[call], call} < std::pair{history.returned[last], last};
+}
 
-/// `kept` as it is, and the rest of `calls` as optional, or open if they are unanswered.
+/// The calls as they stood when `last` returned: those invoked later are gone, and those in flight
+/// are open.
+Entries prefix_ending_in(const History& history, std::span<const Entry> entries, CallId last);
+
+/// The calls that may take effect between two instants. Those that may also do so outside are
+/// optional. It is a weakening only for a model that starts from any state.
+Entries window_between(const History& history, std::span<const Entry> entries, Instant begin,
+                       Instant end);
+
+/// `background`, with all but the `kept` calls made optional, or open if they are unanswered.
 Entries with_rest_optional(const History& history, std::span<const Entry> kept,
-                           std::span<const CallId> calls);
+                           std::span<const Entry> background);
+
+/// The entries, and those of `more` whose calls they lack.
+Entries merged(std::span<const Entry> entries, std::span<const Entry> more);
 
 /// The entries with one call made open.
 Entries with_open(std::span<const Entry> entries, CallId call);
@@ -26,10 +41,9 @@ Entries without_irrelevant(const BoundModel& model, Entries entries, Trials& tri
 /// Whether these are calls on a container; see BoundModel::element().
 bool has_elements(const BoundModel& model, std::span<const Entry> entries);
 
-/// The calls on the same elements of a container as `chosen`, and the unanswered calls that might
-/// take any element. Empty if `chosen` has no element.
-std::vector<CallId> calls_on_elements_of(const BoundModel& model, std::span<const CallId> chosen,
-                                         std::span<const CallId> calls);
+/// The entries without the calls on those elements of a container that no `chosen` call has.
+Entries on_elements_of(const BoundModel& model, std::span<const CallId> chosen,
+                       std::span<const Entry> entries);
 
 inline bool by_call(Entry a, Entry b) { return a.call < b.call; }
 std::vector<CallId> calls_of(std::span<const Entry> entries);

@@ -84,7 +84,7 @@ void History::keep_only(const std::vector<bool>& kept) {
   };
   [&](auto&... columns) { (retain(columns), ...); }(client, operation, key, input, output, invoked,
                                                     returned, status, invoked_line, returned_line,
-                                                    file, request_id);
+                                                    file, request_id, node);
 }
 
 void History::allow_clock_skew(Instant skew) {
@@ -146,7 +146,7 @@ std::size_t History::bytes() const {
   };
   return values.bytes() +
          bytes_of(client, operation, key, input, output, invoked, returned, status, invoked_line,
-                  returned_line, file, request_id, late_arguments, nemesis) +
+                  returned_line, file, request_id, node, late_arguments, nemesis) +
          (ess ? bytes_of(ess->operation_ids, ess->details) : 0);
 }
 

@@ -123,6 +123,8 @@ struct History {
   Column<ValueId> file;
   /// The id that a log gave each call, or `absent`. Empty unless the history is from such a log.
   Column<ValueId> request_id;
+  /// The node that each call was sent to, or `absent`. It ends with the last call that has one.
+  Column<ValueId> node;
 
   std::vector<NemesisEvent> nemesis;
   std::optional<EssDocument> ess;

@@ -164,11 +164,15 @@ std::optional<MonitorVerdict> ContainerModel::monitor(std::span<const Entry> ent
   std::size_t guessed = 0;
   bool relaxed = false;
   std::vector<Entry> drains;
+  std::optional<CallId> unsure_drain;
   for (const Entry entry : entries) {
     const Request asked = request(entry);
     const ValueId value = asked.input | asked.output;
-    if (asked.verb == Verb::drain) {
-      if (entry.role != Role::mandatory) return std::nullopt;
+    if (asked.verb == Verb::drain && entry.role != Role::mandatory) {
+      if (!unsure_drain || history().invoked[entry.call] < history().invoked[*unsure_drain]) {
+        unsure_drain = entry.call;
+      }
+    } else if (asked.verb == Verb::drain) {
       drains.push_back(entry);
     } else if (asked.verb == Verb::read && value != null_id) {
       relaxed |= value != absent;
@@ -180,9 +184,15 @@ std::optional<MonitorVerdict> ContainerModel::monitor(std::span<const Entry> ent
       timeline.add(entry, value == absent ? Act::take_any : Act::see_nothing);
     }
   }
+  // A drain that may not have answered does no more than an unanswered removal for each element.
+  for (std::size_t i = 0; unsure_drain && i < entries.size() + first_contents_.size(); ++i) {
+    if (i < entries.size() && request(entries[i]).verb != Verb::add) continue;
+    timeline.add({*unsure_drain, Role::open}, Act::take_any);
+  }
+  relaxed |= unsure_drain.has_value();
   bool narrowed = guessed > 0;
   const std::vector<CallId> closing =
-      drains.empty() ? std::vector<CallId>() : closing_drains(entries);
+      drains.empty() || unsure_drain ? std::vector<CallId>() : closing_drains(entries);
   if (!closing.empty()) {
     const Merged merged = merge_drains(closing, entries);
     narrowed |= !merged.exact;

@@ -31,10 +31,14 @@ Value refusal_report(const Refusal& refusal);
 std::string text_report(const Value& report);
 std::string text_report(const Result& result, const BoundModel* model);
 
+/// As to_json(), but safe for a terminal: every control character is escaped, among them those that
+/// change the direction of text.
+std::string json_text(const Value& report, int indent = 0);
+
 /// One line for a report of a batch, which has `history` and may be a refusal.
 std::string text_line(const Value& report);
 
-/// The calls of a shrunk history, as save_history() takes them.
+/// The calls of a shrunk history in ascending order, as save_history() takes them.
 std::vector<Entry> entries_of(const Shrunk& shrunk);
 
 /// Counts the reports of a run.
