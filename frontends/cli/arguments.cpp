@@ -7,6 +7,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "verb.hpp"
+#include "numbers/decimal.hpp"
 
 namespace plumbline::cli {
 namespace {
@@ -54,10 +55,8 @@ std::optional<std::uint64_t> Arguments::count(std::string_view flag, std::uint64
                                               std::uint64_t most) const {
   const auto word = text(flag);
   if (!word) return std::nullopt;
-  std::uint64_t number = 0;
-  const char* const last = word->data() + word->size();
-  const auto [end, error] = std::from_chars(word->data(), last, number);
-  if (error != std::errc() || end != last || number < least || number > most) {
+  const auto number = whole_number<std::uint64_t>(*word);
+  if (!number || *number < least || *number > most) {
     refuse_usage(
         fmt::format("{} takes a whole number from {} to {}, not `{}`", flag, least, most, *word));
   }

@@ -5,11 +5,11 @@
 #include <string>
 
 #include <openssl/evp.h>
-#include <openssl/sha.h>
 
 #include "interpret/values.hpp"
 #include "numbers/arithmetic.hpp"
 #include "value/spelling.hpp"
+#include "value/sha256.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -99,8 +99,7 @@ bool lies_in(const Value& seconds, const WeeklyWindow& window) {
 std::string apply_function(std::string_view function, std::string_view bytes) {
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   if (function == "sha256") {
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-    SHA256(data, bytes.size(), digest.data());
+    const Sha256Digest digest = sha256(bytes);
     return {digest.begin(), digest.end()};
   }
   if (function != "base64url") return std::string(bytes);
