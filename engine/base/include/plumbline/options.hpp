@@ -1,5 +1,7 @@
 #pragma once
 
+// The limits and callbacks of one check. A check that reaches a limit ends in Verdict::unknown.
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -8,7 +10,7 @@
 
 namespace plumbline {
 
-/// How far a check has come. The calls done are those that some order has got past.
+/// Says how far a check has come. The calls done are those that some order has got past.
 struct Progress {
   std::size_t calls_done = 0;
   std::size_t calls = 0;
@@ -20,26 +22,27 @@ struct Progress {
 };
 
 struct Options {
-  /// Steps for the whole history. A step is one call tried from one configuration.
+  /// The search stops after this many steps. A step is one call tried from one configuration, so
+  /// the result is the same on every machine.
   std::optional<std::uint64_t> budget;
-  /// Seconds of wall time.
+  /// The check stops after this many seconds of wall time.
   std::optional<double> timeout;
-  /// Bytes for the history and its search. The default is three quarters of what the process may
-  /// use.
+  /// The history and its search may take this many bytes. The default is three quarters of what the
+  /// process may use.
   std::optional<std::size_t> memory_limit;
-  /// The most threads to use; 0 for all of the caller's TBB arena.
+  /// At most this many threads are used. With 0, the check uses all of the caller's TBB arena.
   unsigned threads = 0;
   /// Set it, from any thread or a signal handler, to end the check with what is known so far.
   const std::atomic<bool>* cancel = nullptr;
-  /// Called about ten times a second, from any thread but never from two at once.
+  /// This is called about ten times a second, from any thread but never from two at once.
   std::function<void(const Progress&)> progress;
-  /// Called once a violation is certain, before it is explained.
+  /// This is called once a violation is certain, before it is explained.
   std::function<void()> on_violation;
-  /// Whether a pass carries its order.
+  /// If set, a pass carries an order of the calls that explains it, in Result::order.
   bool witness = true;
-  /// Whether a violation is shrunk.
+  /// If set, a violation is shrunk to a few calls that fail by themselves.
   bool shrink = true;
-  /// Whether the facts that a user's model declares are tested against its step() along the whole
+  /// If set, the facts that a user's model declares are tested against its step() along the whole
   /// history, whatever the verdict. Otherwise they are tested only near a violation. A
   /// contradiction throws Refusal (`model.fact`).
   bool audit_facts = false;

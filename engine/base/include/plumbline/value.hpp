@@ -1,5 +1,7 @@
 #pragma once
 
+// The values that calls carry, and their text as JSON and as EDN.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -14,7 +16,8 @@ namespace plumbline {
 
 struct Member;
 
-/// Any JSON or EDN value. Copies are cheap and independent: they share a body until one changes.
+/// Holds any JSON or EDN value. Copies are cheap and independent: they share a body until one
+/// changes. Const members are safe from many threads.
 class Value {
  public:
   enum class Type : std::uint8_t {
@@ -47,7 +50,8 @@ class Value {
   Value(const char* text);
   // NOLINTEND(google-explicit-constructor)
 
-  /// `spelling` is a JSON number. It gives an integer if it is one, with no fraction or exponent.
+  /// These make a value of the type that they name. The `spelling` of a number must be JSON's, and
+  /// gives an integer if it is one, with no fraction or exponent. A set drops repeated items.
   static Value number(std::string spelling);
   static Value keyword(std::string name);
   static Value symbol(std::string spelling);
@@ -68,15 +72,17 @@ class Value {
   [[nodiscard]] std::span<const Value> items() const;
   [[nodiscard]] std::span<const Member> members() const;
 
-  /// The member of an object, or nullptr. Takes time linear in the number of members.
+  /// Returns the member of an object, or nullptr. It takes time linear in the number of members.
   [[nodiscard]] const Value* find(std::string_view name) const;
-  /// The member of an object, or a null value.
+  /// Returns the member of an object, or a null value.
   const Value& operator[](std::string_view name) const;
 
-  /// Appends to an array.
+  /// Appends to an array. A null value first becomes an array.
   void push(Value item);
-  /// Replaces the member of an object in its place, or adds it at the end.
+  /// Replaces the member of an object in its place, or adds it at the end. A null value first
+  /// becomes an object.
   void put(std::string_view name, Value value);
+  /// Removes the member of an object, if it has one of that name.
   void erase(std::string_view name);
 
   /// Equal values hash alike. `1`, `1.0`, `"1"` and `:1` all differ.
@@ -105,13 +111,15 @@ Value parse_json(std::string_view text);
 /// Writes JSON: compact, or indented by `indent` spaces a level. Only `"`, `\` and control
 /// characters are escaped. Keywords and symbols become strings, and sets arrays.
 std::string to_json(const Value& value, int indent = 0);
+/// These append what to_json() gives for a value, or for a string with this text.
 void append_json(std::string& out, const Value& value);
 void append_json_string(std::string& out, std::string_view text);
 
 /// Writes EDN, the way a Jepsen user would see the value.
 std::string to_edn(const Value& value);
 
-/// The text with control characters and invalid UTF-8 written as escapes, safe for a terminal.
+/// Returns the text with control characters and invalid UTF-8 written as escapes, which makes it
+/// safe for a terminal.
 std::string printable(std::string_view text);
 
 }  // namespace plumbline

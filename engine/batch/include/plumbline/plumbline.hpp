@@ -44,24 +44,26 @@ inline Result check(std::string_view model, const History& history, const Option
   return check(*builtin_checker(model), history, options);
 }
 
-/// As `plumbline check` exits: 0 for a pass, 1 for a violation and 3 for unknown.
+/// Returns the status with which `plumbline check` exits: 0 for a pass, 1 for a violation and 3 for
+/// unknown.
 inline int exit_status(const Result& result) {
   return result ? 0 : result.verdict == Verdict::violation ? 1 : 3;
 }
 
-/// The page of a result that check() gave for this model and history.
+/// Returns the page of a result that check() gave for this model and history.
 template <class M, class Input, class Output>
 std::string lanes_page(const M& model, const TypedHistory<Input, Output>& history,
                        const Result& result, const PageOptions& options = {}) {
   return lanes_page(*bind_model(model, history), result, options);
 }
 
+/// Does the same for a built-in model in its usual initial state.
 inline std::string lanes_page(std::string_view model, const History& history, const Result& result,
                               const PageOptions& options = {}) {
   return lanes_page(*bind_builtin(model, history), result, options);
 }
 
-/// The same calls under the same ids, as the model's spell() and key() give them: for
+/// Returns the same calls under the same ids, as the model's spell() and key() give them: for
 /// save_history(), or for a built-in model.
 template <class M, class Input, class Output>
 History to_history(const M& model, const TypedHistory<Input, Output>& history) {

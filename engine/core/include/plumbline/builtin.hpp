@@ -17,7 +17,7 @@
 
 namespace plumbline {
 
-/// The names of the built-in models, such as `cas-register`.
+/// Returns the names of the built-in models, such as `cas-register`.
 std::span<const std::string_view> builtin_names();
 
 /// What the value on the ok completion of an update, such as a write or an add, means.
@@ -45,9 +45,9 @@ struct BuiltinOptions {
   void set_answers(std::string_view text);
 };
 
-/// A built-in model whose every subject starts in `initial`, or in the model's usual state. Throws
-/// Refusal for an unknown name (`model.unknown`), an ill-shaped state (`model.initial`) or a kind
-/// of answer that the model cannot check (`model.answers`).
+/// Returns a built-in model whose every subject starts in `initial`, or in the model's usual state.
+/// Throws Refusal for an unknown name (`model.unknown`), an ill-shaped state (`model.initial`) or a
+/// kind of answer that the model cannot check (`model.answers`).
 std::unique_ptr<Checker> builtin_checker(std::string_view name,
                                          const std::optional<Value>& initial = std::nullopt,
                                          const BuiltinOptions& options = {});
@@ -63,8 +63,8 @@ std::unique_ptr<BoundModel> bind_builtin(std::string_view name, const History& h
 /// explains such a history, so it shows nothing about the system.
 void require_evidence(const History& history, Result& result);
 
-/// Whether bind_builtin() made the model. Its subjects are then the history's keys, although it may
-/// partition them more finely.
+/// Says whether bind_builtin() made the model. Its subjects are then the history's keys, although
+/// it may partition them more finely.
 bool is_builtin(const BoundModel& model);
 
 }  // namespace plumbline

@@ -1,5 +1,8 @@
 #pragma once
 
+// Checks a history against a model that is chosen at run time: a built-in one or an ESS
+// specification. <plumbline/plumbline.hpp> has check() for a model that you write.
+
 #include <functional>
 #include <memory>
 
@@ -13,13 +16,14 @@ namespace plumbline {
 /// Decides a history and explains a violation. An exception from the model reaches the caller.
 Result check(const BoundModel& model, const Options& options, Watch& watch);
 
-/// A result with the model that gave it, from which a page can be drawn.
+/// Holds a result with the model that gave it, from which a page can be drawn.
 struct Checked {
   std::unique_ptr<BoundModel> model;
   Result result;
 };
 
-/// A built-in model or an ESS specification, ready for any history. Safe from many threads.
+/// Holds a built-in model or an ESS specification, ready for any history. It is safe from many
+/// threads.
 class Checker {
  public:
   Checker() = default;
@@ -27,12 +31,14 @@ class Checker {
   Checker& operator=(const Checker&) = delete;
   virtual ~Checker() = default;
 
-  /// `history` must outlive what is returned. Throws Refusal if it has a call that the model does
-  /// not know.
+  /// Checks a history within the limits that `watch` keeps. `history` must outlive what is
+  /// returned. Throws Refusal if it has a call that the model does not know.
   [[nodiscard]] virtual Checked run(const History& history, const Options& options,
                                     Watch& watch) const = 0;
 };
 
+/// Checks a history. The timeout counts from this call. Throws Refusal if the history has a call
+/// that the model does not know; a limit gives Verdict::unknown and no exception.
 Result check(const Checker& checker, const History& history, const Options& options = {});
 
 /// Runs `work` with at most `threads` threads; with 0, in the caller's own TBB arena.

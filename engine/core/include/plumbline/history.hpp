@@ -1,5 +1,8 @@
 #pragma once
 
+// A history is what the clients of a system saw: each call, its answer, and when it began and
+// ended. Build one with History::add() or a Recorder, or read one with <plumbline/formats.hpp>.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -14,10 +17,10 @@
 
 namespace plumbline {
 
-/// A call's row in its History.
+/// A call is known by its row in its History, from 0.
 using CallId = std::uint32_t;
 inline constexpr CallId no_call = std::numeric_limits<CallId>::max();
-/// The most calls that a history may hold.
+/// A history may hold this many calls.
 inline constexpr std::size_t max_calls = std::size_t{1} << 30;
 
 /// Only the order of instants matters. A call precedes another when it returned strictly before
@@ -31,7 +34,7 @@ enum class Status : std::uint8_t {
   unanswered,  ///< took effect at any time after its invocation, or never
 };
 
-/// One call, with its values spelled out.
+/// Holds one call with its values spelled out. Calls with different keys act on different objects.
 struct Call {
   Value client = 0;
   std::string operation;
@@ -43,7 +46,7 @@ struct Call {
   Status status = Status::ok;
 };
 
-/// Something that the fault injector did. It is drawn, and plays no part in a verdict.
+/// Records something that the fault injector did. It is drawn, and plays no part in a verdict.
 struct NemesisEvent {
   Instant at = 0;
   ValueId operation = absent;
@@ -51,9 +54,10 @@ struct NemesisEvent {
 };
 
 using Uuid = std::array<std::uint8_t, 16>;
+/// Returns the usual 8-4-4-4-12 digits, in lower case.
 std::string to_string(const Uuid& id);
 
-/// The optional keys of one ess-history operation, apart from `input`.
+/// Holds the optional keys of one ess-history operation, apart from `input`.
 struct EssDetail {
   CallId call = no_call;
   CallId retry_of = no_call;
@@ -63,7 +67,7 @@ struct EssDetail {
   ValueId arranged = absent;       ///< an array of strings
 };
 
-/// What an ess-history document holds beyond the columns of a History.
+/// Keeps what an ess-history document holds beyond the columns of a History.
 struct EssDocument {
   int format = 1;
   Uuid history_id{};
@@ -73,10 +77,11 @@ struct EssDocument {
   Column<Uuid> operation_ids;
   std::vector<EssDetail> details;  ///< sorted by call; only for calls that have any
 
+  /// Returns nullptr for a call that has no optional key.
   [[nodiscard]] const EssDetail* detail(CallId call) const;
 };
 
-/// How a Jepsen file gave its keys, so that a part of it can be written the same way.
+/// Says how a Jepsen file gave its keys, so that a part of it can be written the same way.
 enum class KeySpelling : std::uint8_t {
   field,           ///< in `:key`, or not at all
   declared_pairs,  ///< `[key value]`, as the user said
@@ -100,8 +105,8 @@ struct CallCounts {
   std::size_t unanswered = 0;
 };
 
-/// Recorded calls as flat columns of equal length, in the order of their file, which need not be
-/// the order of their instants.
+/// Holds recorded calls as flat columns of equal length, in the order of their file, which need not
+/// be the order of their instants.
 struct History {
   ValuePool values;
 
@@ -148,10 +153,13 @@ struct History {
   /// `skew` is negative or would take an instant past 64 bits.
   void allow_clock_skew(Instant skew);
 
+  /// Returns a copy of a call. `id` must be below size().
   [[nodiscard]] Call call(CallId id) const;
-  /// Where a user finds the call: `line 12`, `operation <uuid>` or `call 7`.
+  /// Says where a user finds the call: `line 12`, `operation <uuid>` or `call 7`.
   [[nodiscard]] std::string place(CallId id) const;
+  /// Counts the calls of each status, in linear time.
   [[nodiscard]] CallCounts counts() const;
+  /// Returns about how much memory the history holds.
   [[nodiscard]] std::size_t bytes() const;
 };
 

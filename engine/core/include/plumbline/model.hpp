@@ -60,10 +60,11 @@ struct Illegal {
   std::string reason;
 };
 
-/// The call cannot happen in this state. Reports quote the reason, such as `needs a free lock`.
+/// Says that the call cannot happen in this state. Reports quote the reason, such as `needs a free
+/// lock`.
 inline Illegal illegal(std::string reason = {}) { return {std::move(reason)}; }
 
-/// What a step leads to: a state, illegal(), legal_if() or one_of().
+/// Holds what a step leads to: a state, illegal(), legal_if() or one_of().
 template <class State>
 class Next {
  public:
@@ -95,6 +96,7 @@ class Next {
     if (first_) take(std::move(*first_));
     for (auto&& state : others_) take(std::move(state));
   }
+  /// Says whether the call is illegal.
   [[nodiscard]] bool empty() const { return !first_; }
   [[nodiscard]] const std::string& reason() const { return reason_; }
 
@@ -104,13 +106,14 @@ class Next {
   std::string reason_;
 };
 
+/// Leads to `state` if `legal` is true, and is otherwise illegal(reason).
 template <class State>
 Next<State> legal_if(bool legal, State state, std::string_view reason = {}) {
   if (legal) return state;
   return illegal(std::string(reason));
 }
 
-/// Any of these states may follow; the call is illegal if there is none.
+/// Says that any of these states may follow. The call is illegal if there is none.
 template <class State>
 Next<State> one_of(std::vector<State> states) {
   Next<State> next = illegal();
@@ -123,8 +126,8 @@ Next<State> one_of(std::initializer_list<State> states) {
   return one_of(std::vector<State>(states));
 }
 
-/// Jepsen's `:f` and `:value`: those of the invocation if the output is unknown, and otherwise
-/// those of the completion.
+/// Holds Jepsen's `:f` and `:value`: those of the invocation if the output is unknown, and
+/// otherwise those of the completion.
 struct Spelling {
   std::string operation;
   Value value;
@@ -158,6 +161,8 @@ concept HasStep = StepsWith<M, const typename M::Output*> &&
 
 }  // namespace typed
 
+/// Holds for a struct that has all that the top of this file requires, and whose State can be
+/// hashed.
 template <class M>
 concept Model = typed::HasTypes<M> && typed::HasInitial<M> && typed::HasStep<M> &&
                 typed::is_hashable<typename M::State>();

@@ -21,8 +21,8 @@
 
 namespace plumbline {
 
-/// A call in flight. One that is dropped without an answer is indeterminate. A second completion
-/// throws Refusal.
+/// Stands for a call in flight. One that is dropped without an answer is indeterminate. A second
+/// completion throws Refusal.
 class PendingCall {
  public:
   PendingCall(PendingCall&& other) noexcept
@@ -44,7 +44,7 @@ class PendingCall {
   /// The call may take effect at any later time, or never.
   void indeterminate() { finish(pending(), Status::unanswered); }
 
-  /// No other event of the recorder has this instant.
+  /// Returns when the call began. No other event of the recorder has this instant.
   [[nodiscard]] Instant invoked() const { return invoked_; }
 
  protected:
@@ -72,21 +72,21 @@ class PendingCall {
   Instant invoked_;
 };
 
-/// What an ESS operation may have from its start. A null value is left out.
+/// Holds what an ESS operation may have from its start. A null value is left out.
 struct EssRequest {
   std::optional<Instant> retry_of;  ///< invoked() of the earlier attempt
   Value decision_time;              ///< a string
   Value arranged;                   ///< an array of strings
 };
 
-/// What an ESS operation may bring back besides its outcome.
+/// Holds what an ESS operation may bring back besides its outcome.
 struct EssReply {
   std::optional<std::string> subject;  ///< replaces the key, as when a creation names its identity
   Value rows;                          ///< an array of strings
   Value events;                        ///< an array of objects
 };
 
-/// Records calls for a built-in model or an ESS specification. Safe from many threads.
+/// Records calls for a built-in model or an ESS specification. It is safe from many threads.
 class Recorder {
  public:
   class Client;
@@ -95,7 +95,7 @@ class Recorder {
    public:
     /// The call took effect. As in Jepsen, the completion of a write repeats its input.
     void ok();
-    /// With what it read, or its ESS outcome.
+    /// The call took effect, and gave this answer or ESS outcome.
     void ok(Value output);
     void ok(Value outcome, EssReply reply);
 
@@ -109,7 +109,8 @@ class Recorder {
     Client(Client&&) = default;
     Client& operator=(Client&&) = default;
 
-    /// Calls with different keys act on different objects. For ESS, the key is the subject.
+    /// Records that a call begins. Calls with different keys act on different objects. For ESS, the
+    /// key is the subject.
     [[nodiscard]] Pending invoke(std::string_view operation, Value input = {},
                                  std::optional<Value> key = std::nullopt);
     [[nodiscard]] Pending invoke(std::string_view command, Value input,
@@ -123,7 +124,7 @@ class Recorder {
 
   Recorder();
 
-  /// A new client. Its number is a label for reports; by default they count from 0.
+  /// Returns a new client. Its number is a label for reports; by default they count from 0.
   Client client(std::optional<std::int64_t> number = std::nullopt) {
     return Client(journal_.open(number));
   }
@@ -132,11 +133,11 @@ class Recorder {
     journal_.add_fault(std::move(operation), std::move(value));
   }
 
-  /// The calls so far, in order of invocation. Clients may still be running or stuck: their calls
-  /// in flight are unanswered. save_history() writes it for `plumbline check --model`.
+  /// Returns the calls so far, in order of invocation. Clients may still be running or stuck: their
+  /// calls in flight are unanswered. save_history() writes it for `plumbline check --model`.
   [[nodiscard]] History history() const;
-  /// The same as an ess-history document, for `plumbline check --path`. Failed calls are left out,
-  /// as is a null input. Throws Refusal for a call that the format cannot hold.
+  /// Returns the same as an ess-history document, for `plumbline check --path`. Failed calls are
+  /// left out, as is a null input. Throws Refusal for a call that the format cannot hold.
   [[nodiscard]] History ess_history(std::string spec_digest, std::uint64_t seed = 0) const;
 
  private:
@@ -212,6 +213,7 @@ class TypedRecorder {
   typed::Journal journal_{typed::SlotType::of<Slot>()};
 };
 
+/// Names the recorder for a model's own Input and Output.
 template <class M>
 using RecorderOf = TypedRecorder<typename M::Input, typename M::Output>;
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// What a check finds. Most callers test a Result as a bool and print it; the other types here hold
+// the parts of its explanation. A Result owns its text, and names calls by their CallId.
+
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
@@ -17,11 +20,13 @@ namespace plumbline {
 
 class BoundModel;
 
+/// A history is linearizable if some order of its calls respects their times and explains every
+/// answer, and a violation if none does. Both are proven. Anything else is unknown.
 enum class Verdict : std::uint8_t { linearizable, violation, unknown };
-/// `Linearizable`, `Violation` or `Unknown`.
+/// Returns `Linearizable`, `Violation` or `Unknown`.
 std::string_view to_string(Verdict verdict);
 
-/// How far the search of one subject came.
+/// Says how far the search of one subject came.
 struct Reach {
   /// The call whose return no order got past; `no_call` if no search ran.
   CallId deadline = no_call;
@@ -31,7 +36,7 @@ struct Reach {
   std::size_t unanswered = 0;    ///< unanswered calls invoked by then
 };
 
-/// One call of an explanation, in words that need no History to print.
+/// Describes one call of an explanation, in words that need no History to print.
 struct CitedCall {
   CallId call = no_call;
   Role role = Role::mandatory;
@@ -42,7 +47,7 @@ struct CitedCall {
   Instant returned = never;
 };
 
-/// Two calls that each prevent the other, with the states in words.
+/// Describes two calls that each prevent the other, with the states in words.
 struct Conflict {
   CitedCall other;
   std::vector<std::string> failing_required;
@@ -51,7 +56,8 @@ struct Conflict {
   std::vector<std::string> other_supplied;
 };
 
-/// A part of the state on which the failing call and the calls before it disagree, in words.
+/// Describes a part of the state on which the failing call and the calls before it disagree, in
+/// words.
 struct Difference {
   std::string part;      ///< a key, a field or a position; empty for the state as a whole
   std::string expected;  ///< what the calls before it leave there
@@ -59,7 +65,7 @@ struct Difference {
   bool operator==(const Difference&) const = default;
 };
 
-/// A few calls that are a violation by themselves.
+/// Holds a few calls that are a violation by themselves.
 struct Shrunk {
   /// In the order of their invocations. An open one is to be written as unanswered.
   std::vector<CitedCall> calls;
@@ -78,14 +84,14 @@ struct Shrunk {
   std::vector<std::string> states;
 };
 
-/// What is proven about the failing call. The history is cut where that call returns.
+/// Says what is proven about the failing call. The history is cut where that call returns.
 enum class Certainty : std::uint8_t {
   first,  ///< it fails when cut there, and passes when cut at any earlier return
   fails,  ///< it fails when cut there, and may fail earlier too
   guess,  ///< it is known to fail only when cut later
 };
 
-/// Why a history is a violation.
+/// Says why a history is a violation.
 struct Explanation {
   /// It ends the shortest prefix that is not linearizable, as far as `certainty` says.
   CitedCall failing;
@@ -98,8 +104,8 @@ struct Explanation {
   std::optional<Shrunk> shrunk;
 };
 
-/// Some calls that a search found to fail whatever the other calls did, which proves a violation.
-/// It stays a proof if it still fails when mandatory entries are made optional or open.
+/// Holds some calls that a search found to fail whatever the other calls did, which proves a
+/// violation. It stays a proof if it still fails when mandatory entries are made optional or open.
 struct RefutedWindow {
   std::vector<Entry> entries;  ///< ascending; empty if the search found no such proof
   /// The model under which they fail, which may ignore a part of the state. Null for the same one.
@@ -108,7 +114,7 @@ struct RefutedWindow {
   bool from_initial = false;
 };
 
-/// An ESS view read that could not be held to its consistency, or not in full.
+/// Describes an ESS view read that could not be held to its consistency, or not in full.
 struct UnjudgedRead {
   CallId call = no_call;
   std::string view;
@@ -116,7 +122,7 @@ struct UnjudgedRead {
   std::string reason;
 };
 
-/// An ESS view read that no linearization explains.
+/// Describes an ESS view read that no linearization explains.
 struct ReadViolation {
   CallId call = no_call;
   std::string view;
@@ -126,13 +132,14 @@ struct ReadViolation {
   std::string anomaly;
 };
 
-/// An LTL formula that each subject's order had to keep.
+/// Names an LTL formula that each subject's order had to keep.
 struct KeptFormula {
   std::string text;
   /// The violation is the formula's: the history is linearizable, but by no order that keeps it.
   bool broken = false;
 };
 
+/// Holds the verdict on one history, with the evidence for it.
 struct Result {
   Verdict verdict = Verdict::unknown;
   std::optional<Limit> limit;  ///< set exactly when the verdict is unknown
@@ -171,7 +178,7 @@ struct Result {
   double search_seconds = 0;
   double shrink_seconds = 0;
 
-  /// True only for a pass: unknown is not one.
+  /// Is true only for a pass. Unknown is not one.
   explicit operator bool() const { return verdict == Verdict::linearizable; }
 };
 

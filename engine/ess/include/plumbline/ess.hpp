@@ -1,5 +1,8 @@
 #pragma once
 
+// Loads an ESS specification, and checks histories against it. docs/specifications.md is the
+// manual.
+
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -12,26 +15,28 @@ namespace plumbline::ess {
 
 struct System;
 
-/// An ESS specification, ready to execute. Copies are cheap, and every member is safe from many
-/// threads.
+/// Holds an ESS specification, ready to execute. Copies are cheap, and every member is safe from
+/// many threads.
 class Specification {
  public:
-  /// `path` is an ESS directory, one YAML file or an ir.json. Throws Refusal if it is unreadable or
+  /// Reads an ESS directory, one YAML file or an ir.json. Throws Refusal if it is unreadable or
   /// is not a specification.
   static Specification load(const std::string& path);
-  /// The same for the text of one YAML file or ir.json. `name` stands for it in messages.
+  /// Does the same for the text of one YAML file or ir.json. `name` stands for it in messages.
   static Specification parse(std::string_view text, const std::string& name = "specification");
 
-  /// The `spec_digest` that a history of this specification carries.
+  /// Returns the `spec_digest` that a history of this specification carries.
   [[nodiscard]] const std::string& digest() const;
-  /// A sentence to add to a digest mismatch if the digest was computed from YAML whose IR bytes are
-  /// unconfirmed; otherwise empty.
+  /// Returns a sentence to add to a digest mismatch if the digest was computed from YAML whose IR
+  /// bytes are unconfirmed, and otherwise an empty string.
   [[nodiscard]] const std::string& digest_hint() const;
-  /// The compiled document as JSON without white space. The digest is the SHA-256 of these bytes.
+  /// Returns the compiled document as JSON without white space. The digest is the SHA-256 of these
+  /// bytes.
   [[nodiscard]] const std::string& compact_ir() const;
-  /// The compiled document, as in ESS's ir.json.
+  /// Returns the compiled document, as in ESS's ir.json.
   [[nodiscard]] const Value& ir() const;
-  /// The typed declarations; see <plumbline/ess/system.hpp>.
+  /// Returns the typed declarations. They are for Plumbline's own use, and have no installed
+  /// header.
   [[nodiscard]] const System& system() const;
 
  private:
@@ -49,12 +54,12 @@ struct CheckOptions {
   bool open_start = false;
 };
 
-/// The budget that applies when Options::budget is unset: 1,000,000 steps, or 1,000 a call if that
-/// is more.
+/// Returns the budget that applies when Options::budget is unset: 1,000,000 steps, or 1,000 a call
+/// if that is more.
 std::uint64_t default_budget(std::size_t calls);
 
-/// Checks histories against a specification. It does not compare digests: the reader of a history
-/// does.
+/// Returns a checker of histories against a specification. It does not compare digests: the reader
+/// of a history does.
 std::unique_ptr<Checker> make_checker(Specification specification,
                                       const CheckOptions& options = {});
 

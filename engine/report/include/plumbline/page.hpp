@@ -1,5 +1,7 @@
 #pragma once
 
+// Draws a history and its result as a web page, with one lane for each client.
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,13 +27,13 @@ struct PageOptions {
   Options limits;
 };
 
-/// One HTML document of under 2 MB that draws the calls in lanes, with no script and nothing to
-/// fetch. `result` must come from `model`. Throws Refusal (`page.subject`) for an unknown subject,
-/// and (`page.around`) for an unknown call.
+/// Returns one HTML document of under 2 MB that draws the calls in lanes, with no script and
+/// nothing to fetch. `result` must come from `model`. Throws Refusal (`page.subject`) for an
+/// unknown subject, and (`page.around`) for an unknown call.
 std::string lanes_page(const BoundModel& model, const Result& result,
                        const PageOptions& options = {});
 
-/// Whether a text starts as those of lanes_page() do, and so is ours to replace.
+/// Says whether a text starts as those of lanes_page() do, and so is ours to replace.
 bool is_lanes_page(std::string_view text);
 
 }  // namespace plumbline

@@ -1,5 +1,8 @@
 #pragma once
 
+// A report is a JSON object, whose keys docs/command-line.md lists. Text is made from that object,
+// so a saved or merged report prints as a fresh one does.
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -10,8 +13,6 @@
 #include <plumbline/result.hpp>
 #include <plumbline/value.hpp>
 
-// A report is a JSON object, whose keys docs/command-line.md lists. Text is made from that object,
-// so a saved or merged report prints as a fresh one does.
 namespace plumbline {
 
 enum class Detail : std::uint8_t {
@@ -20,14 +21,15 @@ enum class Detail : std::uint8_t {
   abridged,
 };
 
-/// `model` is the one that gave the result. Without it, calls are known only by their numbers and
-/// by what the result says of them.
+/// Returns the report of a result. `model` is the one that gave the result. Without it, calls are
+/// known only by their numbers and by what the result says of them.
 Value json_report(const Result& result, const BoundModel* model, Detail detail = Detail::whole);
 
-/// The report of a history that got no verdict: `refused` is the code and `detail` the message.
+/// Returns the report of a history that got no verdict: `refused` is the code and `detail` the
+/// message.
 Value refusal_report(const Refusal& refusal);
 
-/// A report with a verdict, as lines that fit one screen and are safe for a terminal.
+/// Returns a report that has a verdict as lines that fit one screen and are safe for a terminal.
 std::string text_report(const Value& report);
 std::string text_report(const Result& result, const BoundModel* model);
 
@@ -35,10 +37,10 @@ std::string text_report(const Result& result, const BoundModel* model);
 /// change the direction of text.
 std::string json_text(const Value& report, int indent = 0);
 
-/// One line for a report of a batch, which has `history` and may be a refusal.
+/// Returns one line for a report of a batch, which has `history` and may be a refusal.
 std::string text_line(const Value& report);
 
-/// The calls of a shrunk history in ascending order, as save_history() takes them.
+/// Returns the calls of a shrunk history in ascending order, as save_history() takes them.
 std::vector<Entry> entries_of(const Shrunk& shrunk);
 
 /// Counts the reports of a run.
@@ -50,9 +52,9 @@ struct Tally {
 
   void add(const Value& report);
   [[nodiscard]] std::size_t total() const { return linearizable + violations + unknown + refused; }
-  /// The first that occurred of 2 (refused), 1 (violation), 3 (unknown) and 0.
+  /// Returns the first that occurred of 2 (refused), 1 (violation), 3 (unknown) and 0.
   [[nodiscard]] int exit_status() const;
-  /// One line, with no newline.
+  /// Returns the counts in one line, with no newline.
   [[nodiscard]] std::string summary() const;
 };
 
