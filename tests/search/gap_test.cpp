@@ -9,13 +9,15 @@
 #include "search/problem.hpp"
 #include "search/solver.hpp"
 #include "support/brute_force.hpp"
+#include "support/check_with.hpp"
 #include "support/paths.hpp"
 #include "support/table_model.hpp"
 
 namespace plumbline::testing {
 namespace {
 
-/// Both the plain search and the one that looks harder must find a witness, or admit to haste.
+/// Both the plain search and the one that looks harder must find a witness, or admit that it may
+/// have missed one.
 void require_witness(const TableCase& made) {
   const auto model = bind_table(made.table, made.history);
   const std::vector<Entry>& entries = made.entries;
@@ -50,9 +52,20 @@ TEST_CASE("a tight run of a register is never refuted") {
   }
 }
 
-TEST_CASE("a search that ran out of open calls by haste does not call its failure conclusive") {
+TEST_CASE(
+    "an under-approximation that ran out of open calls does not call its failure conclusive") {
   std::mt19937_64 random(152082);  // one run in some hundred thousand is such a case
   require_witness(tight_register_run(random));
+}
+
+TEST_CASE("a block goes into the gap before a write that is placed already") {
+  History history;
+  history.add({.operation = "write", .input = 1, .invoked = 0, .returned = 9});
+  history.add({.operation = "write", .input = 2, .invoked = 1, .returned = 4});
+  history.add({.operation = "read", .output = 1, .invoked = 2, .returned = 7});
+  history.add({.operation = "read", .output = 2, .invoked = 10, .returned = 11});
+  const Result result = check_with({.monitors = false}, bind_builtin("register", history));
+  CHECK((result.order == std::vector<CallId>{0, 2, 1, 3}));
 }
 
 TEST_CASE("an append that fits the gap is saved to be buried there") {

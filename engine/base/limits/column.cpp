@@ -1,3 +1,5 @@
+// Takes large columns straight from the system.
+
 #include <sys/mman.h>
 
 #include <plumbline/detail/column.hpp>

@@ -1,3 +1,5 @@
+// What a BoundModel does unless a model says otherwise.
+
 #include <plumbline/detail/bound_model.hpp>
 
 namespace plumbline {

@@ -1,3 +1,5 @@
+// The cache of transitions, and when it grows, is cleared or is bypassed.
+
 #include "model/executor.hpp"
 
 #include <algorithm>
@@ -9,6 +11,7 @@ namespace plumbline {
 namespace {
 
 constexpr std::size_t smallest_cache = 64;
+/// This takes 4 MB, and a larger cache would miss the processor's as often as the machine does.
 constexpr std::size_t largest_cache = std::size_t{1} << 18;
 /// A full cache that was hit less often than it was filled rests for this many steps.
 constexpr std::size_t cache_rest = 16 * largest_cache;

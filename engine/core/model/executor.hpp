@@ -1,5 +1,7 @@
 #pragma once
 
+// The one way in which a search steps a model.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>

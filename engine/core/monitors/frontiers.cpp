@@ -1,3 +1,5 @@
+// Gives each call a slot, and lists the calls in flight for each block of returns.
+
 #include "monitors/frontiers.hpp"
 
 #include <bit>
@@ -5,8 +7,8 @@
 
 namespace plumbline::monitors {
 
-Frontiers::Frontiers(Column<TimedCall> calls, Moment end) : calls_(std::move(calls)), end_(end) {
-  sort_by(calls_, end, [](const TimedCall& call) { return call.returned; });
+Frontiers::Frontiers(Column<DenseCall> calls, Moment end) : calls_(std::move(calls)), end_(end) {
+  sort_by(calls_, end, [](const DenseCall& call) { return call.returned; });
   Column<std::uint32_t> by_invocation = indexes(size());
   sort_by(by_invocation, end, [&](std::uint32_t i) { return calls_[i].invoked; });
   assign_slots(by_invocation);

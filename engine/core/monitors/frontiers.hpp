@@ -1,10 +1,12 @@
 #pragma once
 
+// Sets of placed calls on one side of a queue, for its alignment.
+
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "monitors/timeline.hpp"
+#include "monitors/dense_history.hpp"
 
 namespace plumbline::monitors {
 
@@ -18,14 +20,14 @@ class Frontiers {
     std::uint64_t slots = 0;
   };
 
-  Frontiers(Column<TimedCall> calls, Moment end);
+  Frontiers(Column<DenseCall> calls, Moment end);
 
   /// False if more than 64 calls overlap; no other member may then be used.
   [[nodiscard]] bool fits() const { return fits_; }
-  const TimedCall& operator[](std::uint32_t i) const { return calls_[i]; }
+  const DenseCall& operator[](std::uint32_t i) const { return calls_[i]; }
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(calls_.size()); }
 
-  /// The earliest return among the calls that are not placed, or the timeline's end.
+  /// The earliest return among the calls that are not placed, or the dense's end.
   [[nodiscard]] Moment deadline(Frontier frontier) const {
     return frontier.first < size() ? calls_[frontier.first].returned : end_;
   }
@@ -53,7 +55,7 @@ class Frontiers {
   void assign_slots(std::span<const std::uint32_t> by_invocation);
   void list_blocks(std::span<const std::uint32_t> by_invocation);
 
-  Column<TimedCall> calls_;  ///< in the order of return
+  Column<DenseCall> calls_;  ///< in the order of return
   Moment end_;
   bool fits_ = true;
   Column<std::uint8_t> slot_;

@@ -1,11 +1,13 @@
+// A helper of the monitors that work layer by layer.
+
 #include "monitors/layers.hpp"
 
 namespace plumbline::monitors {
 
-std::optional<Column<std::uint32_t>> find_puts(const Timeline& timeline) {
-  Column<std::uint32_t> puts(timeline.values, nobody);
-  for (std::uint32_t i = 0; i < timeline.calls.size(); ++i) {
-    const TimedCall& call = timeline.calls[i];
+std::optional<Column<std::uint32_t>> find_puts(const DenseHistory& dense) {
+  Column<std::uint32_t> puts(dense.values, nobody);
+  for (std::uint32_t i = 0; i < dense.calls.size(); ++i) {
+    const DenseCall& call = dense.calls[i];
     if (call.act != Act::put) continue;
     if (puts[call.value] != nobody) return std::nullopt;
     puts[call.value] = i;
@@ -15,10 +17,10 @@ std::optional<Column<std::uint32_t>> find_puts(const Timeline& timeline) {
 
 // Within a layer the order of invocation never goes against real time, so if any order of the
 // layer's calls works, that one does.
-MonitorVerdict check_layers(std::string_view name, const Timeline& timeline,
+MonitorVerdict check_layers(std::string_view name, const DenseHistory& dense,
                             std::span<const std::uint32_t> layer_of, std::size_t layers,
                             bool witness) {
-  const auto& calls = timeline.calls;
+  const auto& calls = dense.calls;
   struct Extremes {
     std::uint32_t last_invoked = nobody;
     std::uint32_t first_returned = nobody;
@@ -46,7 +48,7 @@ MonitorVerdict check_layers(std::string_view name, const Timeline& timeline,
 
   Column<std::uint32_t> order = indexes(calls.size());
   std::erase_if(order, [&](std::uint32_t i) { return layer_of[i] == nobody; });
-  sort_by(order, timeline.end, [&](std::uint32_t i) { return calls[i].invoked; });
+  sort_by(order, dense.end, [&](std::uint32_t i) { return calls[i].invoked; });
   sort_by(order, layers, [&](std::uint32_t i) { return layer_of[i]; });
   for (std::uint32_t& i : order) i = calls[i].call;
   return {name, true, {order.begin(), order.end()}};

@@ -1,5 +1,7 @@
 #pragma once
 
+// A helper of the monitors that work layer by layer.
+
 #include <span>
 #include <string_view>
 
@@ -8,11 +10,11 @@
 namespace plumbline::monitors {
 
 /// For each value, the index of the call that puts it, or `nobody`. Nothing if two calls put one.
-std::optional<Column<std::uint32_t>> find_puts(const Timeline& timeline);
+std::optional<Column<std::uint32_t>> find_puts(const DenseHistory& dense);
 
 /// Decides calls that must take effect layer by layer, and commute within a layer. A call whose
 /// layer is `nobody` takes no effect. The suspects are two calls that real time orders otherwise.
-MonitorVerdict check_layers(std::string_view name, const Timeline& timeline,
+MonitorVerdict check_layers(std::string_view name, const DenseHistory& dense,
                             std::span<const std::uint32_t> layer_of, std::size_t layers,
                             bool witness);
 

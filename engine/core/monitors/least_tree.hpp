@@ -1,5 +1,7 @@
 #pragma once
 
+// A segment tree for the monitors.
+
 #include <algorithm>
 #include <bit>
 #include <cstddef>

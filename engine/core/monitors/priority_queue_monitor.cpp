@@ -58,9 +58,9 @@ Column<Moment> priority_departures(std::span<const Stay> stays, Moment end) {
 
 }  // namespace
 
-Answer check_priority_queue(const Timeline& timeline, bool witness, Watch& watch) {
+Answer check_priority_queue(const DenseHistory& dense, bool witness, Watch& watch) {
   return check_container({"priority-queue monitor", schedule_priority_queue, priority_departures},
-                         timeline, witness, watch);
+                         dense, witness, watch);
 }
 
 }  // namespace plumbline::monitors

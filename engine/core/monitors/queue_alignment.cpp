@@ -34,40 +34,38 @@ constexpr std::size_t plenty_of_configurations = std::size_t{1} << 21;
 constexpr std::size_t least_configurations_a_call = 8;
 
 template <class Keep>
-Column<TimedCall> calls_where(const Timeline& timeline, const Keep& keep) {
-  Column<TimedCall> kept;
-  std::copy_if(timeline.calls.begin(), timeline.calls.end(), std::back_inserter(kept), keep);
+Column<DenseCall> calls_where(const DenseHistory& dense, const Keep& keep) {
+  Column<DenseCall> kept;
+  std::copy_if(dense.calls.begin(), dense.calls.end(), std::back_inserter(kept), keep);
   return kept;
 }
 
 class Alignment {
  public:
-  Alignment(const Timeline& timeline, Watch& watch)
-      : end_(timeline.end),
-        any_value_(timeline.values),
+  Alignment(const DenseHistory& dense, Watch& watch)
+      : end_(dense.end),
+        any_value_(dense.values),
         watch_(watch),
-        ins_(calls_where(timeline, [](auto& c) { return !c.optional && c.act == Act::put; }), end_),
-        outs_(calls_where(timeline, [](auto& c) { return !c.optional && c.act != Act::put; }),
-              end_),
-        open_(
-            calls_where(timeline, [](auto& c) { return c.optional && c.act != Act::see_nothing; })),
+        ins_(calls_where(dense, [](auto& c) { return !c.optional && c.act == Act::put; }), end_),
+        outs_(calls_where(dense, [](auto& c) { return !c.optional && c.act != Act::put; }), end_),
+        open_(calls_where(dense, [](auto& c) { return c.optional && c.act != Act::see_nothing; })),
         open_starts_(std::size_t{any_value_} + 2, 0) {
     next_empty_.assign(outs_.size() + 1, end_);
     for (std::uint32_t r = 0; r < outs_.size(); ++r) {
       if (outs_[r].act == Act::see_nothing) next_empty_[r] = outs_[r].invoked;
     }
     spread_least_back(next_empty_);
-    for (TimedCall& call : open_) {
+    for (DenseCall& call : open_) {
       if (call.act == Act::take_any) call.value = any_value_;
       ++open_starts_[call.value + 1];
     }
     std::partial_sum(open_starts_.begin(), open_starts_.end(), open_starts_.begin());
-    sort_by(open_, end_, [](const TimedCall& call) { return call.invoked; });
-    sort_by(open_, open_starts_.size(), [](const TimedCall& call) { return call.value; });
+    sort_by(open_, end_, [](const DenseCall& call) { return call.invoked; });
+    sort_by(open_, open_starts_.size(), [](const DenseCall& call) { return call.value; });
   }
 
   Answer run(bool witness) {
-    const auto has_deadline = [&](const TimedCall& call) { return call.returned != end_; };
+    const auto has_deadline = [&](const DenseCall& call) { return call.returned != end_; };
     if (!ins_.fits() || !outs_.fits() || std::any_of(open_.begin(), open_.end(), has_deadline)) {
       return std::nullopt;
     }
@@ -103,8 +101,8 @@ class Alignment {
  private:
   /// How a configuration was first reached: by a pair, or by an empty result alone.
   struct Step {
-    const TimedCall* in = nullptr;
-    const TimedCall* out = nullptr;
+    const DenseCall* in = nullptr;
+    const DenseCall* out = nullptr;
     std::uint32_t from = nobody;
     Moment last_removal = 0;  ///< the latest invocation on that side
     std::int64_t merit = 0;
@@ -138,7 +136,7 @@ class Alignment {
   }
 
   /// Open calls of one value differ only in their invocations, so they are used in that order.
-  const TimedCall* next_open(SharedMaps::Map used, std::uint32_t value, Moment by) const {
+  const DenseCall* next_open(SharedMaps::Map used, std::uint32_t value, Moment by) const {
     if (open_starts_[value] == open_starts_[value + 1]) return nullptr;
     const std::uint32_t next = open_starts_[value] + uses_.get(used, value);
     return next < open_starts_[value + 1] && open_[next].invoked <= by ? &open_[next] : nullptr;
@@ -154,17 +152,17 @@ class Alignment {
     const SharedMaps::Map used = configurations_[at].third;
     const Moment out_by = outs_.deadline(out);
     const Moment in_by = std::min(ins_.deadline(in), out_by);
-    const auto twins = [](const TimedCall& a, const TimedCall& b) {
+    const auto alike = [](const DenseCall& a, const DenseCall& b) {
       return a.value == b.value && a.act == b.act;
     };
-    const auto harmless = [&](const TimedCall& removal, const TimedCall& other) {
+    const auto harmless = [&](const DenseCall& removal, const DenseCall& other) {
       return removal.returned < next_empty_[out.first] ||
              removal.invoked <= std::max({other.invoked, here.last_removal, ins_.deadline(in)});
     };
-    ins_.candidates(in, in_by, twins, insertions_);
+    ins_.candidates(in, in_by, alike, insertions_);
     outs_.candidates(
-        out, out_by, [&](auto& a, auto& b) { return twins(a, b) && harmless(a, b); }, removals_);
-    const auto step = [&](const TimedCall* insertion, const TimedCall* removal) {
+        out, out_by, [&](auto& a, auto& b) { return alike(a, b) && harmless(a, b); }, removals_);
+    const auto step = [&](const DenseCall* insertion, const DenseCall* removal) {
       const bool open = removal->optional || (insertion != nullptr && insertion->optional);
       return Step{insertion, removal, at, std::max(here.last_removal, removal->invoked),
                   here.merit + (open ? -penalty_ : 1)};
@@ -191,11 +189,11 @@ class Alignment {
                                       [&](std::uint32_t i) { return ins_[i].value == value; });
       if (match != insertions_.end()) {
         pairs_.emplace_back(*match - in.first + r - out.first, *match, r);
-      } else if (const TimedCall* open = next_open(used, value, in_by)) {
+      } else if (const DenseCall* open = next_open(used, value, in_by)) {
         reach(in, outs_.place(out, r), one_more(value), step(open, &outs_[r]));
       }
     }
-    if (const TimedCall* open = next_open(used, any_value_, out_by)) {
+    if (const DenseCall* open = next_open(used, any_value_, out_by)) {
       for (const std::uint32_t i : insertions_) {
         const auto is_better = [&](std::uint32_t r) {
           return outs_[r].value == ins_[i].value && harmless(outs_[r], *open);
@@ -250,7 +248,7 @@ class Alignment {
   Watch& watch_;
   Frontiers ins_;
   Frontiers outs_;
-  Column<TimedCall> open_;  ///< by value, and then by invocation
+  Column<DenseCall> open_;  ///< by value, and then by invocation
   Column<std::uint32_t> open_starts_;
   Column<Moment> next_empty_;  ///< by removal, the first invocation of an empty result from it on
 
@@ -269,8 +267,8 @@ class Alignment {
 
 }  // namespace
 
-Answer align_queue(const Timeline& timeline, bool witness, Watch& watch) {
-  return Alignment(timeline, watch).run(witness);
+Answer align_queue(const DenseHistory& dense, bool witness, Watch& watch) {
+  return Alignment(dense, watch).run(witness);
 }
 
 }  // namespace plumbline::monitors

@@ -75,13 +75,13 @@ Schedule schedule_bag(std::span<const Stay> stays, Moment end, bool witness, Wat
 
 }  // namespace
 
-Answer check_queue(const Timeline& timeline, bool witness, Watch& watch) {
-  Answer answer = check_container({"queue monitor", schedule_queue}, timeline, witness, watch);
-  return answer ? std::move(answer) : align_queue(timeline, witness, watch);
+Answer check_queue(const DenseHistory& dense, bool witness, Watch& watch) {
+  Answer answer = check_container({"queue monitor", schedule_queue}, dense, witness, watch);
+  return answer ? std::move(answer) : align_queue(dense, witness, watch);
 }
 
-Answer check_bag(const Timeline& timeline, bool witness, Watch& watch) {
-  return check_container({"unordered-queue monitor", schedule_bag}, timeline, witness, watch);
+Answer check_bag(const DenseHistory& dense, bool witness, Watch& watch) {
+  return check_container({"unordered-queue monitor", schedule_bag}, dense, witness, watch);
 }
 
 }  // namespace plumbline::monitors

@@ -19,13 +19,13 @@ struct WriteGroup {
 };
 
 /// Every call on the values of the two calls that clashed.
-std::vector<CallId> whole_groups(const Timeline& timeline, const std::vector<CallId>& clash) {
+std::vector<CallId> whole_groups(const DenseHistory& dense, const std::vector<CallId>& clash) {
   std::vector<std::uint32_t> values;
-  for (const TimedCall& call : timeline.calls) {
+  for (const DenseCall& call : dense.calls) {
     if (call.call == clash[0] || call.call == clash[1]) values.push_back(call.value);
   }
   std::vector<CallId> calls;
-  for (const TimedCall& call : timeline.calls) {
+  for (const DenseCall& call : dense.calls) {
     if (call.value == values.front() || call.value == values.back()) calls.push_back(call.call);
   }
   return calls;
@@ -33,13 +33,13 @@ std::vector<CallId> whole_groups(const Timeline& timeline, const std::vector<Cal
 
 }  // namespace
 
-Answer check_register(const Timeline& timeline, bool witness, Watch& watch) {
-  const auto writes = find_puts(timeline);
+Answer check_register(const DenseHistory& dense, bool witness, Watch& watch) {
+  const auto writes = find_puts(dense);
   if (!writes) return std::nullopt;
 
-  Column<WriteGroup> groups(timeline.values, {timeline.end, 0, nobody});
+  Column<WriteGroup> groups(dense.values, {dense.end, 0, nobody});
   Column<std::uint32_t> written;
-  for (const TimedCall& call : timeline.calls) {
+  for (const DenseCall& call : dense.calls) {
     if (call.act == Act::see && call.optional) continue;
     if ((*writes)[call.value] == nobody) {
       return MonitorVerdict{.monitor = register_monitor, .suspects = {call.call}};
@@ -53,22 +53,22 @@ Answer check_register(const Timeline& timeline, bool witness, Watch& watch) {
   }
   watch.require_time();
 
-  sort_by(written, 2 * std::size_t{timeline.end}, [&](std::uint32_t value) {
+  sort_by(written, 2 * std::size_t{dense.end}, [&](std::uint32_t value) {
     return std::size_t{groups[value].first_return} + groups[value].last_invocation;
   });
   for (std::uint32_t rank = 0; rank < written.size(); ++rank)
     groups[written[rank]].layer = 2 * rank;
-  Column<std::uint32_t> layer_of(timeline.calls.size());
+  Column<std::uint32_t> layer_of(dense.calls.size());
   for (std::size_t i = 0; i < layer_of.size(); ++i) {
-    const TimedCall& call = timeline.calls[i];
+    const DenseCall& call = dense.calls[i];
     const std::uint32_t layer = groups[call.value].layer;
     layer_of[i] = call.act == Act::put ? layer : call.optional ? nobody : layer + 1;
   }
   watch.require_time();
 
   MonitorVerdict verdict =
-      check_layers(register_monitor, timeline, layer_of, 2 * written.size(), witness);
-  if (!verdict.linearizable) verdict.suspects = whole_groups(timeline, verdict.suspects);
+      check_layers(register_monitor, dense, layer_of, 2 * written.size(), witness);
+  if (!verdict.linearizable) verdict.suspects = whole_groups(dense, verdict.suspects);
   return verdict;
 }
 

@@ -1,3 +1,5 @@
+// The monitors of one element of a set, or a lock, and of a set that only grows.
+
 #include <array>
 #include <functional>
 #include <queue>
@@ -16,11 +18,11 @@ constexpr std::string_view growing_set_monitor = "growing-set monitor";
 /// One bit, and the calls in flight that wait for it to be set or clear.
 class Bit {
  public:
-  Bit(const Timeline& timeline, bool witness)
-      : calls_(timeline.calls), placed_(calls_.size(), false), witness_(witness) {}
+  Bit(const DenseHistory& dense, bool witness)
+      : calls_(dense.calls), placed_(calls_.size(), false), witness_(witness) {}
 
   void invoke(std::uint32_t i) {
-    const TimedCall& call = calls_[i];
+    const DenseCall& call = calls_[i];
     if (call.act == Act::put || call.act == Act::take) {
       flips_from_[call.act == Act::take ? 1 : 0].emplace(call.returned, i);
     } else if (set_ == (call.act == Act::see)) {
@@ -55,7 +57,7 @@ class Bit {
     if (witness_) order_.push_back(calls_[i].call);
   }
 
-  std::span<const TimedCall> calls_;
+  std::span<const DenseCall> calls_;
   std::vector<bool> placed_;
   bool witness_;
   bool set_ = false;
@@ -69,22 +71,22 @@ class Bit {
 
 // Flips alternate, so the only choice is when to make the next. Making it as late as a return
 // allows loses nothing: every call that waited is then still in flight.
-Answer check_membership(const Timeline& timeline, bool witness, Watch& watch) {
-  const auto& calls = timeline.calls;
+Answer check_membership(const DenseHistory& dense, bool witness, Watch& watch) {
+  const auto& calls = dense.calls;
   Column<std::uint32_t> by_invocation = indexes(calls.size());
   Column<std::uint32_t> by_return;
   for (std::uint32_t i = 0; i < calls.size(); ++i) {
     const bool flips = calls[i].act == Act::put || calls[i].act == Act::take;
-    if (flips && calls[i].optional && calls[i].returned != timeline.end) return std::nullopt;
+    if (flips && calls[i].optional && calls[i].returned != dense.end) return std::nullopt;
     if (!calls[i].optional) by_return.push_back(i);
   }
   std::erase_if(by_invocation, [&](std::uint32_t i) {
     return calls[i].optional && calls[i].act != Act::put && calls[i].act != Act::take;
   });
-  sort_by(by_invocation, timeline.end, [&](std::uint32_t i) { return calls[i].invoked; });
-  sort_by(by_return, timeline.end, [&](std::uint32_t i) { return calls[i].returned; });
+  sort_by(by_invocation, dense.end, [&](std::uint32_t i) { return calls[i].invoked; });
+  sort_by(by_return, dense.end, [&](std::uint32_t i) { return calls[i].returned; });
 
-  Bit bit(timeline, witness);
+  Bit bit(dense, witness);
   std::size_t invoked = 0;
   for (const std::uint32_t due : by_return) {
     while (invoked < by_invocation.size() &&
@@ -103,19 +105,19 @@ Answer check_membership(const Timeline& timeline, bool witness, Watch& watch) {
 
 // The reads of a growing set form a chain, so a read's size tells what it holds: the elements whose
 // smallest read is no larger. That fixes each add between two layers of reads.
-Answer check_growing_set(const Timeline& timeline, std::span<const Column<std::uint32_t>> reads,
+Answer check_growing_set(const DenseHistory& dense, std::span<const Column<std::uint32_t>> reads,
                          bool witness, Watch& watch) {
-  const auto adds = find_puts(timeline);
+  const auto adds = find_puts(dense);
   if (!adds) return std::nullopt;
-  const auto& calls = timeline.calls;
-  const auto is_read = [](const TimedCall& call) { return call.act == Act::see && !call.optional; };
+  const auto& calls = dense.calls;
+  const auto is_read = [](const DenseCall& call) { return call.act == Act::see && !call.optional; };
   const auto size_of = [&](std::uint32_t i) { return reads[calls[i].value].size(); };
 
   Column<std::uint32_t> by_size = indexes(calls.size());
   std::erase_if(by_size, [&](std::uint32_t i) { return !is_read(calls[i]); });
-  sort_by(by_size, timeline.values + 1, size_of);
+  sort_by(by_size, dense.values + 1, size_of);
 
-  const std::uint32_t last_layer = 2 * timeline.values + 2;
+  const std::uint32_t last_layer = 2 * dense.values + 2;
   Column<std::uint32_t> layer_of(calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i)
     layer_of[i] = calls[i].optional ? nobody : last_layer;
@@ -139,7 +141,7 @@ Answer check_growing_set(const Timeline& timeline, std::span<const Column<std::u
     previous = calls[i].call;
     watch.require_time();
   }
-  return check_layers(growing_set_monitor, timeline, layer_of, last_layer + 1, witness);
+  return check_layers(growing_set_monitor, dense, layer_of, last_layer + 1, witness);
 }
 
 }  // namespace plumbline::monitors

@@ -138,9 +138,9 @@ Column<Moment> stack_departures(std::span<const Stay> stays, Moment end) {
 
 }  // namespace
 
-Answer check_stack(const Timeline& timeline, bool witness, Watch& watch) {
-  if (timeline.end > LeastTree::greatest) return std::nullopt;
-  return check_container({"stack monitor", schedule_stack, stack_departures}, timeline, witness,
+Answer check_stack(const DenseHistory& dense, bool witness, Watch& watch) {
+  if (dense.end > LeastTree::greatest) return std::nullopt;
+  return check_container({"stack monitor", schedule_stack, stack_departures}, dense, witness,
                          watch);
 }
 

@@ -18,23 +18,24 @@ namespace {
 
 class ContainerCheck {
  public:
-  ContainerCheck(const Discipline& discipline, const Timeline& timeline, Watch& watch)
-      : discipline_(discipline), calls_(timeline.calls), end_(timeline.end), watch_(watch) {}
+  ContainerCheck(const Discipline& discipline, const DenseHistory& dense, Watch& watch)
+      : discipline_(discipline), calls_(dense.calls), end_(dense.end), watch_(watch) {}
 
-  Answer run(const Timeline& timeline, bool witness) {
-    const auto insertions = find_puts(timeline);
-    if (!insertions) return find_shortage(timeline.values);
-    Column<std::uint32_t> removals(timeline.values, nobody);
+  Answer run(const DenseHistory& dense, bool witness) {
+    const auto insertions = find_puts(dense);
+    if (!insertions) return find_shortage(dense.values);
+    Column<std::uint32_t> removals(dense.values, nobody);
     for (std::uint32_t i = 0; i < calls_.size(); ++i) {
-      const TimedCall& call = calls_[i];
+      const DenseCall& call = calls_[i];
       if (call.act == Act::take) {
         if (call.optional) return std::nullopt;
         const std::uint32_t insertion = (*insertions)[call.value];
         if (insertion == nobody) return refuted({call.call});
-        const TimedCall& source = calls_[insertion];
+        const DenseCall& source = calls_[insertion];
         if (call.returned < source.invoked) return refuted({source.call, call.call});
-        if (const std::uint32_t twin = std::exchange(removals[call.value], i); twin != nobody) {
-          return refuted({source.call, calls_[twin].call, call.call});
+        if (const std::uint32_t earlier = std::exchange(removals[call.value], i);
+            earlier != nobody) {
+          return refuted({source.call, calls_[earlier].call, call.call});
         }
       } else if (call.act == Act::take_any) {
         open_removals_.push_back(i);
@@ -66,9 +67,9 @@ class ContainerCheck {
     stays_.reserve(std::min(insertions.size(), calls_.size()));
     for (std::size_t value = 0; value < insertions.size(); ++value) {
       if (insertions[value] == nobody) continue;
-      const TimedCall& in = calls_[insertions[value]];
+      const DenseCall& in = calls_[insertions[value]];
       if (removals[value] != nobody) {
-        const TimedCall& out = calls_[removals[value]];
+        const DenseCall& out = calls_[removals[value]];
         stays_.push_back({in.invoked, std::min(in.returned, out.returned),
                           std::max(out.invoked, in.invoked), out.returned, in.call, out.call});
       } else if (!in.optional) {
@@ -84,7 +85,7 @@ class ContainerCheck {
     for (std::size_t k = 0; k < unclaimed_.size(); ++k) {
       Stay& stay = stays_[unclaimed_[k]];
       const std::size_t chosen = choice(k);
-      const TimedCall* out =
+      const DenseCall* out =
           chosen < open_removals_.size() ? &calls_[open_removals_[chosen]] : nullptr;
       stay.out_from = out == nullptr ? end_ : std::max(out->invoked, stay.in_from);
       stay.removed_by = out == nullptr ? no_call : out->call;
@@ -114,7 +115,7 @@ class ContainerCheck {
   Answer judge_by_urgency(Column<Moment>& due, bool witness) {
     Column<Moment> empty_by(std::size_t{end_} + 1, end_);
     for (const EmptyResult& empty : empties_) {
-      const TimedCall& call = calls_[empty.call];
+      const DenseCall& call = calls_[empty.call];
       empty_by[call.invoked] = std::min(empty_by[call.invoked], call.returned);
     }
     spread_least_back(empty_by);
@@ -163,7 +164,7 @@ class ContainerCheck {
     FreeMoments free(end_);
     for (const Stay& stay : stays_) free.occupy(stay.in_by, stay.out_from);
     for (EmptyResult& empty : empties_) {
-      const TimedCall& call = calls_[empty.call];
+      const DenseCall& call = calls_[empty.call];
       empty.at = free.first_from(call.invoked);
       if (empty.at <= call.returned) continue;
       std::vector<CallId> suspects{call.call};
@@ -200,7 +201,7 @@ class ContainerCheck {
   }
 
   const Discipline& discipline_;
-  std::span<const TimedCall> calls_;
+  std::span<const DenseCall> calls_;
   Moment end_;
   Watch& watch_;
   Column<Stay> stays_;
@@ -225,9 +226,9 @@ MonitorVerdict ContainerCheck::judge(bool witness) {
 
 }  // namespace
 
-Answer check_container(const Discipline& discipline, const Timeline& timeline, bool witness,
+Answer check_container(const Discipline& discipline, const DenseHistory& dense, bool witness,
                        Watch& watch) {
-  return ContainerCheck(discipline, timeline, watch).run(timeline, witness);
+  return ContainerCheck(discipline, dense, watch).run(dense, witness);
 }
 
 }  // namespace plumbline::monitors

@@ -1,5 +1,7 @@
 #pragma once
 
+// What the monitors of containers share: the stay of each value, from its insertion to its removal.
+
 #include <span>
 #include <string_view>
 #include <vector>
@@ -10,7 +12,7 @@
 namespace plumbline::monitors {
 
 /// A value's time in a container: it enters between two moments, and leaves between two. One that
-/// no call removes leaves at the timeline's end. It is *surely present* strictly between `in_by`
+/// no call removes leaves at the dense's end. It is *surely present* strictly between `in_by`
 /// and `out_from`.
 struct Stay {
   Moment in_from;
@@ -48,7 +50,7 @@ struct Discipline {
   Column<Moment> (*last_departures)(std::span<const Stay> stays, Moment end) = nullptr;
 };
 
-Answer check_container(const Discipline& discipline, const Timeline& timeline, bool witness,
+Answer check_container(const Discipline& discipline, const DenseHistory& dense, bool witness,
                        Watch& watch);
 
 /// Whether the value is surely present at some moment from `from` to `to`.

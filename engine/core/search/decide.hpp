@@ -1,5 +1,7 @@
 #pragma once
 
+// The entry points of the search: one subject, or every partition of a history.
+
 #include <cstdint>
 #include <optional>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A model made from facts alone, for the two-state abstraction and for inferred facts.
+
 #include <algorithm>
 #include <span>
 #include <string>

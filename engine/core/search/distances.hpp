@@ -1,5 +1,7 @@
 #pragma once
 
+// The distance heuristic: how far each state is from one that a waiting call needs.
+
 #include <cstddef>
 #include <cstdint>
 #include <vector>

@@ -4,7 +4,9 @@
 // their debts: reads still to place, optional and open calls spent, and how early their gap is. One
 // that owes no more in any of these can make every move that the other can. So the other is pruned,
 // whether the first has failed or is still being explored: if a witness exists, the expanded
-// configuration that is nearest to one would have a nearer successor.
+// configuration that is nearest to one would have a nearer successor. This is the antichain method
+// (De Wulf, Doyen, Henzinger and Raskin, "Antichains: a new algorithm for checking universality of
+// finite automata", 2006).
 
 #include "search/search.hpp"
 

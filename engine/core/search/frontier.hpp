@@ -1,5 +1,7 @@
 #pragma once
 
+// The part of a configuration that says which calls are placed.
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Walks every configuration, depth first, and marks those from which an order can be completed.
+
 #include "search/live.hpp"
 
 #include <algorithm>

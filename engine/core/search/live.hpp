@@ -1,5 +1,7 @@
 #pragma once
 
+// The search behind ESS view reads, which are judged against every order and not just one.
+
 #include <cstdint>
 #include <span>
 #include <vector>

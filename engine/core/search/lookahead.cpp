@@ -1,3 +1,5 @@
+// Finds the calls that observe the present state, and asks the machine about them.
+
 #include "search/lookahead.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Two pruning rules that ask Machine::may_explain() about calls still to come.
+
 #include <cstddef>
 #include <cstdint>
 #include <vector>

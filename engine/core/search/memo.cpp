@@ -1,6 +1,10 @@
+// Stores the memo's entries in bands of deadlines, and frees them band by band.
+
 #include "search/memo.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cassert>
 #include <new>
 #include <utility>
 
@@ -10,10 +14,13 @@
 namespace plumbline {
 namespace {
 
+/// Most bands hold a few entries, so tables and chunks start small and double.
 constexpr std::size_t first_heads = 64;
+/// A table is split at the size whose rehashing takes about a millisecond.
 constexpr std::size_t most_heads_of_one_table = std::size_t{1} << 16;
 constexpr std::size_t tables_of_large_band = 512;
 constexpr std::size_t first_chunk_words = 120;
+/// This is one huge page.
 constexpr std::size_t largest_chunk_words = std::size_t{1} << 18;
 
 }  // namespace
@@ -55,6 +62,7 @@ Memo::Record** Memo::chain_with_room(Band& band, Word hash) {
     band.bytes += (size - old.size()) * sizeof(void*);
     bytes_ += (size - old.size()) * sizeof(void*);
   }
+  assert(std::has_single_bit(table->heads.size()) && table == &band.tables[table_for(band, hash)]);
   ++table->records;
   return &table->heads[hash & (table->heads.size() - 1)];
 }
@@ -92,6 +100,7 @@ Memo::Record* Memo::fill(Record* record, Record* next, Word hash, const Word* ke
 }
 
 void Memo::forget(std::size_t band) {
+  assert(band < bands_.size() && bands_[band].bytes <= bytes_);
   bytes_ -= bands_[band].bytes;
   bands_[band] = {};
 }
@@ -109,6 +118,7 @@ void Memo::forget_down_to(std::size_t bytes, Deadline deadline) {
   std::size_t low = first_band_;
   std::size_t high = bands_.size();
   while (bytes_ > bytes) {
+    assert(low < high);
     const bool low_is_farther = low + high - 1 < 2 * here;
     forget(low_is_farther ? low++ : --high);
   }

@@ -1,5 +1,9 @@
 #pragma once
 
+// The table of configurations that a search has been through (Lowe, "Testing for linearizability",
+// 2017).
+
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -27,6 +31,7 @@ class Memo {
   /// Whether `test` accepts the debts of some entry with this key.
   template <class Test>
   bool any_of(Deadline deadline, const Word* key, Test test) const {
+    assert(may_hold(deadline));
     const Band& band = bands_[deadline / band_width];
     if (band.tables.empty()) return false;
     const Word hash = hash_of(key);

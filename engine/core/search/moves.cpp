@@ -5,17 +5,11 @@
 #include "search/search.hpp"
 
 namespace plumbline {
-namespace {
 
-/// What earlier candidates of a kind there are. Shifted left by 2, those that are mandatory.
-constexpr std::uint8_t early_one = 1;
-constexpr std::uint8_t late_one = 2;
-
-}  // namespace
-
-// Every way past the deadline without open calls is tried before any way with them, so that they
-// are spent only where they are needed and the memo meets small sets of them first. Within a
-// listing, moves with the cheapest way to the due call come first.
+// Deferred open calls: every way past the deadline without open calls is tried before any way with
+// them, so that they are spent only where they are needed and the memo meets small sets of them
+// first. This loses nothing, since the second listing repeats the moves of the first without the
+// deferral. Within a listing, moves with the cheapest way to the due call come first.
 void Search::list_moves(bool with_open_calls) {
   const Deadline deadline = frontier_.deadline();
   if (kinds_seen_.size() < plan_.kinds.size()) kinds_seen_.resize(plan_.kinds.size());
@@ -51,104 +45,6 @@ void Search::list_moves(bool with_open_calls) {
                 place, place + 1);
   }
   for (std::size_t i = choices_.size(); i-- > 0;) moves_.push_back(choices_[i].move);
-}
-
-// Lazy overwrites: an overwriting call goes only where it begins the block of the due call. The
-// blocks that a witness has before that one can wait for the gap that it opens, since their calls
-// are all still in flight.
-void Search::gather_timed_candidates() {
-  const Timeline& calls = timeline();
-  const Deadline deadline = frontier_.deadline();
-  const bool has_gap = at_.gap != no_deadline;
-  const bool free = at_.mode == Mode::free;
-  const bool due_fits_gap = has_gap && calls[deadline].from <= at_.gap;
-  const bool due_overwrites = calls[deadline].effect == Effect::overwrite;
-  candidates_.clear();
-  frontier_.for_each(
-      [](const Frontier::Word& word) { return word.pending & ~word.reads; },
-      [&](Deadline index) {
-        ++overhead_;
-        const TimedCall& call = calls[index];
-        const bool overwrites = call.effect == Effect::overwrite;
-        if (overwrites && (!free || (due_overwrites && index != deadline))) return;
-        const bool early = has_gap && call.from <= at_.gap;
-        if (in_gap() && !early) return;
-        candidates_.push_back({.index = index,
-                               .kind = call.kind,
-                               .effect = call.effect,
-                               .open = false,
-                               .now = !in_gap(),
-                               .in_gap = in_gap() || (overwrites && early && due_fits_gap),
-                               .late = !early});
-      });
-  std::sort(candidates_.begin(), candidates_.end(),
-            [](const Candidate& a, const Candidate& b) { return a.index < b.index; });
-  for (Candidate& candidate : candidates_) {
-    break_symmetry(candidate, !calls[candidate.index].optional);
-  }
-  if (plan_.by_invocation) {
-    std::sort(candidates_.begin(), candidates_.end(), [&](const Candidate& a, const Candidate& b) {
-      return std::pair(calls[a.index].from, calls[a.index].call) <
-             std::pair(calls[b.index].from, calls[b.index].call);
-    });
-  }
-}
-
-// The members of an open class are used in the order of their invocations; see break_symmetry().
-void Search::gather_open_candidates() {
-  const Timeline& calls = timeline();
-  const Deadline deadline = frontier_.deadline();
-  const bool may_overwrite = at_.mode == Mode::free && calls[deadline].effect != Effect::overwrite;
-  const bool due_fits_gap = at_.gap != no_deadline && calls[deadline].from <= at_.gap;
-  const std::span<const OpenClass> classes = calls.open_classes();
-  std::uint32_t index = 0;
-  for (; index < classes.size() && classes[index].from <= deadline; ++index) {
-    const OpenClass& open = classes[index];
-    const bool overwrites = open.effect == Effect::overwrite;
-    if (overwrites && !may_overwrite) continue;
-
-    const auto has_member = [&](std::uint32_t used, Deadline by) {
-      const bool has = calls.has_member(open, used, by);
-      ran_out_ |= !has && used > 0;
-      return has;
-    };
-    if (!has_member(used_[index], deadline)) continue;
-
-    const bool wants_gap = in_gap() || (overwrites && due_fits_gap);
-    Candidate candidate{.index = index,
-                        .kind = open.kind,
-                        .effect = open.effect,
-                        .open = true,
-                        .now = !in_gap(),
-                        .in_gap = wants_gap && has_member(used_[index], at_.gap),
-                        .late = false};
-    break_symmetry(candidate, false);
-    candidates_.push_back(candidate);
-  }
-  overhead_ += index / 2;
-}
-
-// KindSeen: of two candidates of one kind, only the one that returns first is tried, an open call
-// returning last. A witness that takes the other can have the two swapped, provided that the one
-// put off can do all that the first could. So a call that need not happen never stands in for a
-// mandatory one.
-//
-// A twin that fits the gap need not be saved for a block there: the rest of that block can follow
-// it here, and the start of the block then leads to the other twin. Only one that might have to be
-// buried is saved.
-void Search::break_symmetry(Candidate& candidate, bool mandatory) {
-  if (!plan_.techniques->symmetry) return;
-  KindSeen& kind = kinds_seen_[candidate.kind];
-  if (kind.listing != listing_) kind = {.listing = listing_};
-  const unsigned rivals = mandatory ? kind.seen >> 2 : kind.seen & (early_one | late_one);
-  const unsigned mark = candidate.late ? late_one : early_one;
-  kind.seen |= mandatory ? mark | mark << 2 : mark;
-
-  const bool saves_early_one = candidate.late && mandatory &&
-                               candidate.effect == Effect::conditional &&
-                               plan_.kinds[candidate.kind].always_legal;
-  if (saves_early_one ? (rivals & late_one) != 0 : rivals != 0) candidate.now = false;
-  if ((rivals & early_one) != 0) candidate.in_gap = false;
 }
 
 // Distances: a block that is begun for the due call must come to the state that it needs, and an
@@ -234,6 +130,7 @@ void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
   if (!mandatory && !overwrites && !due && to == at_.state && plan_.techniques->no_idle_steps)
     return;
   const bool bound_for_due = overwrites || at_.mode == Mode::block || at_.mode == Mode::gap;
+  // Unobserved moves: see Observers for why such a call can wait.
   if (!due && (overwrites || plan_.kinds[candidate.kind].always_legal) &&
       timeline().has_selective_calls() && !measured_to_due_ &&
       !observers_.may_observe(plan_, frontier_, to, overhead_)) {

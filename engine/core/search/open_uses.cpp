@@ -1,6 +1,9 @@
+// Compares and collects the sets of used open calls.
+
 #include "search/open_uses.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 namespace plumbline {
@@ -21,6 +24,7 @@ bool OpenUses::within(Set a, Set b, std::uint64_t& effort) {
   while (a != b) {
     Set& younger = a > b ? a : b;
     const Node& node = nodes_[younger];
+    assert(node.parent < younger);
     tally_[node.open_class] += a > b ? 1 : -1;
     tallied_.push_back(node.open_class);
     younger = node.parent;

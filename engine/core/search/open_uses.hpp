@@ -1,5 +1,7 @@
 #pragma once
 
+// Which open calls a configuration has used, in one word.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>

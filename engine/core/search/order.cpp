@@ -1,6 +1,7 @@
 // Turns the search's trail into an order of calls.
 
 #include <algorithm>
+#include <cassert>
 
 #include "search/search.hpp"
 
@@ -58,6 +59,7 @@ Search::Ordered Search::arrange(std::span<const Placement> trail, Deadline deadl
   for (std::size_t i = 0; i < placed.size(); ++i) {
     const std::uint32_t index = placed[i].index;
     if (placed[i].action != Action::place_open) {
+      assert(calls[index].from <= ordered.calls[i]);
       ordered.calls[i] = calls[index].call;
       continue;
     }
@@ -65,6 +67,7 @@ Search::Ordered Search::arrange(std::span<const Placement> trail, Deadline deadl
     if (taken[index] < members.size() && members[taken[index]].from <= ordered.calls[i]) {
       ordered.calls[i] = members[taken[index]++].call;
     } else {
+      assert(counting(index) == Counting::over);
       ordered.calls[i] = no_call;
       ordered.overused.push_back(index);
     }

@@ -1,3 +1,5 @@
+// Indexes the calls that need and that leave each state.
+
 #include "search/producers.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Producer lookahead: a state that a waiting call needs must not be left for good.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>

@@ -1,6 +1,9 @@
+// The loop of the search: make a move, prune, and back up.
+
 #include "search/search.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 namespace plumbline {
@@ -66,7 +69,13 @@ Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit)
       effort_at_furthest_ = effort();
     }
     found_ = deadline == timeline().size();
-    if (found_ || (producers_.indexed() && starves_a_call())) continue;
+    if (found_) break;
+    assert(frontier_.pending(timeline()[deadline]));
+    assert(in_gap() == (at_.resumed != no_state));
+    assert(frames_.empty() || frames_.back().deadline <= deadline);
+
+    // The rules that prune a configuration. Each leaves it without a frame, so it is not expanded.
+    if (producers_.indexed() && starves_a_call()) continue;
     if (memo_.may_hold(deadline) && dominated()) continue;
     if (looks_ahead && !in_gap() && lookahead_.hopeless(plan_, frontier_, at_.state, overhead_)) {
       continue;
@@ -101,6 +110,7 @@ inline bool Search::move_on() {
       list_moves(true);
     }
     if (moves_.size() > frame.moves) {
+      assert(frontier_.deadline() == frame.deadline && trail_.size() == frame.trail);
       const Move move = moves_.back();
       moves_.pop_back();
       apply(move);
@@ -156,12 +166,16 @@ inline void Search::apply(const Move& move) {
     at_.resumed = no_state;
     changed = true;
   } else {
+    assert(!move.in_gap || at_.gap != no_deadline);
     trail_.push_back({move.index, move.action, move.in_gap});
     Effect effect = Effect::conditional;
     if (move.action == Action::place_open) {
       use_open_call(move);
       effect = timeline().open_classes()[move.index].effect;
     } else {
+      assert(frontier_.unplaced(move.index));
+      assert(timeline()[move.index].from <= (move.in_gap ? at_.gap : deadline));
+      assert(move.action != Action::skip || timeline()[move.index].optional);
       frontier_.flip(timeline()[move.index]);
       if (move.action == Action::place) effect = timeline()[move.index].effect;
     }
@@ -178,7 +192,13 @@ inline void Search::apply(const Move& move) {
   settle(changed);
 }
 
+// Under over-approximation a run of open calls may never end, as with an append that can be made
+// again and again. So a long run is tested, and the search stops as `diverged` if the path uses a
+// call more often than it exists. That is no verdict: the caller counts those classes exactly and
+// searches again, which it can do only as often as there are classes.
 void Search::use_open_call(const Move& move) {
+  assert(timeline().has_member(timeline().open_classes()[move.index], used_[move.index],
+                               move.in_gap ? at_.gap : frontier_.deadline()));
   if (counting(move.index) != Counting::over) {
     ++used_[move.index];
     at_.used = uses_.with(at_.used, move.index);
@@ -236,6 +256,7 @@ inline void Search::settle(bool state_changed) {
 }
 
 void Search::return_to(Deadline deadline, std::uint32_t trail) {
+  assert(deadline <= frontier_.deadline() && trail <= trail_.size());
   if (furthest_length_ > 0) keep_furthest_order();
   shared_with_furthest_ = std::min<std::size_t>(shared_with_furthest_, trail);
   for (; trail_.size() > trail; trail_.pop_back()) {
@@ -243,12 +264,17 @@ void Search::return_to(Deadline deadline, std::uint32_t trail) {
     if (made.action != Action::place_open) {
       frontier_.flip(timeline()[made.index]);
     } else if (counting(made.index) != Counting::over) {
+      assert(used_[made.index] > 0);
       --used_[made.index];
     }
   }
   frontier_.retreat_to(deadline);
 }
 
+// Producer lookahead. The latest move has left the state that it began in, and perhaps at once the
+// one that it led to, if the gap then ended. If a mandatory call needs such a state and no unplaced
+// call can bring it back in time, no witness goes on from here. If only an open call can, and the
+// move was one that defers open calls, it is pruned too: the second listing makes it again.
 bool Search::starves_a_call() {
   return std::any_of(passed_.begin(), passed_.end(), [&](StateId state) {
     if (state == at_.state || state == at_.resumed) return false;
@@ -265,7 +291,7 @@ bool Search::admits(const Successor& successor) {
   return admitted;
 }
 
-// Only a long backtrack comes to a distant deadline again, and then explores it just once more.
+// Forgetting loses no witness: it only lets a configuration be expanded again.
 void Search::tidy_memo() {
   memo_.forget_beyond(plan_.techniques->remembered_returns, frontier_.deadline());
   if (uses_.crowded()) forget_down_to(0);

@@ -1,5 +1,9 @@
 #pragma once
 
+// The one search: just-in-time linearization (Lowe, "Testing for linearizability", 2017), which
+// refines the depth-first search of Wing and Gong, "Testing and verifying concurrent objects",
+// 1993.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -46,15 +50,20 @@ struct Plan {
 /// A resumable depth-first search for a linearization, just in time: nothing is placed until the
 /// return of an unplaced call, the deadline, forces it.
 ///
-/// Overwriting calls are lazier still. A *block* is one of them with the calls that follow it up to
-/// the next. No later call can tell where a finished block lies, so a block that the deadline does
-/// not need is left for later: when one of its calls falls due, it is slipped into the *gap* just
-/// before the latest overwrite, which takes any call invoked by then. Concurrent writes therefore
-/// cost two choices each, and not one for every subset of them. A total call that nothing
-/// observes waits in the same way, and is then *buried* in the gap, where the overwrite erases it.
+/// That loses no witness, because a call that takes effect earlier can be pushed later, in the same
+/// order, until it meets a return.
 ///
 /// search.cpp has the loop, moves.cpp the choice of moves, dominance.cpp the use of the memo, and
-/// order.cpp the reading of results.
+/// order.cpp the reading of results. lazy_overwrites.cpp lists the candidates, and explains the
+/// words *block*, *gap* and *bury*.
+///
+/// Between moves, these hold:
+///
+/// 1. The trail lists the placed calls. The frontier, `used_` and `at_` are what it leads to.
+/// 2. The deadline's call is unplaced, and every eager read that is legal here is placed.
+/// 3. Each frame is a configuration on the trail, with the moves from it that are still untried.
+/// 4. The memo holds only configurations whose moves have been listed, so each has either failed or
+///    is a frame.
 class Search {
  public:
   enum class Status : std::uint8_t {
@@ -81,7 +90,11 @@ class Search {
   [[nodiscard]] std::uint64_t end_of_turn(std::uint64_t began, std::uint64_t quota,
                                           std::size_t calls) const;
 
-  /// After `exhausted`: false if hasty counting may have hidden a witness.
+  /// After `exhausted`: false if under-approximation may have hidden a witness. That takes two
+  /// things. First, the memo must have pruned a configuration for one that had used other open
+  /// calls; otherwise every prune was one that exact counting makes too. Second, some configuration
+  /// must have lacked an open call because it had used it; otherwise each had all the moves that it
+  /// would have with none used, and which ones it had used made no difference.
   [[nodiscard]] bool conclusive() const { return !(pruned_inexactly_ && ran_out_); }
   [[nodiscard]] bool left_out_possible_steps() const { return left_out_possible_; }
 
@@ -118,7 +131,6 @@ class Search {
     StateId to;
     Action action;
     bool in_gap;
-
     /// It is listed again with the open calls, and is not to cost one until then.
     bool defers_open;
   };
@@ -180,11 +192,13 @@ class Search {
   bool admits(const Successor& successor);
   bool starves_a_call();
 
-  // moves.cpp
-  void list_moves(bool with_open_calls);
+  // lazy_overwrites.cpp
   void gather_timed_candidates();
   void gather_open_candidates();
   void break_symmetry(Candidate& candidate, bool mandatory);
+
+  // moves.cpp
+  void list_moves(bool with_open_calls);
   bool add_edges(Distances& distances);
   void find_distances(bool with_open_calls);
   [[nodiscard]] Distances::Cost cost_of(const Candidate& candidate) const;

@@ -1,3 +1,5 @@
+// Follows a chain of calls, and closes the set of states between its links.
+
 #include "search/state_bound.hpp"
 
 #include <algorithm>

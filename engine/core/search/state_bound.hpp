@@ -1,5 +1,7 @@
 #pragma once
 
+// The states from which a window may begin, where facts and tables do not tell.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>

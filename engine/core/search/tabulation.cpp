@@ -1,3 +1,5 @@
+// Fills in the transition table a cell at a time, and reads the facts off it.
+
 #include "search/tabulation.hpp"
 
 #include <algorithm>

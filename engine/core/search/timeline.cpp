@@ -1,7 +1,10 @@
+// Ranks calls, gives each a slot in the mask, and groups the open ones by kind.
+
 #include "search/timeline.hpp"
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <limits>
 #include <utility>
 
@@ -100,6 +103,7 @@ void Timeline::rank(std::span<const Interval> timed, std::span<const Kind> kinds
     const Interval& interval = timed[deadline];
     returns[deadline] = interval.returned;
     const Deadline from = first_deadline(returns, interval.invoked, deadline);
+    assert(from <= deadline);
     const Effect effect = effect_of(kinds[interval.kind], techniques);
     calls[deadline] = {.call = interval.call,
                        .kind = interval.kind,
@@ -138,6 +142,7 @@ void Timeline::assign_slots() {
   first_in_slot_.assign(arrivals_.begin(), arrivals_.begin() + slots);
   for (std::uint32_t j = 0; j < slots; ++j) calls[arrivals_[j]].slot = j;
   for (std::uint32_t j = slots; j < calls.size(); ++j) {
+    assert(calls[arrivals_[j]].from > j - slots);
     calls[arrivals_[j]].slot = calls[j - slots].slot;
     calls[j - slots].next_in_slot = arrivals_[j];
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The calls of one search, ranked by their returns.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>

@@ -1,7 +1,10 @@
+// Chooses where a window begins, and which of its calls stay mandatory.
+
 #include "search/window.hpp"
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "search/described_machine.hpp"
 
@@ -33,6 +36,7 @@ Deadline find_anchor(const Plan& whole, Deadline begin, Deadline end) {
 void Window::cut(const Plan& whole, std::span<const Successor> all_states, Deadline first,
                  Deadline last, StateId focus) {
   const Timeline& calls = *whole.timeline;
+  assert(first <= last && last < calls.size());
   plan_ = whole;
   plan_.timeline = &timeline_;
 

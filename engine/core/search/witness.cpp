@@ -1,3 +1,5 @@
+// Sorts the calls of all partitions by a moment at which each can take effect.
+
 #include "search/witness.hpp"
 
 #include <algorithm>

@@ -1,5 +1,9 @@
 #pragma once
 
+// Joins the witnesses of partitions, which is possible because linearizability is local (Herlihy
+// and Wing, 1990; for partitions of one object, Horn and Kroening, "Faster linearizability checking
+// via P-compositionality", 2015).
+
 #include <vector>
 
 #include <plumbline/history.hpp>

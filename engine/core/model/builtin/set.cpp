@@ -107,9 +107,9 @@ class SetModel final : public BuiltinModel {
   [[nodiscard]] monitors::Answer monitor_one_element(std::span<const Entry> entries, bool witness,
                                                      Watch& watch) const {
     const ValueId element = request(entries[0]).input;
-    TimelineBuilder timeline(history(), entries.size() + 1, watch);
-    if (element == absent || timeline.too_large()) return std::nullopt;
-    if (starts_with(element)) timeline.begin_with();
+    TimelineBuilder dense(history(), entries.size() + 1, watch);
+    if (element == absent || dense.too_large()) return std::nullopt;
+    if (starts_with(element)) dense.begin_with();
     for (const Entry entry : entries) {
       const Request asked = request(entry);
       const Presence before = found(asked);
@@ -117,12 +117,12 @@ class SetModel final : public BuiltinModel {
       if (asked.input != element) return std::nullopt;
       if (before == Presence::either && entry.role != Role::open) return std::nullopt;
       if (before != after) {
-        timeline.add(entry, after == Presence::in ? Act::put : Act::take);
+        dense.add(entry, after == Presence::in ? Act::put : Act::take);
       } else if (before != Presence::either) {
-        timeline.add(entry, after == Presence::in ? Act::see : Act::see_nothing);
+        dense.add(entry, after == Presence::in ? Act::see : Act::see_nothing);
       }
     }
-    return timeline.decide(monitors::check_membership, witness);
+    return dense.decide(monitors::check_membership, witness);
   }
 
   [[nodiscard]] monitors::Answer monitor_growth(std::span<const Entry> entries, bool witness,
@@ -132,26 +132,26 @@ class SetModel final : public BuiltinModel {
       return asked.verb == Verb::read || (asked.verb == Verb::add && found(asked) != Presence::in);
     });
     if (!only_grows) return std::nullopt;
-    TimelineBuilder timeline(history(), entries.size() + first_elements_.size(), watch);
+    TimelineBuilder dense(history(), entries.size() + first_elements_.size(), watch);
     Interner numbers;
     std::vector<Column<std::uint32_t>> reads;
-    for (const ValueId element : first_elements_) timeline.begin_with(numbers.number({element}));
+    for (const ValueId element : first_elements_) dense.begin_with(numbers.number({element}));
     for (const Entry entry : entries) {
-      if (timeline.too_large() || timeline.repeats()) return std::nullopt;
+      if (dense.too_large() || dense.repeats()) return std::nullopt;
       const Request asked = request(entry);
       if (asked.verb == Verb::add) {
-        timeline.add(entry, Act::put, numbers.number({asked.input}));
+        dense.add(entry, Act::put, numbers.number({asked.input}));
       } else if (asked.output != absent) {
         watch.require_time();
-        timeline.add(entry, Act::see, static_cast<std::uint32_t>(reads.size()));
+        dense.add(entry, Act::see, static_cast<std::uint32_t>(reads.size()));
         Column<std::uint32_t>& read = reads.emplace_back();
         for (const ValueId element : elements_read(asked))
           read.push_back(numbers.number({element}));
       }
     }
-    timeline.bound_values(numbers.size());
-    return timeline.decide(
-        [&](const monitors::Timeline& calls, bool wanted, Watch& clock) {
+    dense.bound_values(numbers.size());
+    return dense.decide(
+        [&](const monitors::DenseHistory& calls, bool wanted, Watch& clock) {
           return monitors::check_growing_set(calls, reads, wanted, clock);
         },
         witness);

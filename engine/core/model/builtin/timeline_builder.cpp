@@ -9,9 +9,9 @@
 namespace plumbline::builtin {
 namespace {
 
-using monitors::TimedCall;
+using monitors::DenseCall;
 
-/// An upper bound on what a monitor and its timeline hold for each call.
+/// An upper bound on what a monitor and its dense hold for each call.
 constexpr std::size_t monitor_bytes_per_call = 160;
 
 struct Unranked {
@@ -71,7 +71,7 @@ TimelineBuilder::TimelineBuilder(const History& history, std::size_t calls, Watc
     : history_(&history), watch_(&watch), charge_(watch.memory()) {
   // Moments, and the sums and doubles of them that monitors form, must fit in 32 bits.
   too_large_ = calls > max_calls / 4 || !charge_.set(calls * monitor_bytes_per_call);
-  if (!too_large_) timeline_.calls.reserve(calls);
+  if (!too_large_) dense_.calls.reserve(calls);
 }
 
 void TimelineBuilder::note_put(ValueId value) {
@@ -95,34 +95,34 @@ void TimelineBuilder::number_values(const std::function<std::int64_t(ValueId)>& 
     if (id >= small_integers) return id - small_integers;
     return integers ? integers(id) : -std::int64_t{id};
   };
-  timeline_.values = renumber(0, *watch_, [&](const auto& visit) {
-    for (TimedCall& call : timeline_.calls) {
+  dense_.values = renumber(0, *watch_, [&](const auto& visit) {
+    for (DenseCall& call : dense_.calls) {
       if (call.value != absent) visit(key_of(call.value), call.value);
     }
   });
 }
 
 void TimelineBuilder::number_moments() {
-  const std::span<TimedCall> all = timeline_.calls;
+  const std::span<DenseCall> all = dense_.calls;
   const auto recorded = all.subspan(beginning_, all.size() - beginning_ - ending_);
   monitors::Moment next = 0;
-  for (TimedCall& call : all.first(beginning_)) call.invoked = call.returned = next++;
+  for (DenseCall& call : all.first(beginning_)) call.invoked = call.returned = next++;
   next = renumber(next, *watch_, [&](const auto& visit) {
-    for (TimedCall& call : recorded) {
+    for (DenseCall& call : recorded) {
       visit(history_->invoked[call.call], call.invoked);
       if (call.returned != open) visit(history_->returned[call.call], call.returned);
     }
   });
-  for (TimedCall& call : all.last(ending_)) call.invoked = call.returned = next++;
-  timeline_.end = next;
-  for (TimedCall& call : recorded) call.returned = std::min(call.returned, next);
+  for (DenseCall& call : all.last(ending_)) call.invoked = call.returned = next++;
+  dense_.end = next;
+  for (DenseCall& call : recorded) call.returned = std::min(call.returned, next);
 }
 
 monitors::Answer TimelineBuilder::decide(const std::function<monitors::Monitor>& monitor,
                                          bool witness) {
   if (too_large_) return std::nullopt;
   number_moments();
-  monitors::Answer answer = monitor(timeline_, witness, *watch_);
+  monitors::Answer answer = monitor(dense_, witness, *watch_);
   if (!answer) return answer;
   std::erase(answer->witness, no_call);
   std::vector<CallId>& suspects = answer->suspects;

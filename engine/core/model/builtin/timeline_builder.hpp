@@ -21,8 +21,8 @@ class TimelineBuilder {
   /// Puts a value of the initial state, after those so far. These come before all other calls.
   void begin_with(ValueId value = absent);
   void add(Entry entry, Act act, ValueId value = absent) {
-    timeline_.calls.push_back({0, entry.role == Role::open ? open : 0, value, entry.call, act,
-                               entry.role != Role::mandatory});
+    dense_.calls.push_back({0, entry.role == Role::open ? open : 0, value, entry.call, act,
+                            entry.role != Role::mandatory});
     if (puts_ < first_puts_.size() && act == Act::put && value != absent) note_put(value);
   }
   /// Adds a step of a call that follows all other calls. These come last.
@@ -36,7 +36,7 @@ class TimelineBuilder {
   /// Renumbers values densely. With `integers`, they are integers and keep their order.
   void number_values(const std::function<std::int64_t(ValueId)>& integers = nullptr);
   /// For values that are dense already.
-  void bound_values(std::uint32_t bound) { timeline_.values = bound; }
+  void bound_values(std::uint32_t bound) { dense_.values = bound; }
 
   monitors::Answer decide(const std::function<monitors::Monitor>& monitor, bool witness);
 
@@ -49,7 +49,7 @@ class TimelineBuilder {
   const History* history_;
   Watch* watch_;
   MemoryCharge charge_;
-  monitors::Timeline timeline_;
+  monitors::DenseHistory dense_;
   std::uint32_t beginning_ = 0;
   std::uint32_t ending_ = 0;
   std::array<ValueId, 32> first_puts_;

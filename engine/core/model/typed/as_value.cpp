@@ -1,3 +1,5 @@
+// Words for a user's values.
+
 #include <cmath>
 #include <sstream>
 

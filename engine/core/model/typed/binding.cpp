@@ -1,3 +1,5 @@
+// Joins a user's model to a history, as a BoundModel.
+
 #include <plumbline/detail/as_value.hpp>
 #include <plumbline/detail/rules.hpp>
 

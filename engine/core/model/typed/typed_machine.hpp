@@ -1,5 +1,7 @@
 #pragma once
 
+// A user's model as a Machine.
+
 #include <memory>
 
 #include <plumbline/detail/rules.hpp>

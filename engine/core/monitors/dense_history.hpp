@@ -1,5 +1,7 @@
 #pragma once
 
+// What a monitor takes: calls whose instants and values are small numbers.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -21,7 +23,7 @@ enum class Act : std::uint8_t {
   take_any,     ///< removes whichever value is next
 };
 
-struct TimedCall {
+struct DenseCall {
   Moment invoked;
   Moment returned;
   std::uint32_t value;
@@ -32,8 +34,8 @@ struct TimedCall {
 
 /// The calls of one subject as plain intervals. A call that is open returns at `end`; every other
 /// moment is less than that.
-struct Timeline {
-  Column<TimedCall> calls;
+struct DenseHistory {
+  Column<DenseCall> calls;
   Moment end = 0;
   std::uint32_t values = 0;  ///< every value is less than this
 };
