@@ -27,7 +27,7 @@ class Frontiers {
   const DenseCall& operator[](std::uint32_t i) const { return calls_[i]; }
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(calls_.size()); }
 
-  /// The earliest return among the calls that are not placed, or the dense's end.
+  /// The earliest return among the calls that are not placed, or the history's end.
   [[nodiscard]] Moment deadline(Frontier frontier) const {
     return frontier.first < size() ? calls_[frontier.first].returned : end_;
   }

@@ -1,4 +1,4 @@
-// A helper of the monitors that work layer by layer.
+// Tests a forced sequence of layers against real time.
 
 #include "monitors/layers.hpp"
 

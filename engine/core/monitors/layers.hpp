@@ -1,6 +1,6 @@
 #pragma once
 
-// A helper of the monitors that work layer by layer.
+// For the monitors in which values force the calls into a sequence of layers.
 
 #include <span>
 #include <string_view>

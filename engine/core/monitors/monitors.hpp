@@ -14,7 +14,7 @@
 
 /// Deciders for special histories, in log-linear time or better. Each gives nothing unless its
 /// precondition holds and it is sure, and may throw Interrupted. Witnesses and suspects hold the
-/// dense's CallIds as they are, `no_call` included.
+/// history's CallIds as they are, `no_call` included.
 namespace plumbline::monitors {
 
 using Answer = std::optional<MonitorVerdict>;

@@ -12,7 +12,7 @@
 namespace plumbline::monitors {
 
 /// A value's time in a container: it enters between two moments, and leaves between two. One that
-/// no call removes leaves at the dense's end. It is *surely present* strictly between `in_by`
+/// no call removes leaves at the history's end. It is *surely present* strictly between `in_by`
 /// and `out_from`.
 struct Stay {
   Moment in_from;

@@ -83,46 +83,54 @@ void Search::gather_timed_candidates() {
 
 // The members of an open class are used in the order of their invocations; see break_symmetry().
 void Search::gather_open_candidates() {
-  const Timeline& calls = timeline();
-  const Deadline deadline = frontier_.deadline();
-  const bool may_overwrite = at_.mode == Mode::free && calls[deadline].effect != Effect::overwrite;
-  const bool due_fits_gap = at_.gap != no_deadline && calls[deadline].from <= at_.gap;
-  const std::span<const OpenClass> classes = calls.open_classes();
+  if (plan_.bounds != nullptr) {
+    const auto allowed = plan_.bounds->allowed(frontier_.deadline(), at_.run);
+    for (std::size_t i = allowed.size(); i-- > 0;) gather_open_class(allowed[i].open_class);
+    overhead_ += allowed.size() / 2;
+    return;
+  }
+  const std::span<const OpenClass> classes = timeline().open_classes();
   std::uint32_t index = 0;
-  for (; index < classes.size() && classes[index].from <= deadline; ++index) {
-    const OpenClass& open = classes[index];
-    const bool overwrites = open.effect == Effect::overwrite;
-    if (overwrites && !may_overwrite) continue;
-
-    const auto has_member = [&](std::uint32_t used, Deadline by) {
-      const bool has = calls.has_member(open, used, by);
-      ran_out_ |= !has && used > 0;
-      return has;
-    };
-    if (!has_member(used_[index], deadline)) continue;
-
-    const bool wants_gap = in_gap() || (overwrites && due_fits_gap);
-    Candidate candidate{.index = index,
-                        .kind = open.kind,
-                        .effect = open.effect,
-                        .open = true,
-                        .now = !in_gap(),
-                        .in_gap = wants_gap && has_member(used_[index], at_.gap),
-                        .late = false};
-    break_symmetry(candidate, false);
-    candidates_.push_back(candidate);
+  for (; index < classes.size() && classes[index].from <= frontier_.deadline(); ++index) {
+    gather_open_class(index);
   }
   overhead_ += index / 2;
 }
 
-// KindSeen: of two candidates of one kind, only the one that returns first is tried, an open call
-// returning last. A witness that takes the other can have the two swapped, provided that the one
-// put off can do all that the first could. So a call that need not happen never stands in for a
-// mandatory one.
+inline void Search::gather_open_class(std::uint32_t index) {
+  const Timeline& calls = timeline();
+  const TimedCall& due = calls[frontier_.deadline()];
+  const OpenClass& open = calls.open_classes()[index];
+  const bool overwrites = open.effect == Effect::overwrite;
+  if (overwrites && (at_.mode != Mode::free || due.effect == Effect::overwrite)) return;
+
+  const auto has_member = [&](Deadline by) {
+    const bool has = calls.has_member(open, used_[index], by);
+    ran_out_ |= !has && used_[index] > 0;
+    return has;
+  };
+  if (!has_member(frontier_.deadline())) return;
+
+  const bool wants_gap = in_gap() || (overwrites && at_.gap != no_deadline && due.from <= at_.gap);
+  Candidate candidate{.index = index,
+                      .kind = open.kind,
+                      .effect = open.effect,
+                      .open = true,
+                      .now = !in_gap(),
+                      .in_gap = wants_gap && has_member(at_.gap),
+                      .late = false};
+  break_symmetry(candidate, false);
+  candidates_.push_back(candidate);
+}
+
+// Symmetry reduction (Ip and Dill, "Better verification through symmetry", 1996): of two candidates
+// of one kind, only the one that returns first is tried, an open call returning last. A witness
+// that takes the other can have the two swapped, provided that the one put off can do all that the
+// first could. So a call that need not happen never stands in for a mandatory one.
 //
-// A twin that fits the gap need not be saved for a block there: the rest of that block can follow
-// it here, and the start of the block then leads to the other twin. Only one that might have to be
-// buried is saved.
+// Of two such calls, one that fits the gap need not be saved for a block there: the rest of that
+// block can follow it here, and the start of the block then leads to the other call. Only one that
+// might have to be buried is saved.
 void Search::break_symmetry(Candidate& candidate, bool mandatory) {
   if (!plan_.techniques->symmetry) return;
   KindSeen& kind = kinds_seen_[candidate.kind];

@@ -13,60 +13,92 @@ Deadline lookahead_span(const Timeline& timeline) {
   return static_cast<Deadline>(tuning::lookahead_span(timeline.slots()));
 }
 
+bool is_observer(const Plan& plan, const Frontier& frontier, Deadline call) {
+  const TimedCall& timed = (*plan.timeline)[call];
+  return plan.kinds[timed.kind].selective && !timed.optional && frontier.unplaced(call);
+}
+
+bool may_explain(const Plan& plan, StateId state, Deadline observer) {
+  return plan.executor->machine().may_explain(state, (*plan.timeline)[observer].kind);
+}
+
 }  // namespace
 
 bool Lookahead::hopeless(const Plan& plan, const Frontier& frontier, StateId state,
-                         std::uint64_t& effort) {
+                         bool after_open_call, std::uint64_t& effort) {
   const Timeline& calls = *plan.timeline;
-  sources_.resize(calls.size());
-  const Deadline deadline = frontier.deadline();
-  const Deadline end = std::min(calls.size(), deadline + lookahead_span(calls));
-  unsigned tested = 0;
-  for (Deadline observer = deadline; observer < end && tested < tuning::observers_tested;
-       ++observer) {
-    const TimedCall& call = calls[observer];
-    if (!plan.kinds[call.kind].selective || call.optional || !frontier.unplaced(observer)) continue;
+  const Deadline end = std::min(calls.size(), frontier.deadline() + lookahead_span(calls));
+  Deadline observer = frontier.deadline();
+  for (unsigned tested = 0; observer < end && tested < tuning::observers_tested; ++observer) {
+    if (!is_observer(plan, frontier, observer)) continue;
     ++effort;
-    Sources& sources = sources_[observer];
-    if (!sources.known) sources = find_sources(plan, observer, effort);
-    if (deadline < sources.others_end) continue;
-    if (sources.last != no_deadline && frontier.unplaced(sources.last)) continue;
-    if (!plan.executor->machine().may_explain(state, call.kind)) return true;
+    if (has_source(plan, frontier, observer, effort)) continue;
+    if (!may_explain(plan, state, observer)) {
+      if (remembers_) blame(observer);
+      return true;
+    }
     ++tested;
+  }
+  for (std::size_t i = culprits_.size(); i-- > 0;) {
+    if (culprits_[i] >= observer && rejects(plan, frontier, state, culprits_[i], effort)) {
+      blame(culprits_[i]);
+      return true;
+    }
+    if (!after_open_call) break;
   }
   return false;
 }
 
-// Overwrites that returned more than a span before the observer are placed by the time it is
-// tested.
-Lookahead::Sources Lookahead::find_sources(const Plan& plan, Deadline observer,
-                                           std::uint64_t& effort) {
+bool Lookahead::rejects(const Plan& plan, const Frontier& frontier, StateId state,
+                        Deadline observer, std::uint64_t& effort) {
+  if (!is_observer(plan, frontier, observer)) return false;
+  ++effort;
+  return !may_explain(plan, state, observer) && !has_source(plan, frontier, observer, effort);
+}
+
+void Lookahead::blame(Deadline observer) {
+  const auto known = std::find(culprits_.rbegin(), culprits_.rend(), observer);
+  if (known != culprits_.rend()) {
+    std::rotate(culprits_.rbegin(), known, known + 1);
+    return;
+  }
+  if (culprits_.size() == tuning::most_culprits) culprits_.erase(culprits_.begin());
+  culprits_.push_back(observer);
+}
+
+// It may answer true for a source that is placed already. The calls are scanned backwards from the
+// observer, once, and only as far as an answer needs: those before the deadline are all placed.
+bool Lookahead::has_source(const Plan& plan, const Frontier& frontier, Deadline observer,
+                           std::uint64_t& effort) {
   const Timeline& calls = *plan.timeline;
   const auto is_source = [&](KindId kind, Deadline from) {
     const Kind& facts = plan.kinds[kind];
     if (!facts.overwrites || from > observer) return false;
     ++effort;
-    return facts.leaves == no_state ||
-           plan.executor->machine().may_explain(facts.leaves, calls[observer].kind);
+    return facts.leaves == no_state || may_explain(plan, facts.leaves, observer);
   };
-  Sources sources{.known = true};
-  for (const OpenClass& open : calls.open_classes()) {
-    if (is_source(open.kind, open.from)) {
-      sources.others_end = no_deadline;
-      return sources;
-    }
+  sources_.resize(calls.size());
+  Sources& sources = sources_[observer];
+  if (sources.scanned == no_deadline) {
+    sources.scanned = calls[observer].reach + 1;
+    const auto is_open_source = [&](const OpenClass& open) {
+      return is_source(open.kind, open.from);
+    };
+    if (std::ranges::any_of(calls.open_classes(), is_open_source)) sources.others_end = no_deadline;
   }
-  const Deadline first = observer - std::min(observer, lookahead_span(calls));
-  effort += (calls[observer].reach - first) / 8;
-  for (Deadline call = calls[observer].reach + 1; call-- > first;) {
+  while (frontier.deadline() >= sources.others_end &&
+         (sources.last == no_deadline || !frontier.unplaced(sources.last))) {
+    if (sources.others_end > 0 || sources.scanned <= frontier.deadline()) return false;
+    const Deadline call = --sources.scanned;
+    effort += call % 8 == 0 ? 1 : 0;
     if (!is_source(calls[call].kind, calls[call].from)) continue;
-    if (sources.last != no_deadline) {
+    if (sources.last == no_deadline) {
+      sources.last = call;
+    } else {
       sources.others_end = call + 1;
-      break;
     }
-    sources.last = call;
   }
-  return sources;
+  return true;
 }
 
 bool Observers::may_observe(const Plan& plan, const Frontier& frontier, StateId state,

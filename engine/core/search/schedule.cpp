@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "search/bounded_search.hpp"
 #include "search/inference.hpp"
 #include "search/refinement.hpp"
 #include "search/strategy.hpp"
@@ -43,6 +44,48 @@ class Monitoring final : public Strategy {
   std::optional<MonitorVerdict> verdict_;
 };
 
+/// Asks lookahead about every call before any is placed. One that it rejects from every start, and
+/// that no overwrite may explain, is legal in no order.
+class Screening final : public Strategy {
+ public:
+  explicit Screening(std::shared_ptr<Problem> problem) : problem_(std::move(problem)) {}
+
+  void begin(Subject& /*subject*/) override {
+    steps_ = call_ = 0;
+    lookahead_.reset();
+    frontier_.reset(problem_->timeline());
+  }
+  bool start_turn(std::uint64_t quota) override {
+    turn_ends_ = steps_ + quota;
+    return problem_->timeline().has_selective_calls();
+  }
+  Finding run(std::uint64_t step_limit) override {
+    const Plan plan = problem_->plan();
+    const auto rejects = [&](Successor start) {
+      return lookahead_.rejects(plan, frontier_, start.state, call_, steps_);
+    };
+    for (const auto end = std::min({step_limit, turn_ends_, steps_ + tuning::slice}); steps_ < end;
+         ++call_) {
+      if (call_ == plan.timeline->size()) return Finding::given_up;
+      if (std::ranges::all_of(plan.starts, rejects)) return Finding::refutation;
+    }
+    return steps_ >= turn_ends_ ? Finding::turn_over : Finding::nothing;
+  }
+  [[nodiscard]] std::uint64_t steps() const override { return steps_; }
+  void report(Finding finding, Decision& decision) override {
+    if (finding == Finding::refutation) decision.suspects = {problem_->timeline()[call_].call};
+  }
+  [[nodiscard]] std::size_t bytes() const override { return lookahead_.bytes(); }
+
+ private:
+  std::shared_ptr<Problem> problem_;
+  Lookahead lookahead_;
+  Frontier frontier_;
+  Deadline call_ = 0;
+  std::uint64_t steps_ = 0;
+  std::uint64_t turn_ends_ = 0;
+};
+
 /// Fills in the complete table of a small model, which may prove new facts.
 class Tabulating final : public Strategy {
  public:
@@ -73,7 +116,9 @@ void add_general_strategies(const BoundModel& model, Watch& watch, Strategies& s
   const Techniques& techniques = techniques_of(model);
   const auto problem = std::make_shared<Problem>(model, watch);
   schedule.push_back(std::make_unique<WitnessSearch>(problem));
+  if (techniques.screening) schedule.push_back(std::make_unique<Screening>(problem));
   if (techniques.tabulation) schedule.push_back(std::make_unique<Tabulating>(problem));
+  if (techniques.bounded_runs) schedule.push_back(std::make_unique<BoundedSearch>(problem));
   schedule.push_back(std::make_unique<Refinement>(problem));
   if (techniques.fact_inference) schedule.push_back(std::make_unique<FactInference>(problem));
 }

@@ -39,9 +39,9 @@ void Search::start(const Plan& plan) {
 }
 
 void Search::look_harder() {
-  if (plan_.techniques->producers && !std::exchange(looks_harder_, true)) {
-    producers_.index(timeline(), plan_.kinds);
-  }
+  if (std::exchange(looks_harder_, true)) return;
+  if (plan_.techniques->producers) producers_.index(timeline(), plan_.kinds);
+  if (plan_.techniques->distant_lookahead) lookahead_.remember_culprits();
 }
 
 std::uint64_t Search::end_of_turn(std::uint64_t began, std::uint64_t quota,
@@ -77,8 +77,9 @@ Search::Status Search::run(std::uint64_t step_limit, std::uint64_t effort_limit)
     // The rules that prune a configuration. Each leaves it without a frame, so it is not expanded.
     if (producers_.indexed() && starves_a_call()) continue;
     if (memo_.may_hold(deadline) && dominated()) continue;
-    if (looks_ahead && !in_gap() && lookahead_.hopeless(plan_, frontier_, at_.state, overhead_)) {
-      continue;
+    if (looks_ahead && !in_gap()) {
+      const bool after_open = !frames_.empty() && frames_.back().position.used != at_.used;
+      if (lookahead_.hopeless(plan_, frontier_, at_.state, after_open, overhead_)) continue;
     }
     frames_.push_back({at_, deadline, static_cast<std::uint32_t>(trail_.size()),
                        static_cast<std::uint32_t>(moves_.size()), Stage::deadline});
@@ -118,6 +119,20 @@ inline bool Search::move_on() {
     }
   }
   return take_next_start();
+}
+
+void Search::rewind(Deadline deadline) {
+  forget_down_to(0);
+  while (frames_.size() > 1 && frames_.back().deadline > deadline) frames_.pop_back();
+  if (frames_.empty()) {
+    next_start_ = 0;
+    return;
+  }
+  Frame& frame = frames_.back();
+  return_to(frame.deadline, frame.trail);
+  at_ = frame.position;
+  moves_.resize(frame.moves);
+  frame.stage = Stage::deadline;
 }
 
 bool Search::take_next_start() {
@@ -197,6 +212,7 @@ inline void Search::apply(const Move& move) {
 // call more often than it exists. That is no verdict: the caller counts those classes exactly and
 // searches again, which it can do only as often as there are classes.
 void Search::use_open_call(const Move& move) {
+  ++at_.run;
   assert(timeline().has_member(timeline().open_classes()[move.index], used_[move.index],
                                move.in_gap ? at_.gap : frontier_.deadline()));
   if (counting(move.index) != Counting::over) {
@@ -243,6 +259,7 @@ inline void Search::settle(bool state_changed) {
     }
     if (frontier_.deadline() == before) break;
     at_.defers_open = false;
+    at_.run = 0;
     at_.mode = in_gap() ? Mode::gap_done : Mode::free;
     // Only a conditional call could make the block in the gap any longer.
     if (!in_gap() || calls.has_conditional_calls()) break;

@@ -15,6 +15,7 @@
 #include "search/frontier.hpp"
 #include "search/lookahead.hpp"
 #include "search/memo.hpp"
+#include "search/open_bounds.hpp"
 #include "search/open_uses.hpp"
 #include "search/producers.hpp"
 #include "search/timeline.hpp"
@@ -42,6 +43,8 @@ struct Plan {
   Counting counting = Counting::exact;
   /// With `over`: the open classes that are counted exactly all the same.
   std::span<const std::uint32_t> counted;
+  /// If set, only some open calls are tried, so a failure proves nothing.
+  const OpenBounds* bounds = nullptr;
   bool possible_steps = false;
   /// Tries calls in the order of their invocations, not of their returns.
   bool by_invocation = false;
@@ -81,10 +84,15 @@ class Search {
   /// changes nothing.
   Status run(std::uint64_t step_limit, std::uint64_t effort_limit);
 
+  /// Backs up to a deadline, unless it is there or earlier already, and forgets what it has tried
+  /// from there on. It is for a search whose bounds have changed.
+  void rewind(Deadline deadline);
+
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
   /// Steps and the other work that grows with the input, in about the same unit.
   [[nodiscard]] std::uint64_t effort() const { return steps_ + overhead_; }
   [[nodiscard]] Deadline furthest() const { return furthest_; }
+  [[nodiscard]] std::uint64_t effort_at_furthest() const { return effort_at_furthest_; }
   /// The effort at which a turn ends: a quota after the search last got further, or sooner if it
   /// only crawls on. `calls` is the size of the subject.
   [[nodiscard]] std::uint64_t end_of_turn(std::uint64_t began, std::uint64_t quota,
@@ -124,6 +132,7 @@ class Search {
     Deadline gap = no_deadline;  ///< when the latest overwrite was placed, if that can still matter
     OpenUses::Set used = OpenUses::none;
     Mode mode = Mode::free;
+    std::uint8_t run = 0;  ///< the open calls placed since a deadline was passed; only for bounds
     bool defers_open = false;  ///< open calls are not to be used before the deadline is passed
   };
   struct Move {
@@ -173,6 +182,8 @@ class Search {
   [[nodiscard]] bool in_gap() const { return at_.mode >= Mode::gap; }
   [[nodiscard]] Counting counting(std::uint32_t open_class) const { return counting_[open_class]; }
   [[nodiscard]] bool open_calls_arrived() const {
+    if (plan_.bounds != nullptr)
+      return !plan_.bounds->allowed(frontier_.deadline(), at_.run).empty();
     const std::span<const OpenClass> classes = timeline().open_classes();
     return !classes.empty() && classes.front().from <= frontier_.deadline();
   }
@@ -195,6 +206,7 @@ class Search {
   // lazy_overwrites.cpp
   void gather_timed_candidates();
   void gather_open_candidates();
+  void gather_open_class(std::uint32_t index);
   void break_symmetry(Candidate& candidate, bool mandatory);
 
   // moves.cpp

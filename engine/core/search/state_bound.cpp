@@ -28,8 +28,8 @@ bool StateBound::advance(std::uint64_t& steps, std::uint64_t limit) {
     if (cell_ < states_.size() * kinds_.size()) {
       const StateId state = states_[cell_ / kinds_.size()].state;
       const KindId kind = kinds_[cell_++ % kinds_.size()];
-      ++steps;
       for (const Successor next : plan_.executor->step(state, kind)) reach(next.state);
+      steps += 1 + plan_.executor->machine().take_surcharge();
     } else if (next_ != no_deadline) {
       add_link(steps);
       begin_stretch();
@@ -86,12 +86,12 @@ void StateBound::list_kinds(Deadline first, Deadline last) {
 
 void StateBound::add_link(std::uint64_t& steps) {
   const Successors before = std::exchange(states_, {});
-  steps += before.size();
   for (const Successor state : before) {
     for (const Successor next : plan_.executor->step(state.state, (*plan_.timeline)[next_].kind)) {
       reach(next.state);
     }
   }
+  steps += before.size() + plan_.executor->machine().take_surcharge();
   if (states_.empty()) impasse_ = next_;
   for (const Successor state : states_) after_links_.push_back(state.state);
   links_.push_back({next_, static_cast<std::uint32_t>(after_links_.size())});

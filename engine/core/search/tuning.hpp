@@ -22,6 +22,9 @@ struct Techniques {
   bool lazy_overwrites = true;
   bool deferred_open_calls = true;
   bool lookahead = true;
+  bool distant_lookahead = true;
+  bool screening = true;
+  bool bounded_runs = true;
   bool unobserved_moves = true;
   bool producers = true;
   bool distances = true;
@@ -57,6 +60,9 @@ inline constexpr std::array switches = {
     Switch{"lazy_overwrites", &Techniques::lazy_overwrites},
     Switch{"deferred_open_calls", &Techniques::deferred_open_calls},
     Switch{"lookahead", &Techniques::lookahead},
+    Switch{"distant_lookahead", &Techniques::distant_lookahead},
+    Switch{"screening", &Techniques::screening},
+    Switch{"bounded_runs", &Techniques::bounded_runs},
     Switch{"unobserved_moves", &Techniques::unobserved_moves},
     Switch{"producers", &Techniques::producers},
     Switch{"distances", &Techniques::distances},
@@ -127,6 +133,25 @@ inline constexpr unsigned observers_tested = 3;
 constexpr std::size_t lookahead_span(std::size_t slots) {
   return slots < 124 ? 4 * slots + 16 : 512;
 }
+
+/// So many observers that have rejected a state are remembered. All are asked after an open call.
+inline constexpr std::size_t most_culprits = 256;
+
+// Bounded runs of open calls.
+
+/// It waits for a quota of this many head starts, since most searches that are stuck get on sooner.
+inline constexpr std::uint64_t head_starts_to_bound = 4;
+/// At level 0 a run has at most this many calls, invoked within this many generations of the calls
+/// in flight. Nearly every call that times out takes effect as soon as an answered one would, or
+/// never. Both double with each level, and the first call of a run may be far older.
+inline constexpr unsigned first_run_length = 2;
+inline constexpr std::size_t first_generations = 4;
+/// At level 0 the search is widened after this many head starts of effort without getting further.
+/// That backs up over about a thousand calls, to a wrong choice that a late read has shown. It
+/// grows fourfold with each level.
+inline constexpr std::uint64_t head_starts_of_patience = 16;
+/// Runs of 64 calls are no easier than the complete search.
+inline constexpr unsigned last_level = 5;
 
 // Tabulation.
 

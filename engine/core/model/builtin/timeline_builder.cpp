@@ -11,7 +11,7 @@ namespace {
 
 using monitors::DenseCall;
 
-/// An upper bound on what a monitor and its dense hold for each call.
+/// An upper bound on what a monitor and its input hold for each call.
 constexpr std::size_t monitor_bytes_per_call = 160;
 
 struct Unranked {
