@@ -124,11 +124,6 @@ void Search::list_move(const Candidate& candidate, StateId to, bool into_gap,
   const Deadline deadline = frontier_.deadline();
   const bool due = !candidate.open && candidate.index == deadline;
   const bool overwrites = candidate.effect == Effect::overwrite;
-  // No idle steps: a call that need not happen is not placed where it changes nothing, since
-  // leaving it out is as good. An overwrite is never idle, for it opens a gap.
-  const bool mandatory = !candidate.open && !timeline()[candidate.index].optional;
-  if (!mandatory && !overwrites && !due && to == at_.state && plan_.techniques->no_idle_steps)
-    return;
   const bool bound_for_due = overwrites || at_.mode == Mode::block || at_.mode == Mode::gap;
   // Unobserved moves: see Observers for why such a call can wait.
   if (!due && (overwrites || plan_.kinds[candidate.kind].always_legal) &&

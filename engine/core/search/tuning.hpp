@@ -17,7 +17,6 @@ struct Techniques {
   bool deadline_order = true;
   bool eager_reads = true;
   bool symmetry = true;
-  bool no_idle_steps = true;
   bool dominance = true;
   bool lazy_overwrites = true;
   bool deferred_open_calls = true;
@@ -55,7 +54,6 @@ inline constexpr std::array switches = {
     Switch{"deadline_order", &Techniques::deadline_order},
     Switch{"eager_reads", &Techniques::eager_reads},
     Switch{"symmetry", &Techniques::symmetry},
-    Switch{"no_idle_steps", &Techniques::no_idle_steps},
     Switch{"dominance", &Techniques::dominance},
     Switch{"lazy_overwrites", &Techniques::lazy_overwrites},
     Switch{"deferred_open_calls", &Techniques::deferred_open_calls},
