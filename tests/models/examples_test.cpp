@@ -273,8 +273,8 @@ TEST_CASE("models put calls and objections into words") {
       {"counter", ":read nil | 2", "read -> 2", "0", "needs the total 2"},
       {"set", ":read nil | [1]", "read -> [1]", "#{1 5}", "needs 5 to be absent", "[5, 1]"},
       {"set", ":contains 1 | true", "contains 1 -> true", "#{}", "needs 1 to be present"},
-      {"multi-register", ":txn [[:r :x nil]] | [[:r :x 1]]", "txn [[:r :x 1]]", "{:x nil}",
-       "needs x to be 1"},
+      {"multi-register", ":txn [[:r :x nil]] | [[:r :x 1]]", "txn [[:r :x 1]]", "as at the start",
+       "needs key[:x] to be 1"},
       {"fifo-queue", ":dequeue nil | 2", "dequeue -> 2", "[1 2]", "needs 2 at the front", "[1, 2]"},
       {"stack", ":pop nil", "pop -> nil", "[1]", "needs it to be empty", "[1]"},
   };

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/plain_stores.hpp"
+
 namespace plumbline::testing {
 namespace {
 
@@ -100,6 +102,10 @@ class PlainSearch {
     const std::map<std::string, Value> usual{
         {"register", nullptr}, {"cas-register", nullptr}, {"kv", ""},
         {"counter", 0},        {"mutex", false},          {"multi-register", Value::object()}};
+    if (is_store(model_)) {
+      initial_ = PlainStore(model_).first_state();
+      return;
+    }
     holds_list_ = !usual.contains(model_);
     initial_ = initial.value_or(holds_list_ ? Value::array() : usual.at(model_));
   }
@@ -135,13 +141,17 @@ class PlainSearch {
 
  private:
   [[nodiscard]] States step(const Value& state, const PlainCall& call) const {
+    if (is_store(model_)) {
+      const auto next = PlainStore(model_).step(state, call, call.role != Role::open);
+      return next ? States{*next} : States{};
+    }
     if (model_ == "multi-register") return step_transaction(state, call);
     if (model_ == "set") return step_set(state, call);
     return holds_list_ ? step_container(model_, state, call) : step_cell(state, call);
   }
 
   std::string model_;
-  bool holds_list_;
+  bool holds_list_ = false;
   Value initial_;
   std::set<std::pair<std::uint32_t, std::string>> seen_;
 };

@@ -14,6 +14,7 @@
 #include "search/tuning.hpp"
 #include "support/brute_force.hpp"
 #include "support/paths.hpp"
+#include "support/plain_stores.hpp"
 #include "support/random_history.hpp"
 
 using namespace plumbline;
@@ -249,6 +250,8 @@ TEST_CASE("the facts about every kind are true") {
 
 TEST_CASE("a state, taken as the initial one, explains the rest of a witness") {
   for (const std::string_view name : builtin_names()) {
+    if (is_store(name) && !name.starts_with("bank"))
+      continue;  // --initial cannot give their states
     for (std::uint64_t seed = 0; seed < scaled(100); ++seed) {
       const Sample sample({.model = std::string(name),
                            .seed = seed,

@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/plain_stores.hpp"
+
 namespace plumbline::testing {
 namespace {
 
@@ -44,7 +46,8 @@ Value list_of(const Elements& elements) {
 class Simulator {
  public:
   Simulator(const Recipe& recipe, Dice& dice) : recipe_(recipe), dice_(dice) {
-    fresh_.resize(recipe.values == 0 ? recipe.calls * (is("multi-register") ? 3 : 1) + 3 : 0);
+    const bool transacts = is("multi-register") || is("list-append");
+    fresh_.resize(recipe.values == 0 ? recipe.calls * (transacts ? 3 : 1) + 3 : 0);
     std::iota(fresh_.begin(), fresh_.end(), 0);
     if (!is("priority-queue")) return;
     for (std::size_t i = 1; i < fresh_.size(); ++i) std::swap(fresh_[i], fresh_[dice.below(i + 1)]);
@@ -52,6 +55,10 @@ class Simulator {
 
   /// Sets `object` to the initial state, which it returns unless it is the usual one.
   std::optional<Value> begin(Object& object) {
+    if (is_store(recipe_.model)) {
+      object.cell = store_.first_state();
+      return store_.initial();
+    }
     if (is("kv")) object.cell = "";
     if (is("counter")) object.cell = 0;
     if (is("mutex")) object.cell = false;
@@ -71,6 +78,7 @@ class Simulator {
   /// Makes up a call. It changes the object only if `acts`.
   void serve(Object& object, Call& call, bool acts) {
     acts_ = acts;
+    if (is_store(recipe_.model)) return use_store(object, call);
     if (is("multi-register")) return transact(object, call);
     if (is("mutex")) return lock(object, call);
     if (is("counter")) return count(object, call);
@@ -124,6 +132,17 @@ class Simulator {
         call.status = Status::failed;
     }
     call.output = call.input;
+  }
+
+  void use_store(Object& object, Call& call) {
+    store_.invent(
+        object.cell, call, [&](std::size_t bound) { return dice_.below(bound); },
+        [&] { return draw(); });
+    Value after = object.cell;
+    const std::optional<Value> answer = store_.serve(after, call);
+    if (!answer) call.status = Status::failed;
+    call.output = answer.value_or(Value());
+    change(object.cell, after);
   }
 
   void transact(Object& object, Call& call) {
@@ -208,6 +227,7 @@ class Simulator {
 
   const Recipe& recipe_;
   Dice& dice_;
+  PlainStore store_{recipe_.model};
   std::vector<std::int64_t> fresh_;
   std::size_t drawn_ = 0;
   bool acts_ = true;

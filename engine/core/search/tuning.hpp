@@ -36,6 +36,13 @@ struct Techniques {
   bool abstraction = true;
   bool state_bound = true;
   bool monitors = true;
+  // For models on cells; docs/cells-internals.md explains these.
+  bool ordering = true;
+  bool reads_from = true;
+  bool awaited = true;
+  bool zones = true;
+  bool slots = true;
+  bool projections = true;
   /// The first quota. An easy history never goes this long without getting further, so it meets no
   /// strategy but the first. Tests lower it, so that every strategy gets a turn on a few calls.
   std::uint32_t head_start = 1024;
@@ -73,6 +80,12 @@ inline constexpr std::array switches = {
     Switch{"abstraction", &Techniques::abstraction},
     Switch{"state_bound", &Techniques::state_bound},
     Switch{"monitors", &Techniques::monitors},
+    Switch{"ordering", &Techniques::ordering},
+    Switch{"reads_from", &Techniques::reads_from},
+    Switch{"awaited", &Techniques::awaited},
+    Switch{"zones", &Techniques::zones},
+    Switch{"slots", &Techniques::slots},
+    Switch{"projections", &Techniques::projections},
 };
 
 inline void use_techniques(BoundModel& model, const Techniques& techniques) {

@@ -17,10 +17,24 @@ namespace builtin {
 namespace {
 
 constexpr std::array catalogue{
-    &register_definition, &cas_register_definition,   &multi_register_definition,
-    &kv_definition,       &mutex_definition,          &counter_definition,
-    &set_definition,      &fifo_queue_definition,     &unordered_queue_definition,
-    &stack_definition,    &priority_queue_definition,
+    &register_definition,
+    &cas_register_definition,
+    &multi_register_definition,
+    &kv_definition,
+    &mutex_definition,
+    &counter_definition,
+    &set_definition,
+    &fifo_queue_definition,
+    &unordered_queue_definition,
+    &stack_definition,
+    &priority_queue_definition,
+    &list_append_definition,
+    &bank_definition,
+    &bank_overdraft_definition,
+    &revisioned_kv_definition,
+    &log_definition,
+    &versioned_register_definition,
+    &lock_definition,
 };
 
 const Definition& definition_named(std::string_view name) {

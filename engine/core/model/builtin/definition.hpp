@@ -102,5 +102,12 @@ extern const Definition fifo_queue_definition;
 extern const Definition unordered_queue_definition;
 extern const Definition stack_definition;
 extern const Definition priority_queue_definition;
+extern const Definition list_append_definition;
+extern const Definition bank_definition;
+extern const Definition bank_overdraft_definition;
+extern const Definition revisioned_kv_definition;
+extern const Definition log_definition;
+extern const Definition versioned_register_definition;
+extern const Definition lock_definition;
 
 }  // namespace plumbline::builtin

@@ -3,6 +3,7 @@
 #include <plumbline/detail/as_value.hpp>
 #include <plumbline/detail/rules.hpp>
 
+#include "cells/on_cells.hpp"
 #include "model/typed/audit.hpp"
 #include "model/typed/typed_machine.hpp"
 
@@ -10,7 +11,7 @@ namespace plumbline::typed {
 namespace {
 
 /// A partition's key is the number of the user's key, as a small integer.
-class BoundRules final : public BoundModel {
+class BoundRules : public BoundModel {
  public:
   BoundRules(std::unique_ptr<Rules> rules, const History& numbered, const History& shown)
       : BoundModel(shown), rules_(std::move(rules)), numbered_(numbered) {}
@@ -75,15 +76,32 @@ class BoundRules final : public BoundModel {
     return rules ? bind_rules(std::move(rules), numbered_, history()) : nullptr;
   }
 
- private:
+ protected:
   std::unique_ptr<Rules> rules_;
   const History& numbered_;
+};
+
+class BoundCellRules final : public cells::OnCells<BoundRules> {
+ public:
+  using OnCells::OnCells;
+
+  [[nodiscard]] std::string initial() const override { return "as its cells declare"; }
+  /// Its one fact, read_only(), is tested whenever a step is run.
+  void audit_facts(std::span<const Entry> /*entries*/, std::span<const CallId> /*order*/,
+                   std::span<const CallId> /*near*/, Watch& /*watch*/) const override {}
+  Legal step(Cells& cells, CallId call, bool answered) const override {
+    return rules_->step(cells, action_of(numbered_, call, answered));
+  }
+  [[nodiscard]] bool read_only(CallId call, bool answered) const override {
+    return rules_->read_only(action_of(numbered_, call, answered));
+  }
 };
 
 }  // namespace
 
 std::unique_ptr<BoundModel> bind_rules(std::unique_ptr<Rules> rules, const History& numbered,
                                        const History& shown) {
+  if (rules->on_cells()) return std::make_unique<BoundCellRules>(std::move(rules), numbered, shown);
   return std::make_unique<BoundRules>(std::move(rules), numbered, shown);
 }
 

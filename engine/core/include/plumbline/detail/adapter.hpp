@@ -54,10 +54,20 @@ struct KeyTable<M> {
   Interned<KeyOf<M>> distinct;
 };
 
+template <class M>
+struct StateOf {
+  using Type = typename M::State;
+};
+
+template <CellModel M>
+struct StateOf<M> {
+  using Type = std::monostate;
+};
+
 /// The model and the history must outlive it.
 template <class M>
 class Adapter final : public Rules {
-  using State = typename M::State;
+  using State = typename StateOf<M>::Type;
   using Input = typename M::Input;
   using Output = typename M::Output;
 
@@ -92,8 +102,18 @@ class Adapter final : public Rules {
     if constexpr (HasName<M>) return std::string(model_.name);
     return "user-written";
   }
-  [[nodiscard]] std::unique_ptr<StateSpace> states(Meter& meter) const override {
-    return std::make_unique<States>(*this, meter);
+  [[nodiscard]] std::unique_ptr<StateSpace> states([[maybe_unused]] Meter& meter) const override {
+    if constexpr (!CellModel<M>) return std::make_unique<States>(*this, meter);
+    return nullptr;
+  }
+  [[nodiscard]] bool on_cells() const override { return CellModel<M>; }
+  Legal step([[maybe_unused]] Cells& cells, [[maybe_unused]] Action action) const override {
+    if constexpr (CellModel<M>) return model_.step(cells, input(action), output(action));
+    return false;
+  }
+  [[nodiscard]] bool read_only([[maybe_unused]] Action action) const override {
+    if constexpr (HasReadOnly<M>) return ask_read_only(model_, input(action), output(action));
+    return false;
   }
   [[nodiscard]] std::unique_ptr<Rules> starting_from(const Value& state) const override {
     std::optional<State> named = shared_->names.find(state);
@@ -217,8 +237,12 @@ class Adapter<M>::States final : public StateSpace {
 /// Nothing is instantiated for a faulty model beyond the one message that says what is wrong.
 template <class M, class Input, class Output>
 std::unique_ptr<Rules> rules_of(const M& model, const TypedHistory<Input, Output>& history) {
-  require_model<M>();
-  if constexpr (Model<M>) {
+  if constexpr (CellModel<M>) {
+    require_signatures<M>();
+  } else {
+    require_model<M>();
+  }
+  if constexpr (CellModel<M> || Model<M>) {
     constexpr bool matching = std::same_as<HistoryOf<M>, TypedHistory<Input, Output>>;
     static_assert(matching, "plumbline: the history's Input and Output must be the model's");
     if constexpr (matching) return std::make_unique<Adapter<M>>(model, history);

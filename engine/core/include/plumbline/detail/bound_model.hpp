@@ -50,6 +50,10 @@ class BoundModel {
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::string initial() const = 0;
 
+  /// Does, under the watch, the work that the other members would otherwise do on first use, and
+  /// returns the memory that the model then holds. It may throw Interrupted.
+  virtual std::size_t prepare(Watch& /*watch*/) const { return 0; }
+
   /// Splits the history into parts that cannot affect each other.
   [[nodiscard]] virtual Partitions partitions() const;
   /// The subject that a key of partitions() stands for, in words; empty for `absent`.

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include <plumbline/cells.hpp>
 #include <plumbline/detail/bound_model.hpp>
 #include <plumbline/model.hpp>
 
@@ -67,6 +68,11 @@ class Rules {
   [[nodiscard]] virtual std::unique_ptr<Rules> starting_from(const Value& /*state*/) const {
     return nullptr;
   }
+
+  /// Rules on cells have these two in place of states().
+  [[nodiscard]] virtual bool on_cells() const { return false; }
+  virtual Legal step(Cells& /*cells*/, Action /*action*/) const { return false; }
+  [[nodiscard]] virtual bool read_only(Action /*action*/) const { return false; }
 
   /// The number of each input's key; empty if the model has no keys.
   [[nodiscard]] virtual std::span<const std::uint32_t> keys() const = 0;

@@ -1,0 +1,219 @@
+#include "cells/inference.hpp"
+
+#include <numeric>
+
+namespace plumbline::cells {
+
+bool never_lowers(const Write& write, const Path& path) {
+  if (!write.is_constant()) return write.source == write.cell && write.offset >= 0;
+  return std::ranges::any_of(path.guards, [&](const Guard& guard) {
+    return guard.cell == write.cell && !guard.excludes && guard.range.hi <= write.offset;
+  });
+}
+
+void Inference::load(const Store& store, std::span<const Entry> entries, bool enabled,
+                     Meter& meter) {
+  store_ = &store;
+  meter_ = &meter;
+  entries_ = entries;
+  for (const CellId cell : used_) facts_[cell] = {};
+  facts_.resize(store.cells());
+  used_.clear();
+  makers_ = {};
+  contradiction_.clear();
+  arena_.clear();
+  slots_ = 0;
+  writes_anywhere_ = pairs_matter_ = false;
+
+  const History& history = store.history();
+  std::vector<std::pair<Instant, Member>> by_return;
+  calls_.clear();
+  calls_.reserve(entries.size());
+  for (const Entry entry : entries) {
+    meter.step();
+    const bool open = entry.role == Role::open;
+    if (!open) by_return.emplace_back(history.returned[entry.call], calls_.size());
+    calls_.push_back({store.action(entry, arena_, meter), history.invoked[entry.call],
+                      open ? never : history.returned[entry.call]});
+    writes_anywhere_ |= calls_.back().action.writes_anywhere();
+    for (const Path& path : calls_.back().action.paths) survey(path);
+  }
+  if (!enabled || writes_anywhere_) return;
+
+  makers_.reserve(entries.size());
+  for (Member member = 0; member < calls_.size(); ++member) index_makers(member);
+  // In this order, the first reader to reach a maker gives it its earliest deadline.
+  std::ranges::stable_sort(by_return, {}, &std::pair<Instant, Member>::first);
+  followed_.assign(calls_.size(), false);
+  for (const auto& [returned, member] : by_return) {
+    for (to_follow_.assign(1, member); !to_follow_.empty();) {
+      const Member next = to_follow_.back();
+      to_follow_.pop_back();
+      follow(next);
+    }
+  }
+  makers_ = {};
+}
+
+void Inference::survey(const Path& path) {
+  const auto use = [&](CellId cell) -> CellFacts& {
+    if (cell >= facts_.size()) facts_.resize(cell + 1);
+    if (!std::exchange(facts_[cell].used, true)) used_.push_back(cell);
+    return facts_[cell];
+  };
+  for (const Guard& guard : path.guards) use(guard.cell);
+  for (const Write& write : path.writes) {
+    if (!write.is_constant()) use(write.source).read_by_a_write = true;
+    CellFacts& cell = use(write.cell);
+    cell.grows = cell.grows && never_lowers(write, path);
+    if (write.is_constant()) continue;
+    const bool alike =
+        !cell.computed || (cell.source == write.source && cell.offset == write.offset);
+    cell.source = alike && write.source != write.cell ? write.source : no_cell;
+    cell.offset = write.offset;
+    cell.computed = true;
+    pairs_matter_ |= write.source != write.cell;
+  }
+  for (const Elements& elements : path.lists) {
+    if (elements.appended) facts_[elements.list].appends += elements.data.size();
+  }
+}
+
+void Inference::note_companions(const Path& path) {
+  const auto is_written = [&](CellId cell) {
+    return std::ranges::count(path.writes, cell, &Write::cell) > 0;
+  };
+  for (const Write& write : path.writes) {
+    auto& companions = facts_[write.cell].companions;
+    if (std::exchange(facts_[write.cell].written, true)) {
+      companions.erase(std::partition(companions.begin(), companions.end(), is_written),
+                       companions.end());
+      continue;
+    }
+    for (const Write& other : path.writes) {
+      const bool useful = !facts_[other.cell].computed && companions.size() < companions.capacity();
+      if (useful) companions.push_back(other.cell);
+    }
+  }
+}
+
+void Inference::index_makers(Member member) {
+  meter_->step();
+  const std::span<const Path> paths = calls_[member].action.paths;
+  for (std::uint32_t path = 0; path < paths.size(); ++path) {
+    const auto add = [&](CellId cell, Datum value) {
+      const auto [maker, is_new] = makers_.try_emplace({cell, value}, Maker{member, path});
+      if (!is_new) maker->second.member = nothing;
+    };
+    for (const Write& write : paths[path].writes) {
+      const CellFacts& cell = facts_[write.cell];
+      if (!cell.computed && cell.appends == 0) add(write.cell, write.offset);
+    }
+    for (const Elements& elements : paths[path].lists) {
+      if (!elements.appended) break;
+      for (const Datum element : elements.data) add(elements.list, element);
+    }
+    if (pairs_matter_) note_companions(paths[path]);
+  }
+}
+
+/// The call takes effect by that path, and before the reader does.
+const Path& Inference::require(Maker maker, Citation reader) {
+  Inferred& call = calls_[maker.member];
+  if (call.action.paths.size() > 1) call.action.paths = call.action.paths.subspan(maker.path, 1);
+  if (calls_[reader.member].returned < call.returned) {
+    call.returned = calls_[reader.member].returned;
+    call.reader = reader;
+  }
+  if (!followed_[maker.member]) to_follow_.push_back(maker.member);
+  return call.action.paths.front();
+}
+
+/// The call's one path is taken only where a cell holds this value.
+void Inference::pin(Member member, CellId cell, Datum value) {
+  Action& action = calls_[member].action;
+  Path path = action.paths.front();
+  if (const Datum* expected = path.expected(cell); expected != nullptr && *expected == value)
+    return;
+  guards_.assign(1, {cell, false, Range::only(value)});
+  guards_.insert(guards_.end(), path.guards.begin(), path.guards.end());
+  writes_.assign(path.writes.begin(), path.writes.end());
+  for (Write& write : writes_) {
+    if (write.source == cell) write = {write.cell, no_cell, checked_sum(value, write.offset)};
+  }
+  path.guards = arena_.keep(guards_);
+  path.writes = arena_.keep(writes_);
+  action.paths = arena_.keep(std::span<const Path>(&path, 1));
+}
+
+/// Draws the conclusions from a call that must take effect.
+void Inference::follow(Member member) {
+  meter_->step();
+  if (calls_[member].action.paths.size() != 1 || followed_[member]) return;
+  followed_[member] = true;
+  const Path path = calls_[member].action.paths.front();
+
+  for (const Guard& guard : path.guards) {
+    const CellFacts& cell = facts_[guard.cell];
+    if (!guard.is_equality() || cell.computed || cell.appends > 0) continue;
+    const auto maker = makers_.find({guard.cell, guard.range.lo});
+    if (maker == makers_.end() || maker->second.member == nothing) continue;
+    if (store_->initial(guard.cell).has(guard.range.lo)) continue;
+    // Say that a put stores a value, and beside it the store's revision. The reader's value came
+    // from this put. Every call that stores the revision stores a value too, so the revision that
+    // the reader saw came from this put as well, and it tells when the put took effect.
+    for (const Write& write : require(maker->second, {member, guard.cell}).writes) {
+      if (write.is_constant() || write.source == write.cell) continue;
+      const Datum* seen = path.expected(write.cell);
+      if (seen == nullptr || std::ranges::count(facts_[write.cell].companions, guard.cell) == 0) {
+        continue;
+      }
+      Datum source = 0;
+      if (__builtin_sub_overflow(*seen, write.offset, &source)) continue;
+      pin(maker->second.member, write.source, source);
+    }
+  }
+
+  for (const Elements& elements : path.lists) {
+    const Datum* position = elements.appended ? path.expected(elements.list) : &elements.position;
+    if (position != nullptr) observe(member, elements.list, *position, elements.data);
+  }
+}
+
+void Inference::observe(Member observer, CellId list, Datum position,
+                        std::span<const Datum> elements) {
+  CellFacts& facts = facts_[list];
+  // A call that needs a longer list than all the appends make is never legal anyway.
+  if (position < 0 || position > facts.appends - std::ssize(elements)) return;
+  const auto first = static_cast<std::size_t>(position);
+  if (facts.slots.size() < first + elements.size()) {
+    slots_ += first + elements.size() - facts.slots.size();
+    facts.slots.resize(first + elements.size());
+  }
+  meter_->step(elements.size() / 16);
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    Slot& slot = facts.slots[first + i];
+    if (slot.observer != nothing) {
+      if (slot.element != elements[i] && contradiction_.empty()) {
+        contradiction_ = {{slot.observer, list}, {observer, list}};
+      }
+      continue;
+    }
+    slot = {elements[i], observer};
+    const auto maker = makers_.find({list, elements[i]});
+    if (maker == makers_.end() || maker->second.member == nothing) continue;
+    for (const Elements& made : require(maker->second, {observer, list}).lists) {
+      if (!made.appended || made.list != list) continue;
+      const auto before = std::ranges::find(made.data, elements[i]) - made.data.begin();
+      pin(maker->second.member, list, static_cast<Datum>(first + i) - before);
+    }
+  }
+}
+
+std::size_t Inference::bytes() const {
+  return calls_.capacity() * sizeof(Inferred) + facts_.capacity() * sizeof(CellFacts) +
+         makers_.bucket_count() * sizeof(Makers::value_type) + slots_ * sizeof(Slot) +
+         arena_.bytes();
+}
+
+}  // namespace plumbline::cells

@@ -1,0 +1,121 @@
+#pragma once
+
+// What must be so in every linearization of some calls, worked out before any search.
+//
+// A *version* is a cell with one of its values. If an answered call saw a version that only one
+// call can make, then that call took effect, and did so before the reader returned (Gibbons and
+// Korach, 1997). If a list is seen to hold an element that only one call appends, then that call
+// found the list at a known length (Kingsbury and Alvaro, 2020). Both turn an unanswered call into
+// a mandatory one, however far away its reader is.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <boost/container/static_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "cells/store.hpp"
+
+namespace plumbline::cells {
+
+/// A call by its place among the entries of one subject.
+using Member = std::uint32_t;
+inline constexpr std::uint32_t nothing = ~std::uint32_t{0};
+
+/// A call, and the cell for which it is part of an argument.
+struct Citation {
+  Member member;
+  CellId cell;
+  auto operator<=>(const Citation&) const = default;
+};
+
+/// A call with what is inferred about it.
+struct Inferred {
+  Action action;
+  Instant invoked;
+  Instant returned;                   ///< `never` if it need not take effect
+  Citation reader{nothing, no_cell};  ///< the call whose return brought `returned` forward
+};
+
+/// An element of a list, as the first call to show it saw it.
+struct Slot {
+  Datum element = 0;
+  Member observer = nothing;
+};
+
+/// What the writes of all calls have in common. Opaque steps are not counted.
+struct CellFacts {
+  bool used = false;
+  bool grows = true;        ///< it never takes a smaller value
+  bool computed = false;    ///< some call writes a value that depends on the state
+  CellId source = no_cell;  ///< if every such value is this other cell's, plus `offset`
+  Datum offset = 0;
+  bool read_by_a_write = false;  ///< some call computes a value from it
+  std::uint32_t appends = 0;
+  std::vector<Slot> slots;
+  /// Some of the cells that every writer of this one writes too.
+  boost::container::static_vector<CellId, 3> companions;
+  bool written = false;
+};
+
+/// It keeps its memory from one subject to the next.
+class Inference {
+ public:
+  /// No entry may be optional. With `enabled` off, only the facts about cells are worked out.
+  void load(const Store& store, std::span<const Entry> entries, bool enabled, Meter& meter);
+
+  [[nodiscard]] const Store& store() const { return *store_; }
+  [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
+  [[nodiscard]] std::span<const Inferred> calls() const { return calls_; }
+  [[nodiscard]] std::span<const CellId> cells() const { return used_; }
+  [[nodiscard]] const CellFacts& facts(CellId cell) const {
+    return cell < facts_.size() ? facts_[cell] : unused_;
+  }
+  /// If some step may write any cell, the facts are only likely, and nothing is inferred.
+  [[nodiscard]] bool facts_hold() const { return !writes_anywhere_; }
+  /// Two calls that saw different elements at one position of a list, if there are any.
+  [[nodiscard]] std::span<const Citation> contradiction() const { return contradiction_; }
+  [[nodiscard]] std::size_t bytes() const;
+
+ private:
+  /// The one place that makes a version or appends an element.
+  struct Maker {
+    Member member;  ///< `nothing` if there are several
+    std::uint32_t path;
+  };
+  using Makers = boost::unordered_flat_map<std::pair<CellId, Datum>, Maker>;
+
+  void survey(const Path& path);
+  void note_companions(const Path& path);
+  void index_makers(Member member);
+  void follow(Member member);
+  void observe(Member observer, CellId list, Datum position, std::span<const Datum> elements);
+  const Path& require(Maker maker, Citation reader);
+  void pin(Member member, CellId cell, Datum value);
+
+  const Store* store_ = nullptr;
+  Meter* meter_ = nullptr;
+  std::span<const Entry> entries_;
+  Column<Inferred> calls_;
+  std::vector<CellFacts> facts_;
+  CellFacts unused_{.grows = false};
+  std::vector<CellId> used_;
+  Makers makers_;
+  std::vector<bool> followed_;
+  std::vector<Member> to_follow_;
+  std::vector<Citation> contradiction_;
+  std::vector<Guard> guards_;
+  std::vector<Write> writes_;
+  Arena arena_;
+  std::size_t slots_ = 0;
+  bool writes_anywhere_ = false;
+  bool pairs_matter_ = false;
+};
+
+/// Whether a write leaves its cell at least as great as it was.
+bool never_lowers(const Write& write, const Path& path);
+
+}  // namespace plumbline::cells

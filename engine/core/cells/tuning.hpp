@@ -1,0 +1,45 @@
+#pragma once
+
+// The constants by which models on cells are traced and searched. None changes a verdict.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace plumbline::cells {
+
+/// Each comparison with an unknown cell may double the runs of a step. Past this many in one run,
+/// or this many runs in all, running the step in each real state is cheaper.
+inline constexpr std::size_t most_tests_a_step = 6;
+inline constexpr std::size_t most_runs_a_step = 256;
+
+/// An unanswered call mostly takes effect about as soon as an answered one would. So the ordering
+/// at first considers it only for this many returns for each call in flight, and a few more.
+inline constexpr std::uint32_t horizon_a_call_in_flight = 4;
+inline constexpr std::uint32_t least_horizon = 16;
+
+/// The conflicts that the ordering may meet without getting further, for each return of its
+/// horizon, before it starts again from further back. Each new start doubles the horizon.
+inline constexpr std::uint64_t conflicts_a_return = 16;
+
+/// Clauses are about the calls near the frontier, so all are dropped once they hold this many
+/// words and the ordering has got further than ever.
+inline constexpr std::size_t most_clause_words = std::size_t{1} << 16;
+
+/// A projection is cut in one pass over all the calls, and this many of them count as one step.
+inline constexpr std::size_t calls_a_step_of_cutting = 32;
+/// The first steps that the search of a projection may take. They double with each turn.
+inline constexpr std::uint64_t first_refuting_steps = 4096;
+/// A turn ends at this many projections that stay undecided, since wider ones are harder still.
+inline constexpr unsigned most_undecided_projections = 2;
+
+/// On a long history the general search is seldom of use, and loading it is not free. So it gets a
+/// turn only once this many of its quotas, and this many steps a call, have brought no progress.
+inline constexpr std::uint64_t quotas_a_turn = 16;
+inline constexpr std::uint64_t steps_a_call_a_turn = 32;
+/// The ordering hands back to the solver this often. It is less than `first_refuting_steps`.
+inline constexpr std::uint64_t steps_a_slice = 2048;
+
+/// A conflict among more calls than this is no shortcut to a proof.
+inline constexpr std::size_t most_suspects = 512;
+
+}  // namespace plumbline::cells
