@@ -7,10 +7,10 @@
 
 #include <doctest/doctest.h>
 
-#include "check/views/views.hpp"
 #include "search/decide.hpp"
 #include "support/paths.hpp"
 #include "support/table_model.hpp"
+#include "views/table_rules.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -29,13 +29,14 @@ struct Scene {
   testing::Table table;
   std::vector<Call> commands;
   std::vector<PlainRead> reads;
-  std::vector<std::vector<Sight>> sights;  ///< by subject and view, then by state
+  std::vector<std::vector<Visibility>> visibilities;  ///< by subject and view, then by state
   std::uint64_t settle = 0;
-  bool joint = false;  ///< all commands lie in one partition, and some name no subject
-  bool crosses_rows = false;
+  bool joint = false;         ///< all commands lie in one partition, and some name no subject
+  bool crosses_rows = false;  ///< a call may change a row that it does not name
 
-  [[nodiscard]] Sight sight(std::string_view subject, std::size_t view, StateId state) const {
-    return sights[view + (subject == "a" ? 0 : 2)][state];
+  [[nodiscard]] Visibility visibility(std::string_view subject, std::size_t view,
+                                      StateId state) const {
+    return visibilities[view + (subject == "a" ? 0 : 2)][state];
   }
 };
 
@@ -54,23 +55,26 @@ class LiveStates {
 
   /// The anomaly, or nothing.
   [[nodiscard]] std::string judge(const PlainRead& read, bool shown, bool settled) const {
+    settled &= std::none_of(calls_.begin(), calls_.end(), [&](const Call& call) {
+      return call.status != Status::ok && call.key == subject_;
+    });
     bool timely_agrees = false;
+    std::set<std::pair<unsigned, StateId>> tried;
     for (const auto& [configuration, live] : seen_) {
       const auto [placed, state] = configuration;
-      const Sight sight = scene_.sight(subject_, read.view, state);
-      const bool agrees = sight == (shown ? Sight::shown : Sight::hidden) ||
-                          sight == Sight::either || (sight == Sight::unsure && possible_);
+      const Visibility visibility = scene_.visibility(subject_, read.view, state);
+      const bool agrees = visibility == (shown ? Visibility::shown : Visibility::hidden) ||
+                          visibility == Visibility::either ||
+                          (visibility == Visibility::unsure && possible_);
       if (!live || !agrees) continue;
       bool timely = true;
-      bool has_own_writes = true;
       for (std::size_t i = 0; i < calls_.size(); ++i) {
-        const bool in = (placed >> i & 1) != 0;
-        timely &= !in || calls_[i].invoked <= read.returned;
-        const bool counts = scene_.crosses_rows || calls_[i].key == subject_ || calls_[i].key == "";
-        has_own_writes &=
-            in || !counts || calls_[i].client != read.client || !precedes(calls_[i], read.invoked);
+        timely &= (placed >> i & 1) == 0 || calls_[i].invoked <= read.returned;
       }
-      if (settled ? placed == all() : timely && (read.view == 1 || has_own_writes)) return {};
+      if (settled
+              ? placed == all()
+              : timely && (read.view == 1 || ends_without_own_write(read, placed, state, tried)))
+        return {};
       timely_agrees |= timely;
     }
     return settled ? "not-converged" : timely_agrees ? "stale-read" : "future-read";
@@ -82,21 +86,45 @@ class LiveStates {
   }
   [[nodiscard]] unsigned all() const { return (1U << calls_.size()) - 1; }
 
-  bool is_live(unsigned placed, StateId state) {
-    if (const auto known = seen_.find({placed, state}); known != seen_.end()) return known->second;
-    bool live = placed == all();
+  /// Calls `visit` with each call that can come next, and the state after it.
+  template <class Visit>
+  void for_each_move(unsigned placed, StateId state, const Visit& visit) const {
     for (std::size_t i = 0; i < calls_.size(); ++i) {
       bool eligible = (placed >> i & 1) == 0;
       for (std::size_t j = 0; j < calls_.size(); ++j) {
         eligible &= (placed >> j & 1) != 0 || !precedes(calls_[j], calls_[i].invoked);
       }
       if (!eligible) continue;
-      if (calls_[i].status != Status::ok) live |= is_live(placed | 1U << i, state);
+      if (calls_[i].status != Status::ok) visit(i, state);
       for (const Successor next : scene_.table.rows[calls_[i].input.integer()][state]) {
-        if (next.certain || possible_) live |= is_live(placed | 1U << i, next.state);
+        if (next.certain || possible_) visit(i, next.state);
       }
     }
+  }
+
+  bool is_live(unsigned placed, StateId state) {
+    if (const auto known = seen_.find({placed, state}); known != seen_.end()) return known->second;
+    bool live = placed == all();
+    for_each_move(placed, state,
+                  [&](std::size_t i, StateId next) { live |= is_live(placed | 1U << i, next); });
     return seen_[{placed, state}] = live;
+  }
+
+  /// Whether the order can be completed with no call that the read has to reflect.
+  bool ends_without_own_write(const PlainRead& read, unsigned placed, StateId state,
+                              std::set<std::pair<unsigned, StateId>>& tried) const {
+    bool ends = placed == all();
+    if (ends || !tried.emplace(placed, state).second) return ends;
+    for_each_move(placed, state, [&](std::size_t i, StateId next) {
+      const std::set both = {scene_.visibility(subject_, read.view, state),
+                             scene_.visibility(subject_, read.view, next)};
+      const bool flips = both == std::set{Visibility::hidden, Visibility::shown} ||
+                         (!possible_ && next != state && both.contains(Visibility::unsure));
+      const bool own = calls_[i].client == read.client && precedes(calls_[i], read.invoked) &&
+                       (calls_[i].key == subject_ || (scene_.crosses_rows && flips));
+      ends = ends || (!own && ends_without_own_write(read, placed | 1U << i, next, tried));
+    });
+    return ends;
   }
 
   const Scene& scene_;
@@ -109,7 +137,7 @@ class LiveStates {
 bool is_settled(const Scene& scene, const PlainRead& read) {
   const auto quiet = [&](const PlainRead& one) {
     return std::all_of(scene.commands.begin(), scene.commands.end(), [&](const Call& call) {
-      return call.status == Status::ok && call.returned < one.invoked;
+      return (call.status == Status::ok ? call.returned : call.invoked) < one.invoked;
     });
   };
   const auto earlier =
@@ -163,17 +191,17 @@ Scene random_scene(std::mt19937_64& random) {
   Scene scene{.table = made.table,
               .settle = random() % 3,
               .joint = subjects_apart == 1 && below(3) > 0,
-              .crosses_rows = below(3) == 0};
+              .crosses_rows = below(2) == 0};
   for (CallId id = 0; id < made.history.size(); ++id) {
     Call call = made.history.call(id);
     call.client = below(3);
     call.key = std::array{"a", "b", ""}[scene.joint ? below(3) : call.key->integer()];
     scene.commands.push_back(call);
   }
-  scene.sights.resize(4);
-  for (std::vector<Sight>& sights : scene.sights) {
+  scene.visibilities.resize(4);
+  for (std::vector<Visibility>& visibilities : scene.visibilities) {
     for (std::size_t state = 0; state < scene.table.rows[0].size(); ++state) {
-      sights.push_back(static_cast<Sight>(below(12) == 0 ? 2 + below(2) : below(2)));
+      visibilities.push_back(static_cast<Visibility>(below(12) == 0 ? 2 + 2 * below(2) : below(2)));
     }
   }
   for (int count = 1 + below(24); count > 0; --count) {
@@ -198,32 +226,30 @@ Scene random_scene(std::mt19937_64& random) {
 std::optional<Result> judge_scene(const Scene& scene, const Options& options) {
   History history;
   std::vector<ValueId> keys;
-  std::vector<EssDetail> details;
   for (const Call& call : scene.commands) {
     const CallId id = history.add(call);
     keys.push_back(history.key[scene.joint ? 0 : id]);
   }
+  std::vector<std::vector<ValueId>> rows(scene.reads.size());
+  ViewRules rules = table_rules(
+      history,
+      [&](StateId state, QueryId query, ValueId row) {
+        return scene.visibility(history.values.text(row), query, state);
+      },
+      scene.crosses_rows ? Bearing::may_change : Bearing::unrelated);
+  rules.settle = scene.settle;
   for (const PlainRead& read : scene.reads) {
-    history.add(
-        {read.client, read.view == 0 ? "Mine" : "Later", "", 0, 0, read.invoked, read.returned});
-    details.push_back(
-        {.call = read.call,
-         .rows = history.values.intern(Value::array({read.rows.begin(), read.rows.end()}))});
+    history.add({read.client, "read", "", 0, 0, read.invoked, read.returned});
+    std::vector<ValueId>& own = rows[rules.reads.size()];
+    for (const std::string& row : read.rows) own.push_back(history.values.intern(Value(row)));
+    rules.reads.push_back({read.call, static_cast<QueryId>(read.view), own});
     keys.push_back(left_out);
   }
-  history.ess = {.operation_ids = Column<Uuid>(history.size(), Uuid{}), .details = details};
   const auto model = testing::bind_table(scene.table, history);
   const Partitions partitions = partition_by(history, keys);
   Watch watch(options);
   Result result = decide_all(*model, partitions, options, watch);
   if (!result) return std::nullopt;
-  const ViewRules rules{.views = {{"Mine", true}, {"Later", false}},
-                        .sight =
-                            [&](Machine&, StateId state, std::size_t view, ValueId subject) {
-                              return scene.sight(history.values.text(subject), view, state);
-                            },
-                        .crosses_rows = scene.crosses_rows,
-                        .settle = scene.settle};
   judge_reads(*model, partitions, rules, options, watch, result);
   return result;
 }

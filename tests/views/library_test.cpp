@@ -104,6 +104,13 @@ TEST_CASE("each anomaly is found, and its shrunk history is the same violation")
   }
 }
 
+TEST_CASE("a stale read names the client's own call") {
+  const Result result = check_library(history_of(lent + Lines{reading(0, "OnLoan", 20, {})}));
+  REQUIRE(result.explanation->conflict);
+  CHECK(result.explanation->conflict->other.call == 3);
+  CHECK(result.explanation->reason.find("Borrow") != std::string::npos);
+}
+
 TEST_CASE("a stale read after a long life shrinks to its end") {
   Lines lines = {{0, "AddCopy", "a", 0, 1, "added"}};
   for (Instant at = 10; at < 5000; at += 10) {
@@ -148,7 +155,7 @@ TEST_CASE("an unanswered call is in no live configuration before it is invoked")
   const Checked checked = make_checker(library())->run(history, {}, watch);
   LiveSearch search(*checked.model, Fidelity::merged, watch);
   const std::vector<CallId> calls = {0, 1, 2, 3, 4};
-  REQUIRE(search.run(entries_of(history, calls), LiveSearch::Steps::certain, 1000).exhaustive);
+  REQUIRE(search.run(entries_of(history, calls), 1000).exhaustive);
   std::size_t late = 0;
   for (const LiveConfiguration& configuration : search.configurations()) {
     if (configuration.ready != 100) continue;

@@ -9,9 +9,8 @@ namespace plumbline {
 LiveSearch::LiveSearch(const BoundModel& model, Fidelity fidelity, Watch& watch)
     : history_(model.history()),
       fidelity_(fidelity),
-      watch_(watch),
-      charge_(watch.memory()),
-      executor_(model.machine()) {}
+      meter_(watch, unlimited_steps, [this] { return bytes(); }),
+      executor_(model.machine(), watch) {}
 
 void LiveSearch::load(std::span<const Entry> entries) {
   gather_intervals(history_, entries, executor_.load(entries, fidelity_), intervals_);
@@ -32,13 +31,11 @@ void LiveSearch::load(std::span<const Entry> entries) {
 
 // The configurations form an acyclic graph, since each move places a call. So one is live exactly
 // if it is complete or has a live successor, which is known when the search leaves it.
-LiveExtent LiveSearch::run(std::span<const Entry> entries, Steps steps, std::uint64_t quota) {
+LiveExtent LiveSearch::run(std::span<const Entry> entries, std::uint64_t quota) {
   load(entries);
-  steps_ = steps;
   extent_ = {};
   for (const Successor start : starts_) {
-    extent_.met_possible |= !start.certain;
-    if (!start.certain && steps == Steps::certain) continue;
+    if (!start.certain) continue;
     keys_.assign(key_words_, 0);
     key()[0] = start.state;
     path_.push_back({.ready = always, .forced = starts_.size() == 1});
@@ -58,7 +55,7 @@ LiveExtent LiveSearch::run(std::span<const Entry> entries, Steps steps, std::uin
 }
 
 void LiveSearch::descend(Move move) {
-  if (until_poll_-- == 0) keep_within_limits();
+  meter_.step();
   keys_.resize(keys_.size() + key_words_);
   Word* const words = key();
   std::copy_n(words - key_words_, key_words_, words);
@@ -117,8 +114,7 @@ void LiveSearch::add_moves(CallId call, std::uint32_t lane, KindId kind) {
   ++extent_.steps;
   for (const Successor next : executor_.step(state(), kind)) {
     if (lane >= timeline_.slots() && next.state == state()) continue;
-    extent_.met_possible |= !next.certain;
-    if (next.certain || steps_ == Steps::possible) moves_.push_back({call, lane, next.state});
+    if (next.certain) moves_.push_back({call, lane, next.state});
   }
   extent_.steps += executor_.machine().take_surcharge();
 }
@@ -127,6 +123,7 @@ void LiveSearch::retreat() {
   const Frame frame = path_.back();
   const Deadline deadline = passed();
   if (frame.live) {
+    if (early_.size() > std::numeric_limits<std::int32_t>::max()) throw Interrupted(Limit::memory);
     const auto begin = static_cast<std::uint32_t>(early_.size());
     for (std::size_t slot = 0; slot < timeline_.slots(); ++slot) {
       if (placed(slot)) early_.push_back(occupant_[slot]);
@@ -152,18 +149,12 @@ void LiveSearch::leave(bool live) {
   while (deadline-- > passed()) occupant_[timeline_[deadline].slot] = deadline;
 }
 
-void LiveSearch::keep_within_limits() {
-  until_poll_ = 1024;
-  watch_.require_time();
+std::size_t LiveSearch::bytes() const {
   const auto held = [](const auto& items) { return items.capacity() * sizeof items[0]; };
   // Each of the vectors may be about to double.
   const std::size_t growing =
       held(keys_) + held(path_) + held(moves_) + held(found_) + held(early_);
-  const bool fits = charge_.set(executor_.bytes() + timeline_.bytes() + held(intervals_) +
-                                memo_.bytes() + 2 * growing);
-  if (!fits || early_.size() > std::numeric_limits<std::int32_t>::max()) {
-    throw Interrupted(Limit::memory);
-  }
+  return timeline_.bytes() + held(intervals_) + memo_.bytes() + 2 * growing;
 }
 
 }  // namespace plumbline

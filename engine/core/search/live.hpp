@@ -30,7 +30,6 @@ inline constexpr Instant always = std::numeric_limits<Instant>::min();
 struct LiveExtent {
   std::uint64_t steps = 0;
   bool exhaustive = true;     ///< if not, the configurations found are live but may not be all
-  bool met_possible = false;  ///< some step was not certain
 };
 
 /// Finds every configuration that lies on a complete order of some calls of one partition. One
@@ -42,12 +41,11 @@ struct LiveExtent {
 /// mandatory calls and the same state that is ready no later.
 class LiveSearch {
  public:
-  enum class Steps : std::uint8_t { certain, possible };
 
   LiveSearch(const BoundModel& model, Fidelity fidelity, Watch& watch);
 
-  /// Each entry is mandatory or open. Stops after about `quota` steps. Throws Interrupted.
-  LiveExtent run(std::span<const Entry> entries, Steps steps, std::uint64_t quota);
+  /// Each entry is mandatory or open. It takes only certain steps. Stops after about `quota` steps. Throws Interrupted.
+  LiveExtent run(std::span<const Entry> entries, std::uint64_t quota);
 
   // What the last run found, in no particular order.
   [[nodiscard]] std::span<const LiveConfiguration> configurations() const { return found_; }
@@ -83,7 +81,7 @@ class LiveSearch {
   void add_moves(CallId call, std::uint32_t lane, KindId kind);
   void retreat();
   void leave(bool live);
-  void keep_within_limits();
+  [[nodiscard]] std::size_t bytes() const;
 
   [[nodiscard]] Word* key() { return keys_.data() + keys_.size() - key_words_; }
   [[nodiscard]] Deadline passed() { return static_cast<Deadline>(key()[0] >> 32); }
@@ -94,16 +92,13 @@ class LiveSearch {
 
   const History& history_;
   Fidelity fidelity_;
-  Watch& watch_;
-  MemoryCharge charge_;
+  Meter meter_;
   Executor executor_;
   Column<Interval> intervals_;
   Timeline timeline_;
   Memo memo_;
 
-  Steps steps_ = Steps::certain;
   LiveExtent extent_;
-  std::uint32_t until_poll_ = 0;
   /// A key is the deadline with the state, a bit for each slot, and a count for each open class.
   std::size_t key_words_ = 0;
   std::size_t first_count_ = 0;

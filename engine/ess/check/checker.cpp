@@ -9,7 +9,7 @@
 
 #include "check/creations.hpp"
 #include "check/undetermined.hpp"
-#include "check/view_rules.hpp"
+#include "check/views/rules.hpp"
 #include "explain/explain.hpp"
 #include "search/decide.hpp"
 

@@ -254,9 +254,21 @@ void StoreMachine::step(StateId state, KindId kind, Successors& out) {
   if (states_[state].anything) return out.push_back({state, false});
   Successors next;
   // An open call that changes nothing is as good as one that never ran.
-  branch(
-      state, [&](Transition& run) { run.call(call); }, facts_[kind].read_only,
-      call.shape.outcome == none, next);
+  const auto step_from = [&](StateId from) {
+    branch(from, [&](Transition& run) { run.call(call); }, facts_[kind].read_only, call.shape.outcome == none, next);
+  };
+  step_from(state);
+  if (calls_.has_reads() && setting_.relevance->any_fires) {
+    // A read may have seen the state before a binding fired, so that state must lead on too.
+    Successors fired = {{state}};
+    add_unrecorded_steps(fired);
+    for (const Successor from : std::span(fired).subspan(1)) {
+      Successors before = std::exchange(next, {});
+      if (states_[from.state].anything) next.push_back(from); else step_from(from.state);
+      for (const Successor one : next) add_successor(before, {one.state, one.certain && from.certain});
+      next = std::move(before);
+    }
+  }
   add_unrecorded_steps(next);
   std::stable_partition(next.begin(), next.end(), [](Successor one) { return one.certain; });
   out.insert(out.end(), next.begin(), next.end());

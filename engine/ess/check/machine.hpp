@@ -12,7 +12,7 @@
 #include <plumbline/detail/machine.hpp>
 
 #include "check/model.hpp"
-#include "check/views/views.hpp"
+#include "check/views/queries.hpp"
 #include "symbolic/transition.hpp"
 
 namespace plumbline::ess {
@@ -37,11 +37,15 @@ class StoreMachine final : public Machine {
   std::string describe(StateId state) override;
   std::optional<Value> to_value(StateId state) override;
   std::string objection(StateId state, KindId kind) override;
-  /// Whether a state puts a subject among the rows of a view whose filter reads only `state`.
-  /// `attested` says that an answered call made or needed the subject's row.
-  Sight sight(StateId state, const View& view, ValueId subject, bool attested);
-  /// Adds the states in which some sightings are true: this one, with identities settled.
-  void observe(StateId state, std::span<const Sighting> sightings, Successors& out);
+  /// Whether a state puts a subject's row in the answer to a query. `attested` says that an answered
+  /// call made or needed the row.
+  Visibility visibility(StateId state, const RowFilter& filter, ValueId subject, bool attested);
+  /// A field of a subject's row. It is null if there is no such row, and undetermined() if a row
+  /// whose identity or start is not known may be it.
+  Value stored(StateId state, Index entity, ValueId subject, Index field);
+  /// Adds the cases of a state in which some observations are true. `filters` is by query.
+  void observe(StateId state, std::span<const RowFilter> filters,
+               std::span<const Observation> observations, Successors& out);
 
  private:
   using Action = std::function<void(Transition&)>;
@@ -68,14 +72,6 @@ class StoreMachine final : public Machine {
   bool shared_ = false;  ///< the states and kinds do not depend on the partition
   bool prepared_ = false;
   std::optional<ValueId> subject_;
-
-  /// The filter of a view that can be judged depends on the lifecycle state alone.
-  struct Admission {
-    const View* view;
-    Value state;
-    bool admitted;
-  };
-  std::vector<Admission> admissions_;
 
   /// By entity: some state of a joint partition has had a row whose identity is unknown.
   std::vector<bool> had_unnamed_;

@@ -134,43 +134,50 @@ Value StoreMachine::identity_for(Index entity, ValueId subject) const {
   return setting_.identity(entity, setting_.joint ? calls_.name_of(subject) : setting_.subject);
 }
 
-Sight StoreMachine::sight(StateId state, const View& view, ValueId subject, bool attested) {
+Visibility StoreMachine::visibility(StateId state, const RowFilter& filter, ValueId subject, bool attested) {
   const SymbolicState& symbolic = states_[state];
-  if (symbolic.anything) return Sight::unsure;
-  if (!setting_.joint && subject_ && *subject_ != subject) return Sight::hidden;
-  const auto is_shown = [&](const Row& row) {
-    for (const Admission& known : admissions_) {
-      if (known.view == &view && known.state == row[state_field]) return known.admitted;
-    }
-    const bool admitted = evaluate(view.filter, {.row = row}) == Truth::yes;
-    return admissions_.emplace_back(Admission{&view, row[state_field], admitted}).admitted;
-  };
-  const Value identity = identity_for(view.entity, subject);
-  const std::span<const Row> rows = symbolic.store.rows(view.entity);
-  if (const Index row = symbolic.store.find(view.entity, identity); row != none) {
-    if (!is_shown(rows[row])) return Sight::hidden;
+  if (symbolic.anything) return Visibility::unsure;
+  if (!setting_.joint && subject_ && *subject_ != subject) return Visibility::hidden;
+  const Index entity = filter.view->entity;
+  const Value identity = identity_for(entity, subject);
+  const std::span<const Row> rows = symbolic.store.rows(entity);
+  if (const Index row = symbolic.store.find(entity, identity); row != none) {
+    const Visibility visibility = filter.of(rows[row]);
     // Another order may give the same unnamed row to another subject.
-    return !attested && had_unnamed_[view.entity] && !setting_.open_start ? Sight::unsure
-                                                                          : Sight::shown;
+    const bool contested = !attested && had_unnamed_[entity] && !setting_.open_start;
+    return contested && visibility != Visibility::hidden ? Visibility::unsure : visibility;
   }
-  const bool unseen = setting_.open_start && std::count(symbolic.seen.begin(), symbolic.seen.end(),
-                                                        std::pair(view.entity, identity)) == 0;
-  const bool unnamed = std::any_of(rows.begin(), rows.end(), [&](const Row& row) {
-    return may_have_identity(symbolic, row, identity) && is_shown(row);
+  if (setting_.open_start && std::ranges::count(symbolic.seen, std::pair(entity, identity)) == 0) {
+    return Visibility::either;
+  }
+  const bool unnamed = std::ranges::any_of(rows, [&](const Row& row) {
+    return may_have_identity(symbolic, row, identity) && filter.of(row) != Visibility::hidden;
   });
-  return unseen ? Sight::either : unnamed ? Sight::unsure : Sight::hidden;
+  return unnamed ? Visibility::unsure : Visibility::hidden;
 }
 
-void StoreMachine::observe(StateId state, std::span<const Sighting> sightings, Successors& out) {
+Value StoreMachine::stored(StateId state, Index entity, ValueId subject, Index field) {
+  const SymbolicState& symbolic = states_[state];
+  if (symbolic.anything) return undetermined();
+  const Index row = symbolic.store.find(entity, identity_for(entity, subject));
+  if (row != none) return symbolic.store.rows(entity)[row][field];
+  return setting_.open_start || had_unnamed_[entity] ? undetermined() : Value();
+}
+
+void StoreMachine::observe(StateId state, std::span<const RowFilter> filters,
+                           std::span<const Observation> observations, Successors& out) {
   if (states_[state].anything) return out.push_back({state, false});
   const auto look = [&](Transition& run) {
-    for (const Sighting& sighting : sightings) {
-      const View& view = model_.system().views[sighting.view];
-      const Index row = run.find(view.entity, identity_for(view.entity, sighting.subject));
-      const bool shown =
-          row != none &&
-          evaluate(view.filter, {.row = run.state().store.rows(view.entity)[row]}) == Truth::yes;
-      run.require(shown == sighting.shown);
+    for (const Observation& observation : observations) {
+      const RowFilter& filter = filters[observation.query];
+      if (filter.partial && !observation.shown) continue;
+      const View& view = *filter.view;
+      const Index found = run.find(view.entity, identity_for(view.entity, observation.row));
+      const Row row = found == none ? Row() : run.state().store.rows(view.entity)[found];
+      const bool shown = found != none &&
+          (filter.partial ? filter.of(row) != Visibility::hidden
+                          : evaluate(view.filter, {.input = filter.params, .row = row, .unknowns = &run}) == Truth::yes);
+      run.require(shown == observation.shown);
       if (run.is_dead()) return;
     }
   };

@@ -1,5 +1,21 @@
 #pragma once
 
+// Judges the view reads of a history whose commands are linearizable.
+//
+// A read is judged one row at a time, and each row may choose its own linearization. The read is
+// right about a row if some linearization has a prefix that
+//
+//   1. ends in a state that shows the row exactly if the read lists it,
+//   2. has only calls that were invoked before the read returned,
+//   3. under read_your_writes, has each call that the reader had seen answered and that names the
+//      row or changes whether the view shows it, and
+//   4. if the view is eventual and has had time to converge, has every answered call. A row that an
+//      unanswered call names and may change is excused from this.
+//
+// Nothing in that depends on which rows are searched together. read_search.hpp decides it for one
+// read and one row. screen.hpp passes most reads far more cheaply, and the rest go to that search.
+// Neither knows ESS: ViewRules says all that they need, and rules.hpp makes it from a specification.
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -12,70 +28,85 @@
 #include <plumbline/options.hpp>
 #include <plumbline/result.hpp>
 
-#include "search/decide.hpp"
-
 namespace plumbline::ess {
 
-/// Whether a state puts a subject among the rows of a view.
-enum class Sight : std::uint8_t {
+/// Whether a state puts a row in the answer to a query.
+enum class Visibility : std::uint8_t {
   hidden,
   shown,
-  either,  ///< both can certainly happen, as when a binding may or may not have fired yet
-  unsure,  ///< the model cannot tell
+  either,   ///< a read may list the row or leave it out
+  depends,  ///< on stored values that were not recorded; ViewRules::observe tells the cases apart
+  unsure,   ///< the model cannot tell
 };
 
-/// A view that a history may read.
-struct ReadableView {
-  std::string name;
+/// A position in ViewRules::queries.
+using QueryId = std::uint32_t;
+
+/// A view, with values for its parameters if it has any.
+struct Query {
+  std::string view;
   bool read_your_writes = false;
-  /// Why its reads cannot be judged, such as `the view has parameters`; empty if they can.
-  std::string unjudgeable;
+  /// Why its reads cannot be judged in full, such as `the view is an aggregate`; empty if they can.
+  std::string shortfall;
+  /// Whether its rows are identities. If they are, a read is judged as far as it can be.
+  bool lists_rows = true;
   /// Whether it shows a row that no call names and no partition can have made.
-  Sight strangers = Sight::hidden;
+  Visibility unnamed_rows = Visibility::hidden;
 };
 
-/// What one read says of one subject.
-struct Sighting {
+/// What one read says of one row.
+struct Observation {
   CallId read;
-  std::size_t view;
-  ValueId subject;
+  QueryId query;
+  ValueId row;
   bool shown;
 };
 
-/// What judging reads needs to know beyond the bound model.
-struct ViewRules {
-  std::vector<ReadableView> views;
-  /// For a position in `views` and a state of one of the model's machines. Those are loaded as
-  /// Fidelity::merged, which must keep apart the states that differ in this. The row
-  /// that a lost creation made counts as `subject`. Called often, and from many threads.
-  std::function<Sight(Machine&, StateId, std::size_t view, ValueId subject)> sight;
-  /// If set: the key of the partition that may make a row of a view although no call names it.
-  std::function<std::optional<ValueId>(std::size_t view, ValueId row)> maker;
-  /// If set: looks for one order of some calls in which all the sightings are true at some time
-  /// within their reads. That is more than a read must satisfy, so only a pass means anything.
-  std::function<Decision(std::span<const Entry>, std::span<const Sighting>, const Options&, Watch&)>
-      confirm;
-  /// The unanswered creations that name no subject, ascending, whichever partition holds them. Each
-  /// may be loaded with the calls of any one subject, or alone.
-  std::vector<CallId> lost_creations;
-  /// A reader's own writes are its answered calls in the subject's partition. Unless a command
-  /// crosses rows, only those that name the subject or nothing count.
-  bool crosses_rows = false;
-  /// Whether some call means the empty text as its subject's identity.
-  bool empty_is_subject = false;
-  std::uint64_t settle = 4;
-  /// Each call's subject, if that is not always its key: `absent` if it names nothing, and
-  /// `left_out` if it is not even a write of its client's to the subjects of its partition.
-  std::vector<ValueId> subjects;
-
-  [[nodiscard]] ValueId subject_of(const History& history, CallId call) const {
-    return subjects.empty() ? history.key[call] : subjects[call];
-  }
+/// What a call has to do with a row of a query's entity.
+enum class Bearing : std::uint8_t {
+  unrelated,
+  may_change,  ///< it does not name the row, but changes rows that it does not name
+  names,       ///< it names the row; an unanswered call counts only if it may also change it
 };
 
-/// Judges the history's view reads, which are the calls named after one of `rules.views`, once
-/// `result` holds the verdict on its commands. All calls with one non-empty key must lie in one of
-/// `partitions`, and no read in any.
+/// What judging reads needs to know beyond the bound model. Each function is called from many
+/// threads. A Machine is one of the model's, loaded as Fidelity::merged, which must keep apart the
+/// states that differ in what a query shows.
+struct ViewRules {
+  struct Read {
+    CallId call;
+    QueryId query;
+    std::optional<std::span<const ValueId>> rows;  ///< nothing if none were recorded
+  };
+
+  std::vector<Query> queries;
+  /// Ascending. Every other call of the history is a command.
+  std::vector<Read> reads;
+  /// How many reads a client makes of an eventual view, after the last write, before it must have
+  /// converged.
+  std::uint64_t settle = 4;
+
+  /// The row that a call names, or `absent`.
+  std::function<ValueId(CallId)> subject;
+  std::function<Bearing(CallId, QueryId, ValueId row)> bearing;
+  /// The row that an unanswered creation made counts as `row`.
+  std::function<Visibility(Machine&, StateId, QueryId, ValueId row)> visibility;
+  /// Adds the queries for which a row may be anything but hidden in a state, and perhaps others.
+  std::function<void(Machine&, StateId, ValueId row, std::vector<QueryId>&)> candidates;
+  /// Adds the cases of a state in which all the observations are true.
+  std::function<void(Machine&, StateId, std::span<const Observation>, Successors&)> observe;
+  /// If set: the key of the partition that may make a row although no call names it.
+  std::function<std::optional<ValueId>(QueryId, ValueId row)> maker;
+
+  /// The unanswered creations that name no subject, ascending, whichever partition holds them. Each
+  /// may be loaded with the calls of any one subject, or alone.
+  std::vector<CallId> unanswered_creations;
+  /// Whether a step may also do what no call did, such as firing a binding.
+  bool has_background_steps = false;
+};
+
+/// Judges the reads, once `result` holds the verdict on the commands. All calls that name one row
+/// must lie in one of `partitions`, and no read in any.
 ///
 /// It always lists the reads that cannot be judged. After a pass it judges the others with what is
 /// left of `options.budget`, and may turn the result into an unknown, or a violation that is

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
+// Tells the judge of view reads what an ESS specification says of its views and commands.
 
-#include <plumbline/result.hpp>
+#include <cstdint>
 
 #include "check/model.hpp"
 #include "check/views/views.hpp"

@@ -1,22 +1,25 @@
+// Words a wrong read for the report, and shrinks the calls that show it to be wrong.
+
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 
-#include "check/views/inquiry.hpp"
+#include "check/views/row_judge.hpp"
 #include "explain/words.hpp"
 #include "search/decide.hpp"
 
 namespace plumbline::ess {
 namespace {
 
-constexpr std::uint64_t misread_shrink_steps = 2'000'000;
+constexpr std::uint64_t read_shrink_steps = 2'000'000;
 
 /// By Anomaly.
 constexpr std::array<std::string_view, 4> anomaly_names = {"duplicate-row", "future-read",
                                                            "stale-read", "not-converged"};
 
-std::string misread_reason(const ReadViolation& read, Anomaly anomaly, bool has_calls) {
+std::string reason_for(const ReadViolation& read, Anomaly anomaly, bool has_calls) {
   const std::string start = fmt::format("The read of {} {} `{}`", read.view,
                                         read.shown ? "lists" : "leaves out", read.subject);
   const std::string_view seen = read.shown ? "shows" : "hides";
@@ -29,7 +32,7 @@ std::string misread_reason(const ReadViolation& read, Anomaly anomaly, bool has_
                          start, seen);
     case Anomaly::stale_read:
       return fmt::format(
-          "{}, but the view {} that row only before a call that the same client had already seen "
+          "{}, but the view {} that row only before calls that the same client had already seen "
           "answered.",
           start, seen);
     case Anomaly::not_converged:
@@ -44,17 +47,17 @@ std::string misread_reason(const ReadViolation& read, Anomaly anomaly, bool has_
 /// Takes calls away while the rest still has an order and the read is wrong in the same way. As in
 /// ESS, a call that precedes one that stays is not taken, unless it changes nothing or lies
 /// in the middle of a long life.
-class MisreadShrinker {
+class ReadShrinker {
  public:
-  MisreadShrinker(const BoundModel& model, const ViewRules& rules, const Reads& reads, Case one,
-                  const Misread& misread, Watch& watch)
+  ReadShrinker(const BoundModel& model, const ViewRules& rules, const Reads& reads, RowCalls one,
+                  const WrongRead& wrong, Watch& watch)
       : model_(model),
         history_(model.history()),
-        read_(reads.all[misread.read]),
-        misread_(misread),
+        read_(reads.all[wrong.read]),
+        wrong_(wrong),
         watch_(watch),
-        survey_(model, rules, reads, watch),
-        inquiry_(survey_, misread_shrink_steps),
+        meter_(watch),
+        judge_(model, rules, reads, read_shrink_steps, watch),
         kept_(std::move(one)) {}
 
   /// Returns whether no limit stopped it.
@@ -85,18 +88,18 @@ class MisreadShrinker {
   [[nodiscard]] const std::vector<Entry>& entries() const { return kept_.entries; }
 
  private:
-  [[nodiscard]] bool spent() const { return work_ + inquiry_.steps() >= misread_shrink_steps; }
+  [[nodiscard]] bool spent() const { return meter_.steps() + judge_.steps() >= read_shrink_steps; }
 
   /// Whether some call names the subject, or else another one.
-  [[nodiscard]] bool names(const Case& one, bool subject) const {
+  [[nodiscard]] bool names(const RowCalls& one, bool subject) const {
     return std::any_of(one.entries.begin(), one.entries.end(), [&](Entry entry) {
       const ValueId key = history_.key[entry.call];
-      return !history_.values.text(key).empty() && (key == one.subject) == subject;
+      return !history_.values.text(key).empty() && (key == one.row) == subject;
     });
   }
 
   [[nodiscard]] std::vector<CallId> idle_calls() const {
-    Executor executor(model_.machine());
+    Executor executor(model_.machine(), watch_);
     const std::span<const KindId> kinds = executor.load(kept_.entries, Fidelity::merged);
     std::vector<CallId> idle;
     for (std::size_t i = 0; i < kinds.size(); ++i) {
@@ -120,6 +123,7 @@ class MisreadShrinker {
 
   bool precedes_another(CallId call) {
     if (history_.status[call] != Status::ok) return false;
+    meter_.step();
     const Instant returned = history_.returned[call];
     return returned < read_.invoked ||
            std::any_of(
@@ -129,20 +133,20 @@ class MisreadShrinker {
 
   template <class Test>
   bool drop(const Test& goes) {
-    Case trial = kept_;
-    work_ += trial.entries.size();
+    RowCalls trial = kept_;
+    meter_.step(trial.entries.size());
     if (std::erase_if(trial.entries, [&](Entry entry) { return goes(entry.call); }) == 0)
       return false;
     // A written excerpt keeps the rows of the subjects that its calls name.
     if (names(kept_, true) && !names(trial, true)) return false;
     if (!trial.entries.empty()) {
-      const Options options{.budget = misread_shrink_steps, .witness = false};
+      const Options options{.budget = read_shrink_steps, .witness = false};
       const Decision decision = decide(model_, trial.entries, options, watch_);
-      work_ += decision.steps;
+      meter_.step(decision.steps);
       if (decision.verdict != Verdict::linearizable) return false;
     }
-    if (misread_.anomaly != Anomaly::duplicate_row &&
-        inquiry_.decide(trial, misread_.read).misread != misread_) {
+    if (wrong_.anomaly != Anomaly::duplicate_row &&
+        judge_.judge(trial, wrong_.read).wrong != wrong_) {
       return false;
     }
     kept_ = std::move(trial);
@@ -152,20 +156,29 @@ class MisreadShrinker {
   const BoundModel& model_;
   const History& history_;
   const Read& read_;
-  Misread misread_;
+  WrongRead wrong_;
   Watch& watch_;
-  Survey survey_;
-  Inquiry inquiry_;
-  Case kept_;
-  std::uint64_t work_ = 0;
+  Meter meter_;
+  RowJudge judge_;
+  RowCalls kept_;
 };
+
+/// For a stale read, which has one.
+Entry last_own_write(const History& history, const ViewRules& rules, const Read& read, const RowCalls& calls) {
+  return std::ranges::max(calls.entries, {}, [&](Entry entry) {
+    const bool own = entry.role == Role::mandatory && history.client[entry.call] == read.client &&
+                     history.returned[entry.call] < read.invoked &&
+                     rules.bearing(entry.call, read.query, calls.row) != Bearing::unrelated;
+    return std::pair(own, history.returned[entry.call]);
+  });
+}
 
 /// The read and, if it is settled, the reads of its client that let the view settle.
 void add_reads(const ViewRules& rules, const Reads& reads, ReadId id, std::vector<Entry>& entries) {
   const Read& read = reads.all[id];
   entries.push_back({read.call, Role::mandatory});
   if (!read.settled) return;
-  const std::vector<ReadId>& series = reads.views[read.view].by_client.reads;
+  const std::vector<ReadId>& series = reads.queries[read.query].by_client.reads;
   auto earlier = std::find(series.begin(), series.end(), id);
   for (std::uint64_t count = 0; count < rules.settle; ++count) {
     entries.push_back({reads.all[*--earlier].call, Role::mandatory});
@@ -174,21 +187,21 @@ void add_reads(const ViewRules& rules, const Reads& reads, ReadId id, std::vecto
 
 }  // namespace
 
-void report_misread(const BoundModel& model, const ViewRules& rules, const Reads& reads,
-                    const Case& one, const Misread& misread, const Options& options, Watch& watch,
+void report_wrong_read(const BoundModel& model, const ViewRules& rules, const Reads& reads,
+                    const RowCalls& one, const WrongRead& wrong, const Options& options, Watch& watch,
                     Result& result) {
   const double started = watch.elapsed_seconds();
-  const Read& read = reads.all[misread.read];
-  const ReadableView& view = rules.views[read.view];
+  const Read& read = reads.all[wrong.read];
+  const Query& query = rules.queries[read.query];
   result.verdict = Verdict::violation;
   result.decided_by = {"search"};
-  result.subject = model.history().values.text(one.subject);
+  result.subject = model.history().values.text(one.row);
   result.read = {read.call,
-                 view.name,
-                 consistency_of(view),
+                 query.view,
+                 consistency_of(query),
                  *result.subject,
-                 misread.shown,
-                 std::string(anomaly_names[static_cast<std::size_t>(misread.anomaly)])};
+                 wrong.shown,
+                 std::string(anomaly_names[static_cast<std::size_t>(wrong.anomaly)])};
   for (const Entry entry : one.entries) result.subject_calls.push_back(entry.call);
   result.order.clear();
   if (!one.entries.empty()) {
@@ -198,14 +211,19 @@ void report_misread(const BoundModel& model, const ViewRules& rules, const Reads
   }
   result.explanation = {
       .failing = explaining::cite(model, {read.call, Role::mandatory}),
-      .reason = misread_reason(*result.read, misread.anomaly, !one.entries.empty())};
+      .reason = reason_for(*result.read, wrong.anomaly, !one.entries.empty())};
+  if (wrong.anomaly == Anomaly::stale_read) {
+    const Entry own = last_own_write(model.history(), rules, read, one);
+    result.explanation->reason += " The last of them is " + explaining::mention(model, own.call) + ".";
+    result.explanation->conflict = {explaining::cite(model, own)};
+  }
   if (options.shrink) {
-    MisreadShrinker shrinker(model, rules, reads, one, misread, watch);
+    ReadShrinker shrinker(model, rules, reads, one, wrong, watch);
     Shrunk& shrunk = result.explanation->shrunk.emplace();
     shrunk.minimal = one.entries.empty() || shrinker.shrink();
     std::vector<Entry> entries = shrinker.entries();
-    add_reads(rules, reads, misread.read, entries);
-    std::sort(entries.begin(), entries.end(), [](Entry a, Entry b) { return a.call < b.call; });
+    add_reads(rules, reads, wrong.read, entries);
+    std::ranges::sort(entries, {}, [&](Entry entry) { return std::pair(model.history().invoked[entry.call], entry.call); });
     for (const Entry entry : entries) shrunk.calls.push_back(explaining::cite(model, entry));
   }
   result.shrink_seconds += watch.elapsed_seconds() - started;
