@@ -11,7 +11,8 @@ int run_digest(const Arguments& arguments) {
   if (!specification.digest_hint().empty()) {
     print_diagnostic("note: " + printable(specification.digest_hint()));
   }
-  print(specification.digest() + "\n");
+  // With no newline, the output is the ir.json, and its SHA-256 the digest.
+  print(arguments.has("--ir") ? specification.compact_ir() : specification.digest() + "\n");
   return 0;
 }
 
@@ -19,7 +20,9 @@ int run_digest(const Arguments& arguments) {
 
 Verb digest_verb() {
   return {"digest", "Print the spec_digest of an ESS specification",
-          "plumbline digest --path corpus/library", path_flag(), run_digest};
+          "plumbline digest --path corpus/library",
+          path_flag() + Flags{{"--ir", "", "Print the compact IR in place of its hash"}},
+          run_digest};
 }
 
 }  // namespace plumbline::cli

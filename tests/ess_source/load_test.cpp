@@ -1,10 +1,12 @@
 #include <filesystem>
+#include <sstream>
 
 #include <doctest/doctest.h>
 
 #include <plumbline/ess.hpp>
 
 #include "support/paths.hpp"
+#include "value/sha256.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -40,6 +42,23 @@ TEST_CASE("every published specification has its published digest" *
     ++specifications;
   }
   CHECK(specifications == 18);
+}
+
+TEST_CASE("every published fixture has the published hash of its indented IR" *
+          doctest::skip(testing::no_published_files())) {
+  std::istringstream table(file_text(testing::published_path("ess/fixtures/expected.tsv")));
+  int fixtures = 0;
+  for (std::string name, hash, bytes; table >> name >> hash >> bytes;) {
+    if (!name.ends_with(".yaml")) continue;
+    CAPTURE(name);
+    const Specification lowered =
+        Specification::load(testing::published_path("ess/fixtures/" + name));
+    CHECK(to_hex(sha256(to_json(lowered.ir(), 2) + "\n")) == hash);
+    CHECK(lowered.digest_hint() == "");
+    CHECK(Specification::parse(lowered.compact_ir()).digest() == lowered.digest());
+    ++fixtures;
+  }
+  CHECK(fixtures == 25);
 }
 
 }  // namespace

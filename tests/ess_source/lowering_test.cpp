@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <filesystem>
 
 #include <doctest/doctest.h>
 
 #include <plumbline/ess.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "interpret/values.hpp"
 #include "ir/system.hpp"
 #include "support/paths.hpp"
 
@@ -155,8 +157,8 @@ TEST_CASE("a typo is refused with its line and the nearest name") {
   CHECK(refusal_of(shop_with("when: a < b", 21)).ends_with("names a field from `format: ess/22`"));
   CHECK(refusal_of("system: s\ntypes: [{name: T, kind: newtype, of: Strng}]")
             .ends_with("did you mean `String`?"));
-  CHECK(refusal_of("system: s\ntypes: [{name: T, kind: newtype, of: Optional<T>}]")
-            .ends_with("wraps itself"));
+  CHECK(
+      refusal_of("system: s\ntypes: [{name: T, kind: newtype, of: T}]").ends_with("wraps itself"));
   CHECK(refusal_of("system: s\nentites: []").ends_with("did you mean `entities`?"));
   CHECK(refusal_of("system: s\ntypes: [{name: T, kind: newtype, of: Uuid, refs: [x]}]") ==
         "accepted");
@@ -165,6 +167,49 @@ TEST_CASE("a typo is refused with its line and the nearest name") {
   sorted.put("system", "s");
   CHECK(refusal_of(to_json(sorted)).find("reordered") != std::string::npos);
   CHECK(refusal_of("").find("no file has the header") != std::string::npos);
+}
+
+TEST_CASE("what ESS accepts loads") {
+  const auto digest = [](const std::string& text) { return Specification::parse(text).digest(); };
+  CHECK(digest("system: s\nversion: 3") == digest("system: s\nversion: v3"));
+  const std::string start =
+      "system: s\ndomain: s.d\nevents: [{name: s.d.E}]\n"
+      "commands: [{name: s.d.C, outcomes: [{name: done, emits: [s.d.E]}]}]\n";
+  const std::string rest =
+      ": b, when: {event: s.d.E}, invoke: {command: s.d.C}, delivery: at_most_once, on_failure: "
+      "drop}]";
+  CHECK(digest(start + "components: [{name: c}]\nbindings: [{name" + rest) ==
+        digest(start + "components: [{component: c}]\nbindings: [{id" + rest));
+  CHECK(refusal_of(start + "components: [{name: c, component: d}]").ends_with("write one of them"));
+
+  const Specification loop = Specification::parse(
+      "system: s\ntypes: [{name: A, kind: newtype, of: B}, {name: B, kind: newtype, of: "
+      "Optional<C>}, {name: C, kind: newtype, of: B}]");
+  for (const char* name : {"A", "B", "C"}) {
+    CHECK(conform(loop.system(), index_of(loop.system().types, name), nullptr));
+    CHECK_FALSE(conform(loop.system(), index_of(loop.system().types, name), 1));
+  }
+}
+
+TEST_CASE("a binding's `where` is written with the paths that it reads and proves present") {
+  const Specification specification = Specification::parse(R"(
+format: ess/22
+system: s
+domain: s.d
+types: [{name: s.d.O, kind: struct, fields: [{name: id, type: String}]}]
+events: [{name: s.d.E, fields: [{name: o, type: Optional<s.d.O>}, {name: k, type: Optional<String>}]}]
+commands: [{name: s.d.C, input: [{name: id, type: String}], outcomes: [{name: done, emits: [s.d.E]}]}]
+bindings:
+  - {id: b, when: {event: s.d.E, where: {any: [event.o.id == x, [defined(event.o), event.k != y]]}},
+     invoke: {command: s.d.C}, mapping: {id: event.o.id}, delivery: at_most_once, on_failure: {retry: {attempts: 2}}}
+)");
+  const Value& where = specification.ir()["bindings"]["b"]["where"];
+  CHECK(to_json(where["present"]) == R"(["event.o"])");
+  CHECK(to_json(where["reads"]["event.o.id"]) ==
+        R"({"members":["o","id"],"optional":[true,false],"leaf":{"kind":"string"}})");
+  const Binding& binding = specification.system().bindings.at(0);
+  CHECK(binding.unsupported == "");
+  CHECK(binding.mapping.at(0).path.members == std::vector<std::string>{"id"});
 }
 
 TEST_CASE("a later construct stops only what uses it") {
@@ -206,6 +251,12 @@ TEST_CASE("a directory is read by its manifest, or else whole") {
   directory.write("empty.yaml", "# to do");
   CHECK(Specification::load(directory.path()).digest() == bundled.digest());
 
+  testing::ScratchDirectory linked;
+  linked.write("system.yaml", testing::file_text(directory.path("system.yaml")));
+  std::filesystem::create_directory_symlink(directory.path("deep"), linked.path("domains"));
+  std::filesystem::create_directory_symlink(linked.path(), linked.path("itself"));
+  CHECK(Specification::load(linked.path()).digest() == bundled.digest());
+
   directory.write("scenario.yaml", "given: nothing");
   CHECK_THROWS_AS(Specification::load(directory.path()), Refusal);
   const std::string manifest = "format: ess-inputs/1\nscenarios: []\nspecification: [system.yaml, ";
@@ -213,6 +264,18 @@ TEST_CASE("a directory is read by its manifest, or else whole") {
   CHECK(Specification::load(directory.path()).digest() == bundled.digest());
   directory.write("ess-inputs.yaml", manifest + "../outside.yaml]");
   CHECK_THROWS_AS(Specification::load(directory.path()), Refusal);
+}
+
+TEST_CASE("the order of a manifest's list does not change the digest") {
+  testing::ScratchDirectory directory;
+  directory.write("a.yaml", "system: s\nconversions: [{from: String, to: Uuid, because: a}]");
+  directory.write("b.yaml", "conversions: [{from: Uuid, to: String, because: b}]");
+  const auto digest = [&](const std::string& list) {
+    directory.write("ess-inputs.yaml",
+                    "format: ess-inputs/1\nscenarios: []\nspecification: " + list);
+    return Specification::load(directory.path()).digest();
+  };
+  CHECK(digest("[b.yaml, a.yaml]") == digest("[a.yaml, b.yaml]"));
 }
 
 }  // namespace

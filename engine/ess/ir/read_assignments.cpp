@@ -55,6 +55,14 @@ void read_value(const System& system, const Value& written, const Visible& visib
   };
   if (kind == "input_field" || kind == "event_field") {
     read_from(input, visible.input, written["field"]);
+  } else if (kind == "event_accessor") {
+    for (const Value& node : written["plan"]["nodes"].items()) {
+      if (node["operation"]["kind"] == "union")
+        throw Unsupported("reads a member through a union, which cannot be executed");
+    }
+    Path path;
+    for (const Value& segment : written["plan"]["segments"].items()) path.push_back(segment.text());
+    read_from(input, visible.input, to_string(path));
   } else if (kind == "subject_field" || kind == "subject_state") {
     read_from(stored, visible.row, kind == "subject_state" ? "state" : written["field"]);
   } else if (kind == "caller_attribute") {

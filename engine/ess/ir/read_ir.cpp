@@ -80,13 +80,25 @@ Type read_type(System& system, const Member& written) {
   return type;
 }
 
-void require_a_value_inside(const System& system, Index type) {
+/// A type that wraps an Optional of itself can only be absent. It becomes an optional value with
+/// the invariant that it is absent, so that unwrapping a type always ends. Returns whether it did.
+bool cut_cycle(System& system, Index start) {
+  Index type = start;
+  bool optional = false;
   for (std::size_t depth = 0; depth <= system.types.size(); ++depth) {
     const Type& outer = system.types[type];
-    if (outer.kind != Type::Kind::newtype && outer.kind != Type::Kind::optional) return;
+    if (outer.kind != Type::Kind::newtype && outer.kind != Type::Kind::optional) return false;
+    optional |= outer.kind == Type::Kind::optional;
     type = outer.of;
+    if (type != start) continue;
+    if (!optional) throw Unsupported("wraps itself");
+    const Value json = Value::object({{"kind", "primitive"}, {"name", "json"}});
+    const Index anything =
+        read_type_ref(system, Value::object({{"kind", "optional"}, {"of", json}}));
+    system.types[start].of = anything;
+    return true;
   }
-  throw Unsupported("wraps itself");
+  return false;
 }
 
 std::vector<Guard> read_invariants(const System& system, const Value& written,
@@ -184,14 +196,20 @@ void read_input(System& system, const Value& written, Command& command) {
 
 void read_binding(const System& system, const Value& written, Binding& binding) {
   binding.delivery = written["delivery"].text();
+  binding.from_outside = !written["periodic"].is_null() || !written["context"].is_null();
   binding.event = index_of(system.events, written["event"].text());
   binding.command = declared(system.commands, written["command"], "command");
+  if (binding.from_outside)
+    throw Unsupported("is triggered by a timer or another system, which no history records");
   if (binding.event == none) throw Unsupported("is not triggered by a declared event");
-  require_known_keys(written,
-                     {"name", "event", "command", "mapping", "delivery", "failure", "escalation"});
+  if (!written["selection"].is_null())
+    throw Unsupported("selects from a list, which cannot be executed");
+  require_known_keys(written, {"name", "event", "where", "command", "mapping", "delivery",
+                               "failure", "escalation", "retry", "on_refusal"});
+  const Visible event{.input = system.events[binding.event].fields, .input_prefix = "event"};
+  binding.filter = compile_guard(system, written["where"]["predicate"], event);
   binding.mapping =
-      read_assignments(system, written["mapping"], system.commands[binding.command].input,
-                       {.input = system.events[binding.event].fields});
+      read_assignments(system, written["mapping"], system.commands[binding.command].input, event);
 }
 
 void read_actors(System& system, const Value& written) {
@@ -257,11 +275,15 @@ void read_types(System& system, const Value& written) {
     Type type = read_type(system, member);
     system.types[first + i] = std::move(type);
   });
-  read_or_refuse(written, "the type",
-                 [&](const Member&, Index i) { require_a_value_inside(system, first + i); });
+  std::vector<bool> always_absent;
+  read_or_refuse(written, "the type", [&](const Member&, Index i) {
+    always_absent.push_back(cut_cycle(system, first + i));
+  });
   read_or_refuse(written, "the type", [&](const Member& member, Index i) {
     Type& type = system.types[first + i];
     type.invariants = read_invariants(system, member.value["body"]["invariants"], {.self = &type});
+    if (always_absent[i])
+      type.invariants.push_back(compile_guard(system, "missing(value)", {.self = &type}));
   });
 }
 

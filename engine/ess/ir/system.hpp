@@ -323,6 +323,8 @@ struct Binding {
   Index event = none;
   Index command = none;
   std::string delivery;
+  bool from_outside = false;        ///< a timer or another system triggers it, with no call
+  Guard filter;                     ///< it fires only if this is true; Root::input is the event
   std::vector<Assignment> mapping;  ///< to the command's input; Kind::input reads the event
 };
 

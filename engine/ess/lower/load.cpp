@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include <plumbline/files.hpp>
 #include <plumbline/refusal.hpp>
@@ -71,11 +72,11 @@ std::optional<Value> parse_ir(std::string_view text, const std::string& name) {
   }
 }
 
-std::vector<std::string> listed_by_manifest(const fs::path& directory, const std::string& path) {
+std::vector<fs::path> listed_by_manifest(const fs::path& directory, const std::string& path) {
   const YamlNode manifest = parse_spec_file(read_spec_file(path), path);
   Lowering().allow_keys(manifest, {"format", "specification", "scenarios", "requires"});
   one_of(manifest["format"], {"ess-inputs/1", "ess-inputs/2"});
-  std::vector<std::string> paths;
+  std::vector<fs::path> paths;
   for (const YamlNode& entry : manifest["specification"].items()) {
     const fs::path relative = fs::path(entry.text()).lexically_normal();
     if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
@@ -87,32 +88,36 @@ std::vector<std::string> listed_by_manifest(const fs::path& directory, const std
   return paths;
 }
 
-std::vector<std::string> yaml_files_under(const fs::path& directory) {
+std::vector<fs::path> yaml_files_under(const fs::path& directory) {
   if (!fs::exists(directory / "system.yaml")) {
     throw Refusal("spec.unreadable",
                   directory.string() +
                       " has neither system.yaml nor ess-inputs.yaml; give the directory of a "
                       "specification, its one YAML file or its ir.json");
   }
-  std::vector<std::string> paths;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
-    const fs::path extension = entry.path().extension();
-    if ((extension == ".yaml" || extension == ".yml") && !entry.is_directory()) {
-      paths.push_back(entry.path());
+  // A directory that links lead to is read once, so that a link to a parent is harmless.
+  std::set<fs::path> visited = {fs::canonical(directory)};
+  std::vector<fs::path> paths;
+  for (fs::recursive_directory_iterator entry(directory,
+                                              fs::directory_options::follow_directory_symlink);
+       entry != end(entry); ++entry) {
+    if (!entry->is_directory()) {
+      if (is_among(entry->path().extension().string(), {".yaml", ".yml"})) paths.push_back(*entry);
+    } else if (!visited.insert(fs::canonical(*entry)).second) {
+      entry.disable_recursion_pending();
     }
   }
-  std::sort(paths.begin(), paths.end());
   return paths;
 }
 
 LoadedSpec load_directory(const fs::path& directory) {
   const fs::path manifest = directory / "ess-inputs.yaml";
-  const std::vector<std::string> paths =
+  std::vector<fs::path> paths =
       fs::exists(manifest) ? listed_by_manifest(directory, manifest) : yaml_files_under(directory);
+  std::ranges::sort(paths);
   std::vector<YamlNode> files;
   files.reserve(paths.size());
-  for (const std::string& path : paths)
-    files.push_back(parse_spec_file(read_spec_file(path), path));
+  for (const fs::path& path : paths) files.push_back(parse_spec_file(read_spec_file(path), path));
   if (files.empty()) throw Refusal("spec.unreadable", directory.string() + " has no YAML file");
   return lower_files(files);
 }

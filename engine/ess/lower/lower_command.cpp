@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ir/predicate.hpp"
 #include "lower/lower_values.hpp"
 #include "value/spelling.hpp"
 
@@ -42,7 +43,7 @@ class CommandLowerer {
   Value lower() {
     lowering_.allow_keys(node_, {"name", "input", "response", "outcomes", "fixture_inputs",
                                  "naming", "summary", "refs"});
-    lowering_.unconfirm_keys(node_, {"fixture_inputs", "refs"});
+    lowering_.unconfirm_keys(node_, {"refs"});
     sources_.input = lower_fields(lowering_, node_.items_at("input"), "example");
     sources_.response = lower_fields(lowering_, node_.items_at("response"));
     Value examples = Value::object();
@@ -92,8 +93,7 @@ class CommandLowerer {
         "into", "instance", "instances", "affects", "sets", "emits", "payload", "error", "refuses",
         "accepts", "compensates", "replays", "returns", "one_time_response", "summary", "refs"});
     // clang-format on
-    lowering_.unconfirm_keys(node, {"before_row", "input_absent", "returns", "compensates",
-                                    "one_time_response", "refs"});
+    lowering_.unconfirm_keys(node, {"before_row", "compensates", "refs"});
   }
 
   [[nodiscard]] const Value& entity_of(const Value& effect) const {
@@ -172,6 +172,7 @@ class CommandLowerer {
     if (!effect.is_null()) sources.entity = entity_of(effect);
     const bool own_row = subject["instance"]["from"] == "supplied" || sources_.entity.is_null();
     const Value condition = lower_condition(lowering_, node, subject, own_row ? sources : sources_);
+    if (lowering_.format >= 16) sources.present = present_inputs(condition);
     const Value replays = replay_of(node);
     const bool refusal = node.find("error") != nullptr;
     const bool replayed = std::any_of(written_.begin(), written_.end(), [&](const YamlNode* other) {
@@ -202,6 +203,39 @@ class CommandLowerer {
     for (const YamlNode& entry : node.items_at("affects")) affects.push(affected(entry, sources));
     put_some(outcome, "affects", affects);
     return outcome;
+  }
+
+  /// An input is present where the guard needs `defined` of it, and in the default if a refusal is
+  /// guarded by exactly its absence.
+  std::vector<std::string> present_inputs(const Value& condition) {
+    std::vector<Predicate> required;
+    const Value& guard =
+        condition[condition["kind"] == "subject_predicate" || condition.find("input") != nullptr
+                      ? "input"
+                      : "predicate"];
+    if (!guard.is_null()) required.push_back(parse_predicate(guard));
+    for (const YamlNode* other : written_) {
+      const bool refuses_input =
+          other->find("error") != nullptr && other->find("when") != nullptr &&
+          std::ranges::none_of(other->members(), [](const YamlNode& member) {
+            return member.key.starts_with("when_") || member.key == "external";
+          });
+      if (condition["kind"] != "otherwise" || !refuses_input) continue;
+      const Predicate absence =
+          parse_predicate(lower_condition(lowering_, *other, {}, sources_)["predicate"]);
+      if (absence.kind == Predicate::Kind::negation &&
+          absence.children[0].kind == Predicate::Kind::defined)
+        required.push_back(absence.children[0]);
+    }
+    std::vector<std::string> present;
+    for (std::size_t i = 0; i < required.size(); ++i) {
+      const Predicate test = required[i];
+      if (test.kind == Predicate::Kind::defined && test.left.path.size() == 1)
+        present.push_back(test.left.path[0]);
+      if (test.kind == Predicate::Kind::all)
+        required.insert(required.end(), test.children.begin(), test.children.end());
+    }
+    return present;
   }
 
   /// An unguarded refusal is the caller's too, once an accepting guard has read the caller.
@@ -242,7 +276,6 @@ class CommandLowerer {
     put_some(outcome, "payload", payloads);
     if (error != nullptr) outcome.put("error", resolve(lowering_.errors, *error, "error")["name"]);
     put_some(outcome, "error_payload", error_payload);
-    if (!error_payload.is_null()) lowering_.unconfirmed.insert("error payloads");
   }
 
   static void put_marks(const YamlNode& node, Value& outcome) {

@@ -14,64 +14,11 @@ void add_once(Value& all, const YamlNode& name, Value ir) {
   all.put(name.text(), std::move(ir));
 }
 
-/// The first part of a binding that is more than an event, a command and a plain mapping.
-std::string richer_binding_construct(const YamlNode& node) {
-  for (const YamlNode& trigger : node["when"].members()) {
-    if (trigger.key != "event") return "when." + trigger.key;
-  }
-  for (const std::string_view key : {"selections", "selection_inputs", "context"}) {
-    if (node.find(key) != nullptr) return std::string(key);
-  }
-  for (const YamlNode& source : node.members_at("mapping")) {
-    if (source.value.is(Value::Type::object)) return "mapping." + source.key;
-  }
-  return {};
-}
-
-void put_failure_policy(Lowering& lowering, const YamlNode& node, Value& binding) {
-  if (!node.value.is(Value::Type::object)) {
-    binding.put("failure", one_of(node, {"retry", "drop", "escalate"}));
-    return;
-  }
-  if (node.members().empty()) node.refuse("write `retry`, `drop` or `escalate`");
-  const YamlNode* escalate = node.find("escalate");
-  binding.put("failure", node.members()[0].key);
-  if (escalate == nullptr || node.members().size() > 1 || escalate->members().size() > 1) {
-    lowering.unconfirmed.insert("on_failure");
-  } else {
-    binding.put("escalation", resolve(lowering.events, (*escalate)["emits"], "event")["name"]);
-  }
-}
-
-Value lower_binding(Lowering& lowering, const YamlNode& node) {
-  Declaration own;
-  lowering.current = &own;
-  lowering.allow_keys(node, {"id", "when", "invoke", "mapping", "delivery", "on_failure", "summary",
-                             "naming", "refs", "selections", "selection_inputs", "context"});
-  lowering.unconfirm_keys(node, {"refs"});
-  lowering.allow_keys(node["invoke"], {"command"});
-  const Value& command = resolve(lowering.commands, node["invoke"]["command"], "command");
-  std::string richer = richer_binding_construct(node);
-  if (richer.empty() && command.find("input") == nullptr) richer = command["name"].text();
-  Value mapping = Value::array();
-  if (richer.empty()) {
-    const Value& event = resolve(lowering.events, node["when"]["event"], "event");
-    mapping = lower_assignments(lowering, node.find("mapping"), command["input"],
-                                {.input = event["fields"], .input_prefix = "event"});
-  } else {
-    lowering.note_later(richer);
-  }
-  Value binding = Value::object({{"name", node["id"].text()},
-                                 {"event", node["when"].text_at("event")},
-                                 {"command", command["name"]},
-                                 {"mapping", mapping},
-                                 {"delivery", node["delivery"].text()}});
-  put_failure_policy(lowering, node["on_failure"], binding);
-  binding.put("naming", lower_naming(lowering, node));
-  put_some(binding, "refs", node.value["refs"]);
-  put_some(binding, "unsupported", own.later);
-  lowering.current = nullptr;
-  return binding;
+/// A binding and a component each have a key of their own for their name, and may use `name`.
+const YamlNode& name_under(const YamlNode& node, std::string_view key) {
+  if (node.find("name") == nullptr) return node[key];
+  if (node.find(key) != nullptr) node[key].refuse("`name` says the same; write one of them");
+  return node["name"];
 }
 
 Value surface(Lowering& lowering, const YamlNode& component, std::string_view side,
@@ -83,10 +30,10 @@ Value surface(Lowering& lowering, const YamlNode& component, std::string_view si
 }
 
 Value lower_component(Lowering& lowering, const YamlNode& node) {
-  lowering.allow_keys(node, {"component", "owns", "accepts", "publishes", "reached_by", "cli",
-                             "settings", "summary", "naming", "refs"});
+  lowering.allow_keys(node, {"component", "name", "owns", "accepts", "publishes", "reached_by",
+                             "cli", "settings", "summary", "naming", "refs"});
   lowering.unconfirm_keys(node, {"cli", "settings", "refs"});
-  Value component = Value::object({{"name", node["component"].text()},
+  Value component = Value::object({{"name", name_under(node, "component").text()},
                                    {"owns", surface(lowering, node, "owns", "domains")},
                                    {"accepts", surface(lowering, node, "accepts", "commands")},
                                    {"publishes", surface(lowering, node, "publishes", "events")}});
@@ -128,13 +75,19 @@ Value lower_precondition(Lowering& lowering, const YamlNode& node) {
   Value fixtures = Value::object();
   for (const YamlNode& field : node.members_at("input")) {
     if (command.find("input") != nullptr) named(command["input"], field, field.key, "input");
-    const Value& fixture = field.value["fixture"];
-    (fixture.is_null() ? input : fixtures)
-        .put(field.key, fixture.is_null() ? field.value : fixture);
+    const bool fixed =
+        !field.value["fixture"].is_null() && !command["fixture_inputs"][field.key].is_null();
+    (fixed ? fixtures : input).put(field.key, fixed ? field.value["fixture"] : field.value);
   }
   Value precondition = Value::object({{"command", command["name"]}, {"outcome", nullptr}});
   if (const YamlNode* actor = node.find("as")) {
     precondition.put("actor", resolve(lowering.actors, *actor, "actor")["name"]);
+  }
+  // Without `as`, it is run by the first actor that may.
+  for (const auto& [name, actor] : lowering.actors) {
+    if (precondition["actor"].is_null() && is_among(command["name"], actor.ir["may"].items())) {
+      precondition.put("actor", name);
+    }
   }
   put_some(precondition, "input", as_ess_literal(input));
   put_some(precondition, "fixtures", as_ess_literal(fixtures));
@@ -155,10 +108,11 @@ void lower_deployment(Lowering& lowering, std::span<const YamlNode> files, Value
       preconditions.push(lower_precondition(lowering, node));
     }
     for (const YamlNode& node : file.items_at("bindings")) {
-      add_once(bindings, node["id"], lower_binding(lowering, node));
+      const YamlNode& name = name_under(node, "id");
+      add_once(bindings, name, lower_binding(lowering, node, name.text()));
     }
     for (const YamlNode& node : file.items_at("components")) {
-      add_once(components, node["component"], lower_component(lowering, node));
+      add_once(components, name_under(node, "component"), lower_component(lowering, node));
     }
     const YamlNode* topology = file.find("topology");
     if (topology == nullptr) continue;

@@ -2,6 +2,7 @@
 // word is a field, and which variants pass a test of an enum's attribute.
 
 #include <algorithm>
+#include <array>
 #include <compare>
 
 #include <plumbline/refusal.hpp>
@@ -67,7 +68,9 @@ class PredicateTyper {
 
   void settle(Predicate& test) {
     using enum Predicate::Kind;
-    if (test.kind != compare && test.kind != all) unconfirm("predicates other than comparisons");
+    if (!is_among(test.kind, std::array{compare, all, any, negation, defined})) {
+      unconfirm("predicates other than comparisons and `defined`");
+    }
     if (test.kind == compare) return settle_comparison(test);
     if (test.kind == forall || test.kind == exists || test.kind == distinct) return bind(test);
     for (Predicate& child : test.children) settle(child);
@@ -124,10 +127,12 @@ class PredicateTyper {
 
   Reached settle_operand(Operand& operand) {
     if (operand.kind == Operand::Kind::literal) return {};
-    if (operand.kind != Operand::Kind::path || operand.offset != 0) {
-      unconfirm("`now`, offsets and functions in predicates");
+    if (operand.kind == Operand::Kind::now) {
+      if (operand.unit != 's') unconfirm("`now` without an offset in seconds");
+      return {primitive_named("timestamp")};
     }
-    if (operand.kind == Operand::Kind::now) return {primitive_named("timestamp")};
+    if (operand.kind != Operand::Kind::path || operand.offset != 0)
+      unconfirm("offsets and functions in predicates");
     if (operand.kind == Operand::Kind::function) {
       const Reached inner = settle_operand(operand.arguments[0]);
       if (!inner.enumerated.is_null()) refuse_predicate("a function cannot read an attribute");
@@ -201,7 +206,7 @@ class PredicateTyper {
           is_primitive(left.type, "timestamp") && is_primitive(right.type, "timestamp");
     }
     const Value written = to_ir(test);
-    if (written.text().empty() || written.text().ends_with('"') ||
+    if (written.text().empty() || (written.text().ends_with('"') && test.right.literal != "") ||
         test.right.literal.is(Value::Type::number)) {
       unconfirm("comparisons with a field, a fraction or quoted text");
     }

@@ -105,17 +105,19 @@ Value lower_message(Lowering& lowering, const YamlNode& node) {
 Value lower_actor(Lowering& lowering, const YamlNode& node) {
   lowering.allow_keys(node, {"name", "may", "attributes", "naming", "summary"});
   lowering.unconfirm_keys(node, {"attributes"});
+  const Value grants = sorted_names(node.items_at("may"));
   for (const YamlNode& grant : node.items_at("may")) {
-    if (lowering.views.contains(grant.text())) {
-      lowering.unconfirmed.insert("view grants");
-    } else {
-      resolve(lowering.commands, grant, "command");
-    }
+    if (!lowering.views.contains(grant.text())) resolve(lowering.commands, grant, "command");
   }
-  Value actor = Value::object({{"name", node["name"].text()},
-                               {"domain", lowering.current->domain},
-                               {"may", sorted_names(node.items_at("may"))},
-                               {"naming", lower_naming(lowering, node)}});
+  Value commands = Value::array();
+  Value views = Value::array();
+  for (const Value& name : grants.items())
+    (lowering.views.contains(name.text()) ? views : commands).push(name);
+  if (!views.items().empty()) lowering.unconfirmed.insert("view grants");
+  Value actor = Value::object(
+      {{"name", node["name"].text()}, {"domain", lowering.current->domain}, {"may", commands}});
+  put_some(actor, "may_read", views);
+  actor.put("naming", lower_naming(lowering, node));
   put_some(actor, "attributes", lower_fields(lowering, node.items_at("attributes")));
   return actor;
 }
@@ -204,9 +206,13 @@ Value lower_domains(Lowering& lowering, std::span<const YamlNode> files, const Y
 
 Value assemble(const Lowering& lowering, const YamlNode& header, const Value& domains) {
   const YamlNode* version = header.find("version");
-  Value ir = Value::object({{"system", header["system"].text()},
-                            {"version", version == nullptr ? 1 : number_after(*version, "v")},
-                            {"naming", Value::object()}});
+  Value ir = Value::object(
+      {{"system", header["system"].text()},
+       {"version",
+        version == nullptr
+            ? 1
+            : number_after(*version, version->value.is(Value::Type::integer) ? "" : "v")},
+       {"naming", Value::object()}});
   put_some(ir, "summary", header.text_at("summary"));
   std::vector<Member> members;
   for (const Value& domain : domains.items()) members.push_back({domain["name"].text(), domain});

@@ -137,7 +137,6 @@ Value invariants_over(Lowering& lowering, Declaration& owner, const Value& field
     const Value lowered = lower_predicate(lowering, node, {.bare = fields});
     const bool as_written =
         node.value.is(Value::Type::string) && to_ir(parse_predicate(node.value)) == lowered;
-    if (!as_written) lowering.unconfirmed.insert("structured invariants");
     invariants.push(as_written ? node.value : lowered);
   }
   return invariants;
@@ -161,11 +160,25 @@ const Value& underlying(const Lowering& lowering, const Value& type) {
   const Value* inner = &without_optional(type);
   for (std::size_t wraps = 0; (*inner)["kind"] == "declared"; ++wraps) {
     const Declaration& declaration = lowering.types.at((*inner)["name"].text());
-    if (wraps > lowering.types.size()) declaration.node->refuse("this type wraps itself");
+    if (wraps > lowering.types.size()) {
+      // An Optional of itself is always absent, so nothing can be read in it.
+      static const Value opaque = Value::object({{"kind", "primitive"}, {"name", "json"}});
+      if (may_be_absent(lowering, *inner)) return opaque;
+      declaration.node->refuse("this type wraps itself");
+    }
     const Value& body = declaration.ir["body"];
     inner = body["kind"] == "newtype" ? &without_optional(body["of"]) : &body;
   }
   return *inner;
+}
+
+bool may_be_absent(const Lowering& lowering, const Value& type) {
+  const Value* inner = &type;
+  for (std::size_t wraps = 0; wraps <= lowering.types.size() && (*inner)["kind"] == "declared";
+       ++wraps) {
+    inner = &lowering.types.at((*inner)["name"].text()).ir["body"]["of"];
+  }
+  return (*inner)["kind"] == "optional";
 }
 
 Value row_fields(const Value& entity) {
@@ -199,7 +212,7 @@ Value lower_fields(Lowering& lowering, std::span<const YamlNode> fields, std::st
 
 Value lower_type(Lowering& lowering, const YamlNode& node) {
   const std::string& kind = one_of(node["kind"], {"newtype", "struct", "enum", "union"});
-  lowering.unconfirm_keys(node, {"alphabet", "prefix", "reading", "attributes"});
+  lowering.unconfirm_keys(node, {"prefix", "attributes"});
   Value body = keyed("kind", kind);
   if (kind == "newtype") {
     lowering.allow_keys(node, {"name", "kind", "naming", "summary", "of", "invariants", "alphabet",

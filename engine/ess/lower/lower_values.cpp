@@ -55,10 +55,13 @@ class ValueLowerer {
       : lowering_(lowering), sources_(sources) {}
 
   Value lower(const YamlNode& node, const Value& target) {
+    if (sources_.own_source) {
+      if (Value own = sources_.own_source(node); !own.is_null()) return own;
+    }
     Value value = node.value.is(Value::Type::object) ? mapping(node, target) : scalar(node, target);
     const std::string& kind = value["kind"].text();
-    if (kind != "input_field" && kind != "literal" && kind != "generated" &&
-        kind != "changed_count" && kind != "event_field") {
+    if (is_among(kind, {"increment", "struct", "input_or_generated", "subject_state",
+                        "caller_attribute", "element_field", "related_selection"})) {
       lowering_.unconfirmed.insert(kind);
     }
     return value;
@@ -69,8 +72,15 @@ class ValueLowerer {
     const std::string text = scalar_text(node);
     if (const std::string prefix = sources_.input_prefix + "."; text.starts_with(prefix)) {
       const std::string path = text.substr(prefix.size());
-      return field_read(sources_.input_prefix + "_field", path,
-                        type_at(lowering_, sources_.input, node, path));
+      const Value type = type_at(lowering_, sources_.input, node, path);
+      // ESS narrows an optional input only where it would not fit the target otherwise.
+      const bool narrowed =
+          type["kind"] == "optional" && target["kind"] != "optional" &&
+          is_among(path, sources_.present) &&
+          std::ranges::none_of(lowering_.conversions.items(), [&](const Value& conversion) {
+            return conversion["from"] == type && conversion["to"] == target;
+          });
+      return field_read(sources_.input_prefix + "_field", path, narrowed ? type["of"] : type);
     }
     const std::string& element = sources_.element;
     if (!element.empty() && (text == element || text.starts_with(element + "."))) {
@@ -189,27 +199,31 @@ class ValueLowerer {
         via.value.is(Value::Type::array) ? via.items() : std::span(&via, 1);
     if (hops.empty()) via.refuse("name a reference");
     auto [first, entity] = lower_reference(lowering_, hops[0], sources_);
-    bool may_be_absent = first["type_ref"]["kind"] == "optional";
+    bool absent_on_the_way = first["type_ref"]["kind"] == "optional";
     Value through = Value::array();
     for (const YamlNode& hop : hops.subspan(1)) {
       const Value type = type_at(lowering_, row_fields(entity), hop, hop.text());
       through.push(
           Value::object({{"entity", entity["name"]}, {"field", hop.text()}, {"type_ref", type}}));
-      may_be_absent |= type["kind"] == "optional";
+      absent_on_the_way |= type["kind"] == "optional";
       entity = referenced_entity(lowering_, hop, entity, hop.text(), type);
     }
     const Value type = type_at(lowering_, row_fields(entity), node["field"], node["field"].text());
     Value value = Value::object({{"kind", "related_field"}, {"via", first}});
     put_some(value, "through", through);
+    if (hops.size() > 1 || absent_on_the_way)
+      lowering_.unconfirmed.insert("a value through several or optional references");
     value.put("entity", entity["name"]);
     value.put("field", node["field"].text());
-    value.put("type_ref", may_be_absent ? optional_type(type) : type);
+    value.put("type_ref", absent_on_the_way ? optional_type(type) : type);
     return value;
   }
 
   Lowering& lowering_;
   const Sources& sources_;
 };
+
+}  // namespace
 
 Value conversion_reason(const Lowering& lowering, const Value& from, const Value& to) {
   for (const Value& conversion : lowering.conversions.items()) {
@@ -221,8 +235,6 @@ Value conversion_reason(const Lowering& lowering, const Value& from, const Value
   }
   return {};
 }
-
-}  // namespace
 
 Readable Sources::over(const Value& other) const {
   return {.bare = row_fields(other),

@@ -2,7 +2,9 @@
 
 // The parts of an outcome: its condition, its values and its references to other rows.
 
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "lower/lowering.hpp"
 
@@ -17,6 +19,10 @@ struct Sources {
   /// Inside an `each`, the name and the type of the element.
   std::string element;
   Value element_type;
+  /// The optional inputs that are present whenever the outcome is taken.
+  std::vector<std::string> present;
+  /// If set, it is asked first for each value, and gives null for one that is not its own.
+  std::function<Value(const YamlNode&)> own_source;
 
   /// For a predicate over the rows of `other`.
   [[nodiscard]] Readable over(const Value& other) const;
@@ -25,6 +31,9 @@ struct Sources {
 /// The assignments of a `sets`, a payload or a mapping, in the order of `targets`.
 Value lower_assignments(Lowering& lowering, const YamlNode* mapping, const Value& targets,
                         const Sources& sources);
+
+/// The `because` of the conversion that bridges two types, or null.
+Value conversion_reason(const Lowering& lowering, const Value& from, const Value& to);
 
 /// The type that a dotted path through structs has; optional if anything on the way is.
 Value type_at(const Lowering& lowering, const Value& fields, const YamlNode& place,

@@ -9,7 +9,7 @@ namespace {
 Value lower_aggregate(Lowering& lowering, const YamlNode& node, const Readable& readable) {
   lowering.allow_keys(
       node, {"count", "count_distinct", "sum", "min", "max", "avg", "skip_absent", "where"});
-  lowering.unconfirm_keys(node, {"skip_absent", "where"});
+  lowering.unconfirm_keys(node, {"where"});
   Value function = Value::object();
   for (const YamlNode& member : node.members()) {
     if (member.key == "skip_absent" || member.key == "where") continue;
@@ -81,7 +81,6 @@ Value lower_columns(Lowering& lowering, const YamlNode& view) {
 Value lower_view(Lowering& lowering, const YamlNode& node) {
   lowering.allow_keys(node, {"name", "source", "consistency", "shape", "fields", "params", "filter",
                              "group_by", "order_by", "paging", "naming", "summary"});
-  lowering.unconfirm_keys(node, {"shape"});
   const Value& entity = resolve(lowering.entities, node["source"], "entity");
   const Value columns = lower_columns(lowering, node);
   const Value params = lower_fields(lowering, node.items_at("params"));

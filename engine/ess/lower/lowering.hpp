@@ -85,6 +85,7 @@ Value optional_type(const Value& type);
 const Value& without_optional(const Value& type);
 /// Through optionals and newtypes: a primitive, list or map, or the body of a declared type.
 const Value& underlying(const Lowering& lowering, const Value& type);
+bool may_be_absent(const Lowering& lowering, const Value& type);
 /// An entity's fields with its identity and `state`.
 Value row_fields(const Value& entity);
 /// A field that nothing declares, such as `state` or a quantifier's variable.
@@ -102,6 +103,7 @@ Value lower_entity(Lowering& lowering, const YamlNode& node);
 void lower_invariants(Lowering& lowering);
 Value lower_command(Lowering& lowering, const YamlNode& node);
 Value lower_view(Lowering& lowering, const YamlNode& node);
+Value lower_binding(Lowering& lowering, const YamlNode& node, const std::string& name);
 
 /// Adds `bindings`, `components`, `workloads` and `preconditions`.
 void lower_deployment(Lowering& lowering, std::span<const YamlNode> files, Value& ir);

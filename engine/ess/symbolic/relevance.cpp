@@ -223,7 +223,8 @@ void add_bound_commands(const System& system, Relevance& relevance, Index emitte
   for (Index i = 0; i < system.bindings.size(); ++i) {
     const Binding& binding = system.bindings[i];
     std::vector<bool> visited(system.bindings.size());
-    const bool triggered = binding.event == none || emits(system.commands[emitter], binding.event);
+    const bool triggered = binding.from_outside || binding.event == none ||
+                           emits(system.commands[emitter], binding.event);
     if (relevance.fires[i] || !triggered || !leads_to_change(system, i, visited)) continue;
     const Command& command = system.commands[binding.command];
     if (!binding.unsupported.empty()) {

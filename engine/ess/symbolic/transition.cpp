@@ -310,6 +310,8 @@ void Transition::commit(Step step) {
     for (Index i = 0; i < system_.bindings.size(); ++i) {
       const Binding& binding = system_.bindings[i];
       if (!relevance_.fires[i] || binding.event != event.message || setting_.isolated) continue;
+      if (evaluate(binding.filter, {.input = event.fields, .unknowns = this}) != Truth::yes)
+        continue;
       std::vector<Value> input = input_of(binding.command, std::nullopt);
       for (Index field = 0; field < input.size(); ++field) {
         const auto mapped = std::find_if(binding.mapping.begin(), binding.mapping.end(),
