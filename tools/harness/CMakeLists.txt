@@ -51,3 +51,7 @@ if(REDIS_PROGRAM AND hiredis_FOUND)
 else()
   add_skipped_test(redis)
 endif()
+
+# It reads what etcd's own tests recorded, so it needs no server. tests/cells tests its model.
+add_executable(etcd_report EXCLUDE_FROM_ALL etcd_report.cpp)
+target_link_libraries(etcd_report PRIVATE plumbline)

@@ -9,7 +9,11 @@ void Agenda::load(const Inference& inference, Meter& meter) {
   for (const CellId cell : written_) writers_[cell] = {};
   written_.clear();
   versions_ = {};
-  versions_.reserve(calls_.size());
+  // Room that is reserved and never touched costs nothing.
+  const std::size_t mentions = inference.guards() + 2 * inference.writes();
+  versions_.reserve(inference.writes() / 2);
+  rosters_.reserve(2 * mentions);
+  enrolled_.reserve(mentions);
   rosters_.assign(nobody.computing() + 1, {});
   enrolled_.clear();
   for (Rank call = 0; call < calls_.size(); ++call) {
@@ -28,7 +32,7 @@ void Agenda::load(const Inference& inference, Meter& meter) {
   ranks_.resize(begin);
   for (const auto& [roster, call] : enrolled_) ranks_[rosters_[roster].cursor++] = call;
   for (Extent& roster : rosters_) roster.cursor = roster.begin;
-  enrolled_ = {};
+  enrolled_ = decltype(enrolled_)();
   note_wanted(inference);
 }
 
@@ -37,6 +41,7 @@ void Agenda::rank(const Inference& inference) {
   using Timed = std::pair<Instant, Member>;
   std::vector<Timed> timed;
   std::vector<Timed> open;
+  timed.reserve(calls.size());
   for (Member member = 0; member < calls.size(); ++member) {
     if (calls[member].returned != never) {
       timed.emplace_back(calls[member].returned, member);
@@ -157,8 +162,8 @@ void Agenda::note_wanted(const Inference& inference) {
 std::size_t Agenda::bytes() const {
   return calls_.capacity() * sizeof(Ranked) + writers_.capacity() * sizeof(Writers) +
          versions_.bucket_count() * sizeof(Versions::value_type) +
-         rosters_.capacity() * sizeof(Extent) + ranks_.capacity() * sizeof(Rank) +
-         enrolled_.capacity() * sizeof(enrolled_.front());
+         rosters_.size() * sizeof(Extent) + ranks_.capacity() * sizeof(Rank) +
+         enrolled_.size() * sizeof(enrolled_.front());
 }
 
 }  // namespace plumbline::cells

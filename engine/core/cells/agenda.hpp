@@ -9,8 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "cells/inference.hpp"
 
 namespace plumbline::cells {
@@ -97,7 +95,7 @@ class Agenda {
     std::uint32_t begin = 0;
     std::uint32_t cursor = 0;
   };
-  using Versions = boost::unordered_flat_map<std::pair<CellId, Datum>, Version>;
+  using Versions = VersionMap<Version>;
 
   void rank(const Inference& inference);
   void enrol(const Inference& inference, Rank rank);
@@ -111,9 +109,9 @@ class Agenda {
   Versions versions_;
   std::vector<Writers> writers_;
   std::vector<CellId> written_;
-  std::vector<Extent> rosters_;
+  Column<Extent> rosters_;
   Column<Rank> ranks_;
-  std::vector<std::pair<Roster, Rank>> enrolled_;
+  Column<std::pair<Roster, Rank>> enrolled_;
 };
 
 }  // namespace plumbline::cells

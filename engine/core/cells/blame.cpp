@@ -58,7 +58,14 @@ void Waits::blame_overshoot(const Guard& guard) {
   }
   if (change == nullptr) return;
   cite(change->call, guard.cell);
-  if (change->before.lo <= guard.range.hi) blame(change->call, call_, guard.cell);
+  if (change->before.lo > guard.range.hi) return;
+  blame(change->call, call_, guard.cell);
+  // It may have jumped over the value only because of where it started.
+  for (const auto* earlier = trail_.previous(*change); earlier != nullptr && care_ > Care::quick;) {
+    if (std::uint64_t{trail_.placed_at(earlier->call)} + horizon_ < trail_.due()) break;
+    blame(earlier->call, change->call, guard.cell);
+    earlier = trail_.previous(*earlier);
+  }
 }
 
 /// The call would replace a version for good. It could have gone before a call that made it.
@@ -79,9 +86,9 @@ void Waits::blame_replacing(CellId cell, Datum value) {
   }
 }
 
-/// The call could have taken the place of one that changed the cell lately and is not tied to that
+/// `call` could have taken the place of one that changed the cell lately and is not tied to that
 /// place. If a path is given, its appends must fit there.
-void Waits::blame_recent(CellId cell, const Path* fitting) {
+void Waits::blame_recent(CellId cell, Rank call, const Path* fitting) {
   if (argument_ == nullptr) return;
   const auto fits = [&](Datum length) {
     return fitting == nullptr || std::ranges::none_of(fitting->lists, [&](const Elements& part) {
@@ -89,13 +96,17 @@ void Waits::blame_recent(CellId cell, const Path* fitting) {
                     misfit(inference_.facts(cell).slots, length, part.data) != nothing;
            });
   };
+  Datum after = trail_.value(cell).lo;
   for (const auto* change = trail_.last_change(cell); change != nullptr;) {
     if (std::uint64_t{trail_.placed_at(change->call)} + horizon_ < trail_.due()) break;
+    bool fitted = care_ == Care::total || fits(change->before.lo);
+    for (Datum at = change->before.lo + 1; !fitted && at < after; ++at) fitted = fits(at);
+    after = change->before.lo;
     const Action& action = agenda_[change->call].action;
     const bool tied = change->call < agenda_.deadlines() && action.paths.size() == 1 &&
                       std::ranges::all_of(action.paths[0].writes, &Write::is_constant) &&
                       !action.opaque;
-    if (!tied && fits(change->before.lo)) blame(change->call, call_, cell);
+    if (!tied && fitted) blame(change->call, call, cell);
     change = trail_.previous(*change);
   }
 }

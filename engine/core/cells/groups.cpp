@@ -26,8 +26,10 @@ Groups::Groups(const Store& store, Partitions subjects) : store_(store) {
     for (const CallId call : subjects[subject]) {
       std::uint32_t first = own;
       if (!whole) {
-        for_each_cell(store.action(call),
-                      [&](CellId cell) { sets.join(cell, first = first == own ? cell : first); });
+        for_each_cell(store.action(call), [&](CellId cell) {
+          if (first == own) first = cell;
+          if (cell != first) sets.join(cell, first);
+        });
       }
       if (first != own && !std::exchange(anchored, true)) sets.join(first, own);
       keys[call] = first;

@@ -1,6 +1,6 @@
 #include "cells/inference.hpp"
 
-#include <numeric>
+#include <algorithm>
 
 namespace plumbline::cells {
 
@@ -22,11 +22,12 @@ void Inference::load(const Store& store, std::span<const Entry> entries, bool en
   makers_ = {};
   contradiction_.clear();
   arena_.clear();
-  slots_ = 0;
+  guard_count_ = write_count_ = slots_ = 0;
   writes_anywhere_ = pairs_matter_ = false;
 
   const History& history = store.history();
   std::vector<std::pair<Instant, Member>> by_return;
+  by_return.reserve(entries.size());
   calls_.clear();
   calls_.reserve(entries.size());
   for (const Entry entry : entries) {
@@ -40,7 +41,7 @@ void Inference::load(const Store& store, std::span<const Entry> entries, bool en
   }
   if (!enabled || writes_anywhere_) return;
 
-  makers_.reserve(entries.size());
+  makers_.reserve(write_count_ / 2);
   for (Member member = 0; member < calls_.size(); ++member) index_makers(member);
   // In this order, the first reader to reach a maker gives it its earliest deadline.
   std::ranges::stable_sort(by_return, {}, &std::pair<Instant, Member>::first);
@@ -61,6 +62,8 @@ void Inference::survey(const Path& path) {
     if (!std::exchange(facts_[cell].used, true)) used_.push_back(cell);
     return facts_[cell];
   };
+  guard_count_ += path.guards.size();
+  write_count_ += path.writes.size();
   for (const Guard& guard : path.guards) use(guard.cell);
   for (const Write& write : path.writes) {
     if (!write.is_constant()) use(write.source).read_by_a_write = true;

@@ -15,9 +15,9 @@
 #include <vector>
 
 #include <boost/container/static_vector.hpp>
-#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "cells/store.hpp"
+#include "cells/version_map.hpp"
 
 namespace plumbline::cells {
 
@@ -70,7 +70,9 @@ class Inference {
   [[nodiscard]] const Store& store() const { return *store_; }
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
   [[nodiscard]] std::span<const Inferred> calls() const { return calls_; }
-  [[nodiscard]] std::span<const CellId> cells() const { return used_; }
+  /// How many guards and writes the calls have, before any is pinned.
+  [[nodiscard]] std::size_t guards() const { return guard_count_; }
+  [[nodiscard]] std::size_t writes() const { return write_count_; }
   [[nodiscard]] const CellFacts& facts(CellId cell) const {
     return cell < facts_.size() ? facts_[cell] : unused_;
   }
@@ -86,7 +88,7 @@ class Inference {
     Member member;  ///< `nothing` if there are several
     std::uint32_t path;
   };
-  using Makers = boost::unordered_flat_map<std::pair<CellId, Datum>, Maker>;
+  using Makers = VersionMap<Maker>;
 
   void survey(const Path& path);
   void note_companions(const Path& path);
@@ -110,6 +112,8 @@ class Inference {
   std::vector<Guard> guards_;
   std::vector<Write> writes_;
   Arena arena_;
+  std::size_t guard_count_ = 0;
+  std::size_t write_count_ = 0;
   std::size_t slots_ = 0;
   bool writes_anywhere_ = false;
   bool pairs_matter_ = false;

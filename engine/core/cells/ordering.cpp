@@ -27,7 +27,7 @@ void Ordering::start() {
   round_ = restarts_ = obstacle_ = furthest_ = 0;
   steps_ = steps_at_furthest_ = conflicts_ = shared_with_furthest_ = furthest_length_ = 0;
   clauses_visited_ = waits_.clauses_visited();
-  waits_.set_horizon(horizon());
+  waits_.set_breadth(horizon(), static_cast<Care>(std::min(restarts_, 2U)));
 }
 
 Rank Ordering::horizon() const {
@@ -52,7 +52,7 @@ Ordering::Status Ordering::run(std::uint64_t step_limit) {
     if (clauses_.words() > most_clause_words) clauses_.clear();
     if (restarts_ > 0 && furthest_ > obstacle_ + agenda_.concurrency()) {
       restarts_ = 0;
-      waits_.set_horizon(horizon());
+      waits_.set_breadth(horizon(), static_cast<Care>(std::min(restarts_, 2U)));
     }
   }
   return Status::found;
@@ -166,7 +166,7 @@ Ordering::Status Ordering::start_again() {
   obstacle_ = furthest_;
   conflicts_ = 0;
   ++restarts_;
-  waits_.set_horizon(horizon());
+  waits_.set_breadth(horizon(), static_cast<Care>(std::min(restarts_, 2U)));
   clauses_.clear();
   const Rank restart = trail_.due() - std::min(trail_.due(), back);
   const std::span<const Trail::Placement> placed = trail_.placements();

@@ -272,7 +272,7 @@ Action StepTracer::trace(CallId call, bool answered, std::uint32_t subject, cons
   forks_.clear();
   paths_.clear();
   for (std::size_t runs = 1;; ++runs) {
-    meter.step();
+    meter.foreign_step();
     const bool legal = run(call, answered);
     if (opaque_ || (seed == nullptr && runs > most_runs_a_step)) {
       if (seed != nullptr) return {.opaque = true, .read_only = false};

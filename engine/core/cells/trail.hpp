@@ -35,7 +35,9 @@ class Trail {
     for (const CellId cell : touched_) cells_[cell] = {};
     touched_.clear();
     placements_.clear();
+    placements_.reserve(agenda.size());
     records_.clear();
+    records_.reserve(inference.writes());
     positions_.assign(agenda.size(), nothing);
     elements_ = 0;
     due_ = 0;

@@ -176,10 +176,16 @@ void Waits::wait_for_growth(CellId cell) {
     awaited_->push_back(reader);
     return;
   }
+  const std::size_t first = awaited_->size();
   wait_for_any(agenda_.writers(cell).doubtful(), nothing);
   wait_for_any(agenda_.writers(cell).computing(), nothing);
   wait_for_any(Agenda::anywhere, nothing);
   if (const Trail::Record* last = trail_.last_change(cell)) cite(last->call, cell);
+  // If none can fill this gap, one of them might have filled an earlier gap and freed a call.
+  if (argument_ == nullptr || care_ == Care::quick) return;
+  for (const Rank filler : std::span(*awaited_).subspan(first)) {
+    blame_recent(cell, filler, &agenda_[filler].action.paths.front());
+  }
 }
 
 void Waits::wait_for_writers(CellId cell, const Guard* guard) {
@@ -215,8 +221,10 @@ bool Waits::lists_agree(const Path& path) {
       if (at == nothing) continue;
       cite(call_, part.list);
       if (argument_ != nullptr) argument_->citations.push_back({slots[at].observer, part.list});
-      if (call_ < agenda_.deadlines()) wait_for_growth(part.list);
-      blame_recent(part.list, &path);
+      // A call that need not happen, and has nothing else to offer, just leaves the slot to others.
+      if (call_ < agenda_.deadlines() || path.writes.size() > 1 || care_ > Care::quick)
+        wait_for_growth(part.list);
+      blame_recent(part.list, call_, &path);
       return false;
     }
     const auto old = static_cast<std::size_t>(
@@ -249,7 +257,8 @@ bool Waits::harms(const Change& change, const Move& move) {
           agenda_.version(version->wanted_cell, Range::only(version->wanted_value));
       cite(agenda_.all(wanted->readers()).front(), version->wanted_cell);
       cite(call_, change.cell);
-      blame_recent(version->wanted_cell, nullptr);
+      if (care_ > Care::quick) wait_for_growth(change.cell);
+      blame_recent(version->wanted_cell, call_, nullptr);
       return true;
     }
   }
@@ -269,7 +278,7 @@ bool Waits::spoils_readers(CellId cell, const Version& version) {
     if (!grows) {
       blame_replacing(cell, trail_.value(cell).lo);
     } else if (path_->expected(cell) == nullptr) {
-      blame_recent(cell, path_);
+      blame_recent(cell, call_, path_);
     }
     return true;
   }

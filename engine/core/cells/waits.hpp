@@ -27,6 +27,14 @@ struct Move {
   std::vector<Change> changes;
 };
 
+/// A short argument makes a strong clause, but one that leaves out the choice at fault leads to a
+/// dead end. The ordering takes more care each time that it starts again.
+enum class Care : std::uint8_t {
+  quick,     ///< the choices that are usually at fault
+  thorough,  ///< also those about calls that could have filled an earlier gap
+  total,     ///< every recent choice on a growing cell, whether or not the call would have fitted
+};
+
 class Waits {
  public:
   /// The arguments must outlive it.
@@ -49,8 +57,12 @@ class Waits {
     if (runs_.bytes() > 0) runs_.clear();
   }
 
-  /// For how many returns after its invocation a call that need not happen is considered.
-  void set_horizon(Rank horizon) { horizon_ = horizon; }
+  /// Sets for how many returns after its invocation a call that need not happen is considered, and
+  /// how full an argument is.
+  void set_breadth(Rank horizon, Care care) {
+    horizon_ = horizon;
+    care_ = care;
+  }
   [[nodiscard]] std::uint64_t clauses_visited() const { return clauses_visited_; }
 
  private:
@@ -78,7 +90,7 @@ class Waits {
   void blame_value(CellId cell, const Guard* guard);
   void blame_overshoot(const Guard& guard);
   void blame_replacing(CellId cell, Datum value);
-  void blame_recent(CellId cell, const Path* fitting);
+  void blame_recent(CellId cell, Rank call, const Path* fitting);
 
   const Inference& inference_;
   Agenda& agenda_;
@@ -88,6 +100,7 @@ class Waits {
   Meter& meter_;
   Arena runs_;
   Rank horizon_ = 0;
+  Care care_ = Care::quick;
   std::uint64_t clauses_visited_ = 0;
 
   // One examination.
