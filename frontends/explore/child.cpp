@@ -58,9 +58,10 @@ int spawn_in_own_group(pid_t& pid, std::vector<std::string> words, int input, in
 
 }  // namespace
 
-Child::Pipe::Pipe() {
+void Child::Pipe::open() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) refuse_start("cannot make a pipe", errno);
+  if (pipe(ends.data()) != 0) refuse_start("cannot make a pipe", errno);
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   reading = ends[0];
   writing = ends[1];
 }
@@ -74,7 +75,10 @@ void Child::Pipe::close_end(int& end) {
   if (end >= 0) close(std::exchange(end, -1));
 }
 
-Child::Child(ProcessOptions options) : options_(std::move(options)) {
+Child::Child(ProcessOptions options, std::mutex& starting) : options_(std::move(options)) {
+  const std::lock_guard lock(starting);
+  input_.open();
+  output_.open();
   if (const int error =
           spawn_in_own_group(pid_, options_.command, input_.reading, output_.writing)) {
     refuse_start("cannot start `" + options_.command[0] + "`", error);

@@ -1,6 +1,9 @@
 #pragma once
 
+// Starts a target's process, talks to it in lines, and makes sure that it ends.
+
 #include <chrono>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -13,8 +16,9 @@ namespace plumbline::exploring {
 /// A process in a group of its own, which answers a line with a line. Its standard error is ours.
 class Child {
  public:
+  /// Children that share `starting` start one at a time, so that none inherits another's pipes.
   /// Throws Refusal (`target.not-started`).
-  explicit Child(ProcessOptions options);
+  Child(ProcessOptions options, std::mutex& starting);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   /// Closes its input, gives it five seconds to leave and then kills the group.
@@ -28,10 +32,11 @@ class Child {
 
  private:
   struct Pipe {
-    Pipe();
+    Pipe() = default;
     Pipe(const Pipe&) = delete;
     Pipe& operator=(const Pipe&) = delete;
     ~Pipe();
+    void open();
     static void close_end(int& end);
 
     int reading = -1;

@@ -5,6 +5,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "compare.hpp"
+#include "ess_scalars.hpp"
 #include "numbers/arithmetic.hpp"
 
 namespace plumbline::exploring {
@@ -18,15 +19,9 @@ std::string subject_key(const Value& identity) {
 
 /// A history file may hold only numbers that binary64 spells the same way, so others become text.
 Value with_portable_numbers(const Value& value) {
-  if (value.is(Value::Type::integer) || value.is(Value::Type::number)) {
-    constexpr std::int64_t exact = std::int64_t{1} << 53;
+  if (is_number(value)) {
     const Value number = parse_number(to_json(value)).value_or(value);
-    const std::string text = to_json(number);
-    const bool portable = number.is(Value::Type::integer)
-                              ? number.integer() >= -exact && number.integer() <= exact
-                              : text.size() <= 16 && text.find("0.000000") > 1 &&
-                                    text.find_first_of("eE") == std::string::npos;
-    return portable ? number : Value(text);
+    return is_stringified_number(to_json(number)) ? number : Value(to_json(number));
   }
   Value copy = value.is(Value::Type::array) ? Value::array() : value;
   for (const Value& item : value.items()) copy.push(with_portable_numbers(item));
@@ -76,7 +71,7 @@ Clients::Clients(const Plan& plan, Target& target, std::size_t count, Value now,
 
 /// Returns whether the call came back. If not, the flight is recorded as it ended.
 template <class Call>
-bool Clients::attempt(Flight& flight, const Call& call) {
+bool Clients::attempt(CallInFlight& flight, const Call& call) {
   const Task& task = *flight.task;
   const std::string& subject = task.view != nullptr
                                    ? task.view->view->name
@@ -102,7 +97,7 @@ bool Clients::attempt(Flight& flight, const Call& call) {
   return false;
 }
 
-Flight Clients::invoke(std::size_t client, const Task& task, const Attempt* original) {
+CallInFlight Clients::invoke(std::size_t client, const Task& task, const Attempt* original) {
   require_not_cancelled(plan_.options.cancel);
   const std::string numbered = plan_.correlation + "-" + std::to_string(++invoked_);
   if (task.view != nullptr) {
@@ -119,19 +114,19 @@ Flight Clients::invoke(std::size_t client, const Task& task, const Attempt* orig
   if (planned.reads_clock) detail.decision_time = now_;
   const bool recordable = has_one_answer(plan_, task.move, request.input, now_) &&
                           with_portable_numbers(request.input) == request.input;
-  Flight flight{&task, client,
-                clients_[client].invoke(request.command, recordable ? request.input : Value(),
-                                        named_subject(planned, task.move), detail),
-                request.correlation};
+  CallInFlight flight{&task, client,
+                      clients_[client].invoke(request.command, recordable ? request.input : Value(),
+                                              named_subject(planned, task.move), detail),
+                      request.correlation};
   flight.is_retry = original != nullptr;
   attempt(flight, [&] { flight.complete = target_.invoke(request); });
   return flight;
 }
 
-std::optional<Answer> Clients::complete(Flight flight) {
+std::optional<Answer> Clients::complete(CallInFlight flight) {
   if (flight.task->view != nullptr) read(flight);
   if (!flight.complete) return std::nullopt;
-  if (flight.fate == Fate::unanswered) {
+  if (flight.delivery == Delivery::unanswered) {
     flight.pending.indeterminate();
     return std::nullopt;
   }
@@ -141,7 +136,7 @@ std::optional<Answer> Clients::complete(Flight flight) {
   return answer;
 }
 
-void Clients::read(Flight& flight) {
+void Clients::read(CallInFlight& flight) {
   const ViewPlan& planned = *flight.task->view;
   std::vector<Value> rows;
   const Query query{planned.view->name, flight.token, flight.correlation};
@@ -158,7 +153,7 @@ void Clients::read(Flight& flight) {
   flight.pending.ok("read", std::move(reply));
 }
 
-void Clients::record(Flight& flight, const Answer& answer) {
+void Clients::record(CallInFlight& flight, const Answer& answer) {
   const ess::Command& command = *plan_.commands[flight.task->move.command].command;
   const std::string outcome = answer.outcome.empty() ? "<undeclared>" : answer.outcome;
   EssReply reply{.events = Value::array()};
@@ -166,10 +161,10 @@ void Clients::record(Flight& flight, const Answer& answer) {
     const Value identity = published_identity(plan_.system, *creation, answer);
     if (!identity.is_null()) reply.subject = subject_key(identity);
   }
-  if (flight.is_retry || flight.fate == Fate::delayed) {
+  if (flight.is_retry || flight.delivery == Delivery::delayed) {
     ++result_.injected.reached[command.name + "/" + outcome];
   }
-  if (flight.fate == Fate::delayed) {
+  if (flight.delivery == Delivery::delayed) {
     if (reply.subject) late_subjects_.emplace_back(flight.pending.invoked(), *reply.subject);
     return flight.pending.indeterminate();
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Sends the calls of a concurrent run, and records them as a history.
+
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -23,21 +25,21 @@ struct Task {
 };
 
 /// What becomes of a call's answer.
-enum class Fate : std::uint8_t {
+enum class Delivery : std::uint8_t {
   answered,
   delayed,     ///< the call is executed, and its answer comes too late
   unanswered,  ///< the call is never completed
 };
 
 /// A call between its invocation and its completion.
-struct Flight {
+struct CallInFlight {
   const Task* task;
   std::size_t client;
   Recorder::Pending pending;
   std::string correlation;
   std::string token;  ///< what the client held when it invoked a read
   std::function<Answer()> complete;
-  Fate fate = Fate::answered;
+  Delivery delivery = Delivery::answered;
   bool is_retry = false;
 };
 
@@ -56,9 +58,9 @@ class Clients {
   Clients(const Plan& plan, Target& target, std::size_t count, Value now,
           ConcurrentExploration& result);
 
-  Flight invoke(std::size_t client, const Task& task, const Attempt* original = nullptr);
+  CallInFlight invoke(std::size_t client, const Task& task, const Attempt* original = nullptr);
   /// Returns the answer to a command, if it gave one.
-  std::optional<Answer> complete(Flight flight);
+  std::optional<Answer> complete(CallInFlight flight);
   void redeliver(const std::string& event);
 
   [[nodiscard]] std::size_t size() const { return clients_.size(); }
@@ -66,9 +68,9 @@ class Clients {
 
  private:
   template <class Call>
-  bool attempt(Flight& flight, const Call& call);
-  void read(Flight& flight);
-  void record(Flight& flight, const Answer& answer);
+  bool attempt(CallInFlight& flight, const Call& call);
+  void read(CallInFlight& flight);
+  void record(CallInFlight& flight, const Answer& answer);
 
   const Plan& plan_;
   Target& target_;

@@ -7,12 +7,12 @@
 namespace plumbline::exploring {
 namespace {
 
-/// A number in the model's one spelling, and anything else as it is.
+/// A number or a Uuid in the model's one spelling, and anything else as it is.
 Value in_model_form(const ess::System& system, Index type, const Value& given) {
   using enum ess::Type::Kind;
   const ess::Type::Kind kind = system.underlying(type).kind;
   if (kind == structure) return ess::conform(system, type, given).value_or(given);
-  if (kind < integer || kind > binary64) return given;
+  if (kind != uuid && (kind < integer || kind > binary64)) return given;
   return ess::conform(system, ess::primitive_type(kind), given).value_or(given);
 }
 
@@ -69,8 +69,8 @@ bool value_agrees(const ess::System& system, Index type, const Value& expected,
   if (!ess::is_determined(expected)) return true;
   if (expected.type() < Value::Type::array) {
     return expected == actual ||
-           (!actual.is_null() &&
-            ess::compare(system, type, expected, in_model_form(system, type, actual)) == 0);
+           (!actual.is_null() && ess::compare(system, type, in_model_form(system, type, expected),
+                                              in_model_form(system, type, actual)) == 0);
   }
   const ess::Type& underlying = system.underlying(type);
   return underlying.kind == ess::Type::Kind::json
@@ -158,7 +158,10 @@ Value published_identity(const ess::System& system, const ess::Outcome& outcome,
   const ess::Field& field = carrier.fields[outcome.carrier_field];
   for (const Event& event : answer.events) {
     if (event.name != carrier.name) continue;
-    return in_model_form(system, field.type, event.payload[field.name]);
+    // A text is sent back to the target as the target spelled it.
+    const Value& identity = event.payload[field.name];
+    const Value usual = in_model_form(system, field.type, identity);
+    return usual.is(Value::Type::string) ? identity : usual;
   }
   return {};
 }
@@ -210,28 +213,23 @@ Finding ExpectedView::compare(std::span<const Value> rows) {
 }
 
 Index ExpectedView::position_of(const Value& identity, Index guess) {
-  const auto names = [&](Index i) { return (*shown_[i])[ess::identity_field] == identity; };
-  if (names(guess)) return guess;
-  if (by_hash_.empty()) {
-    by_hash_.reserve(shown_.size());
-    for (Index i = 0; i < shown_.size(); ++i) {
-      by_hash_.emplace_back((*shown_[i])[ess::identity_field].hash(), i);
-    }
-    std::sort(by_hash_.begin(), by_hash_.end());
+  if ((*shown_[guess])[ess::identity_field] == identity) return guess;
+  const Index type = view_.columns[identity_column_].type;
+  const auto key = [&](Index i) {
+    return in_model_form(plan_.system, type, (*shown_[i])[ess::identity_field]);
+  };
+  for (; indexed_ < shown_.size(); ++indexed_) {
+    index_.find_or_add(key(indexed_).hash(), indexed_, [](Index) { return false; }, [] {});
   }
-  const std::pair<std::uint64_t, Index> least{identity.hash(), 0};
-  for (auto at = std::lower_bound(by_hash_.begin(), by_hash_.end(), least);
-       at != by_hash_.end() && at->first == least.first; ++at) {
-    if (names(at->second)) return at->second;
-  }
-  return none;
+  const Value wanted = in_model_form(plan_.system, type, identity);
+  return index_.find(wanted.hash(), [&](Index i) { return key(i) == wanted; });
 }
 
 Finding ExpectedView::compare_by_identity(std::span<const Value> rows) {
   const ess::ViewColumn& key = view_.columns[identity_column_];
   std::vector<bool> seen(shown_.size());
   for (Index i = 0; i < rows.size(); ++i) {
-    const Value identity = in_model_form(plan_.system, key.type, rows[i][key.name]);
+    const Value& identity = rows[i][key.name];
     const Index position = position_of(identity, i);
     if (position == none || seen[position]) {
       return Disagreement{

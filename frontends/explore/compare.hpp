@@ -1,9 +1,13 @@
 #pragma once
 
+// Compares a target's answers and views with those of the model.
+
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include <plumbline/detail/hash_index.hpp>
 
 #include "draw.hpp"
 
@@ -48,9 +52,10 @@ class ExpectedView {
   const ess::View& view_;
   Index identity_column_;
   bool known_ = true;
-  std::vector<const ess::Row*> shown_;                    ///< of a view with identities
-  std::vector<std::pair<std::uint64_t, Index>> by_hash_;  ///< of `shown_`, once it is needed
-  std::vector<std::vector<Value>> anonymous_;             ///< the rows of any other view
+  std::vector<const ess::Row*> shown_;  ///< of a view with identities
+  HashIndex index_;  ///< of the first `indexed_` of those, which is all once a row is out of place
+  Index indexed_ = 0;
+  std::vector<std::vector<Value>> anonymous_;  ///< the rows of any other view
 };
 
 }  // namespace plumbline::exploring

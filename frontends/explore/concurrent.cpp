@@ -1,3 +1,5 @@
+// The concurrent explorer: it records a history for each seed and checks it.
+
 #include <algorithm>
 #include <filesystem>
 

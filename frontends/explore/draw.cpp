@@ -16,9 +16,9 @@ class Drawer {
       : plan_(plan), population_(population), random_(random), uses_(move.uses) {}
 
   /// With `field` as `none`, the value is no part of the input.
-  std::optional<Value> by_type(Index field, const Shape& shape) {
+  std::optional<Value> by_type(Index field, const InputSpace& space) {
     field_ = field;
-    return value(shape);
+    return value(space);
   }
 
   Value some_row(Index field, Index entity) {
@@ -28,7 +28,8 @@ class Drawer {
     return rows[row][ess::identity_field];
   }
 
-  std::optional<Value> row_or_fresh(Index field, Index entity, const Shape& shape, bool subject) {
+  std::optional<Value> row_or_fresh(Index field, Index entity, const InputSpace& space,
+                                    bool subject) {
     if (has_rows(entity) && random_.chance(0.5)) return some_row(field, entity);
     const std::vector<Value>& deleted = population_.deleted[entity];
     std::optional<Value> identity;
@@ -37,7 +38,7 @@ class Drawer {
       return identity && !identity->is_null() && population_.store.find(entity, *identity) == none;
     };
     avoided_ = entity;
-    for (int i = 0; i < draw_attempts && !is_fresh(); ++i) identity = by_type(none, shape);
+    for (int i = 0; i < draw_attempts && !is_fresh(); ++i) identity = by_type(none, space);
     avoided_ = none;
     if (!is_fresh()) return std::nullopt;
     uses_.push_back({field, {}, entity, none});
@@ -49,56 +50,56 @@ class Drawer {
   }
 
  private:
-  std::optional<Value> value(const Shape& shape) {
-    if (shape.endless) return std::nullopt;
-    if (shape.entity != none && shape.entity != avoided_ && has_rows(shape.entity) &&
+  std::optional<Value> value(const InputSpace& space) {
+    if (space.endless) return std::nullopt;
+    if (space.entity != none && space.entity != avoided_ && has_rows(space.entity) &&
         random_.chance(0.8)) {
-      return some_row(field_, shape.entity);
+      return some_row(field_, space.entity);
     }
-    if (!shape.constrained) return unconstrained(shape);
+    if (!space.constrained) return unconstrained(space);
     const std::size_t earlier_uses = uses_.size();
     for (int i = 0; i < draw_attempts; ++i) {
-      std::optional<Value> drawn = unconstrained(shape);
-      if (drawn && ess::conform(plan_.system, shape.type, *drawn)) return drawn;
+      std::optional<Value> drawn = unconstrained(space);
+      if (drawn && ess::conform(plan_.system, space.type, *drawn)) return drawn;
       uses_.resize(earlier_uses);
     }
     return std::nullopt;
   }
 
-  std::optional<Value> unconstrained(const Shape& shape) {
+  std::optional<Value> unconstrained(const InputSpace& space) {
     using enum ess::Type::Kind;
-    switch (shape.kind) {
+    switch (space.kind) {
       case optional:
-        return random_.chance(0.5) || shape.parts[0].endless ? Value() : value(shape.parts[0]);
+        return random_.chance(0.5) || space.parts[0].endless ? Value() : value(space.parts[0]);
       case newtype:
-        return value(shape.parts[0]);
+        return value(space.parts[0]);
       case integer:
       case decimal:
       case binary64:
-        return random_.chance(0.7) ? random_.pick(shape.pool) : random_.between(-10, 10'000);
+        return random_.chance(0.7) ? random_.pick(space.pool) : random_.between(-10, 10'000);
       case boolean:
         return random_.chance(0.5);
       case uuid:
         return fmt::format("00000000-0000-4000-8000-{:012}", random_.between(0, 999'999));
       case timestamp:
-        return ess::format_instant(instant(shape));
+        return ess::format_instant(instant(space));
       case structure:
-        return members(shape);
+        return members(space);
       case choice:
-        return variant(shape);
+        return variant(space);
       case list:
       case map:
-        return collection(shape);
+        return collection(space);
       default:
-        return random_.pick(shape.pool);
+        return random_.pick(space.pool);
     }
   }
 
   /// A timestamp near one of the instants that the command's guards name, and too near none.
-  std::int64_t instant(const Shape& shape) {
-    if (shape.pool.empty()) return start_of_2020 + random_.between(0, 86'399);
+  std::int64_t instant(const InputSpace& space) {
+    if (space.pool.empty()) return start_of_2020 + random_.between(0, 86'399);
     for (int i = 0; i < draw_attempts; ++i) {
-      std::int64_t offset = random_.pick(shape.pool).integer();
+      std::int64_t offset = random_.pick(space.pool).integer();
       const std::int64_t distance = random_.between(clock_margin, 86'400);
       offset += random_.chance(0.5) ? -distance : distance;
       const auto edge = plan_.now_offsets.upper_bound(offset - clock_margin);
@@ -109,51 +110,51 @@ class Drawer {
     return population_.began + *plan_.now_offsets.rbegin() + clock_margin;
   }
 
-  std::optional<Value> part(const Shape& shape, std::size_t position) {
+  std::optional<Value> part(const InputSpace& space, std::size_t position) {
     path_.push_back(position);
-    std::optional<Value> drawn = value(shape);
+    std::optional<Value> drawn = value(space);
     path_.pop_back();
     return drawn;
   }
 
-  std::optional<Value> members(const Shape& shape) {
+  std::optional<Value> members(const InputSpace& space) {
     Value object = Value::object();
-    for (std::size_t i = 0; i < shape.parts.size(); ++i) {
-      std::optional<Value> member = part(shape.parts[i], i);
+    for (std::size_t i = 0; i < space.parts.size(); ++i) {
+      std::optional<Value> member = part(space.parts[i], i);
       if (!member) return std::nullopt;
-      object.put(plan_.system.types[shape.type].fields[i].name, std::move(*member));
+      object.put(plan_.system.types[space.type].fields[i].name, std::move(*member));
     }
     return object;
   }
 
-  std::optional<Value> variant(const Shape& shape) {
-    const ess::Type& type = plan_.system.types[shape.type];
+  std::optional<Value> variant(const InputSpace& space) {
+    const ess::Type& type = plan_.system.types[space.type];
     const Index chosen = random_.below(type.fields.size());
     Value object = Value::object({{type.tag, type.fields[chosen].name}});
     if (type.fields[chosen].type == none) return object;
-    std::optional<Value> content = part(shape.parts[chosen], 1);
+    std::optional<Value> content = part(space.parts[chosen], 1);
     if (!content) return std::nullopt;
     object.put(type.content, std::move(*content));
     return object;
   }
 
-  std::optional<Value> collection(const Shape& shape) {
-    const bool is_list = shape.kind == ess::Type::Kind::list;
+  std::optional<Value> collection(const InputSpace& space) {
+    const bool is_list = space.kind == ess::Type::Kind::list;
     Value whole = is_list ? Value::array() : Value::object();
-    const std::int64_t size = shape.parts[0].endless ? 0 : random_.pick(shape.pool).integer();
+    const std::int64_t size = space.parts[0].endless ? 0 : random_.pick(space.pool).integer();
     for (std::int64_t i = 0; i < size; ++i) {
-      const std::optional<std::string> name = is_list ? "" : key(shape.parts[1]);
+      const std::optional<std::string> name = is_list ? "" : key(space.parts[1]);
       if (!name || whole.find(*name) != nullptr) continue;
-      std::optional<Value> item = part(shape.parts[0], is_list ? i : whole.members().size());
+      std::optional<Value> item = part(space.parts[0], is_list ? i : whole.members().size());
       if (!item) return std::nullopt;
       is_list ? whole.push(std::move(*item)) : whole.put(*name, std::move(*item));
     }
     return whole;
   }
 
-  std::optional<std::string> key(const Shape& shape) {
+  std::optional<std::string> key(const InputSpace& space) {
     const Index field = field_;
-    const std::optional<Value> drawn = by_type(none, shape);
+    const std::optional<Value> drawn = by_type(none, space);
     field_ = field;
     if (!drawn) return std::nullopt;
     return drawn->is(Value::Type::string) ? drawn->text() : to_json(*drawn);

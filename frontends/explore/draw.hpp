@@ -1,5 +1,7 @@
 #pragma once
 
+// Draws the inputs of commands at random, and spells them for the target and for a trace.
+
 #include <optional>
 #include <set>
 #include <string>

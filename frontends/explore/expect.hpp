@@ -1,5 +1,7 @@
 #pragma once
 
+// Says what a target must answer to a request.
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -9,24 +11,25 @@
 
 namespace plumbline::exploring {
 
+/// Why a request has no ordinary outcome that a target can be held to.
+enum class Obstacle : std::uint8_t {
+  no,
+  ambiguous,     ///< several outcomes hold, or none does; external ones may still be arranged
+  undetermined,  ///< a guard reads a value that the model lacks
+  unknown,       ///< a guard is neither true nor false of the input
+};
+
 /// What a target can be held to for one request. The interpreter settles overlapping guards by
 /// precedence; an implementation need not, so the explorer does not send such a request.
 struct Expectation {
-  enum class Doubt : std::uint8_t {
-    no,
-    ambiguous,     ///< several outcomes hold, or none does; `externals` may still be arranged
-    undetermined,  ///< a guard reads a value that the model lacks
-    unknown,       ///< a guard is neither true nor false of the input
-  };
-
-  Doubt doubt = Doubt::no;
-  std::string note;  ///< about the doubt
+  Obstacle obstacle = Obstacle::no;
+  std::string note;  ///< about the obstacle
   Index ordinary = none;
   std::vector<Index> externals;
 };
 
 Expectation expect(const Plan& plan, const CommandPlan& command, const ess::Store& store,
-                   const ess::Request& request);
+                   ess::Request request);
 
 /// The row that an input names; empty if there is none.
 std::span<const Value> addressed_row(const ess::Store& store, const ess::Address& address,

@@ -1,3 +1,5 @@
+// The sequential explorer: it runs a sequence for each seed, until one fails.
+
 #include <algorithm>
 #include <exception>
 #include <utility>
@@ -17,16 +19,16 @@ constexpr std::uint64_t seeds_a_round = 256;
 
 /// Draws one move and sends it, unless there is a reason to skip it. Returns whether it was sent.
 bool attempt_move(const Plan& plan, Sequence& sequence, std::vector<Index>& included,
-                  Mulberry32& random, Findings& findings) {
+                  Mulberry32& random, Coverage& coverage) {
   std::optional<Move> move = sequence.repetition();
   if (!move || !random.chance(0.5)) {
     move =
-        draw_move(plan, random.pick(included), sequence.population(), random, findings.exhausted);
+        draw_move(plan, random.pick(included), sequence.population(), random, coverage.exhausted);
     if (!move) return false;
   }
   const std::span<const Index> choices = sequence.choices(*move);
   if (choices.empty()) {
-    if (findings.excluded.contains(plan.commands[move->command].command->name)) {
+    if (coverage.excluded.contains(plan.commands[move->command].command->name)) {
       std::erase(included, move->command);
     }
     return false;
@@ -36,11 +38,11 @@ bool attempt_move(const Plan& plan, Sequence& sequence, std::vector<Index>& incl
 }
 
 Trace run_sequence(const Plan& plan, const MakeTarget& make_target, std::uint64_t seed,
-                   Findings& findings) {
+                   Coverage& coverage) {
   const Options& options = plan.options;
   Sequence sequence(plan, make_target, "explore/seed-" + std::to_string(seed),
-                    {plan.read_clock(), options.view_timeout}, findings);
-  ++findings.sequences;
+                    {plan.read_clock(), options.view_timeout}, coverage);
+  ++coverage.sequences;
   Mulberry32 random(seed);
   std::vector<Index> included = plan.included;
   bool restarting = options.restart_every > 0;
@@ -49,16 +51,16 @@ Trace run_sequence(const Plan& plan, const MakeTarget& make_target, std::uint64_
        !sequence.failed() && (sent < options.steps || restart_pending); ++attempt) {
     require_not_cancelled(options.cancel);
     if (plan.is_outdated(sequence.population().began)) {
-      findings.exhausted.insert(outdated_note);
+      coverage.exhausted.insert(outdated_note);
       break;
     }
     if (included.empty() || attempt / attempts_a_step == options.steps) {
-      ++findings.short_sequences;
+      ++coverage.short_sequences;
       break;
     }
-    if (!attempt_move(plan, sequence, included, random, findings)) continue;
+    if (!attempt_move(plan, sequence, included, random, coverage)) continue;
     ++sent;
-    findings.restarts += std::exchange(restart_pending, false) ? 1 : 0;
+    coverage.restarts += std::exchange(restart_pending, false) ? 1 : 0;
     if (restarting && !sequence.failed() && sent % options.restart_every == 0 &&
         sent <= options.steps) {
       restart_pending = restarting = sequence.restart();
@@ -68,7 +70,7 @@ Trace run_sequence(const Plan& plan, const MakeTarget& make_target, std::uint64_
 }
 
 struct SeedRun {
-  Findings findings;
+  Coverage coverage;
   Trace trace;  ///< kept only for a failure
   std::exception_ptr error;
 };
@@ -83,7 +85,7 @@ void run_round(const Plan& plan, const MakeTarget& make_target, std::uint64_t fi
     for (std::size_t i = 0; !ended && (i = next++) < runs.size();) {
       SeedRun& run = runs[i];
       try {
-        Trace trace = run_sequence(plan, make_target, plan.seed(first + i), run.findings);
+        Trace trace = run_sequence(plan, make_target, plan.seed(first + i), run.coverage);
         if (!trace.failure) continue;
         run.trace = std::move(trace);
       } catch (...) {
@@ -102,23 +104,23 @@ void run_round(const Plan& plan, const MakeTarget& make_target, std::uint64_t fi
 Exploration explore(const MakeTarget& make_target, const Options& options) {
   const Plan plan(options, Mode::sequential);
   if (!options.ltl.empty()) checker_of(plan);  // for its refusal of a formula that cannot fail
-  Findings findings(plan);
+  Coverage coverage(plan);
   for (std::uint64_t done = 0; done < plan.seeds();) {
     const std::uint64_t round = options.independent_targets ? seeds_a_round : 1;
-    std::vector<SeedRun> runs(std::min(round, plan.seeds() - done), SeedRun{Findings(plan)});
+    std::vector<SeedRun> runs(std::min(round, plan.seeds() - done), SeedRun{Coverage(plan)});
     run_round(plan, make_target, done, runs);
     for (SeedRun& run : runs) {
       if (run.error) std::rethrow_exception(run.error);
-      findings.add(std::move(run.findings));
+      coverage.add(std::move(run.coverage));
       if (run.trace.failure) {
-        return summarize(plan, std::move(findings),
+        return summarize(plan, std::move(coverage),
                          shrink(plan, make_target, plan.seed(done), run.trace));
       }
       ++done;
     }
     if (options.progress) options.progress(done, plan.seeds());
   }
-  return summarize(plan, std::move(findings), std::nullopt);
+  return summarize(plan, std::move(coverage), std::nullopt);
 }
 
 }  // namespace plumbline::exploring

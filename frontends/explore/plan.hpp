@@ -1,5 +1,7 @@
 #pragma once
 
+// Works out, once for a run, which commands can be sent and which views can be read.
+
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -18,7 +20,7 @@ using ess::none;
 enum class Mode : std::uint8_t { sequential, concurrent };
 
 /// How to draw a value of one type at one place in an input.
-struct Shape {
+struct InputSpace {
   ess::Type::Kind kind = ess::Type::Kind::json;
   Index type = none;
   Index entity = none;       ///< whose identity the type is
@@ -26,15 +28,15 @@ struct Shape {
   bool endless = false;      ///< the type contains itself here, and is drawn no deeper
   /// Values; for a collection, sizes; for a timestamp, offsets from `now`.
   std::vector<Value> pool;
-  std::vector<Shape> parts;
+  std::vector<InputSpace> parts;
 };
 
 struct CommandPlan {
   const ess::Command* command = nullptr;
   std::string actor;
   Index first_outcome = 0;  ///< the number of its first outcome among all of the plan's
-  std::vector<Shape> input;
-  std::vector<Shape> caller;  ///< empty unless a guard reads the caller
+  std::vector<InputSpace> input;
+  std::vector<InputSpace> caller;  ///< empty unless a guard reads the caller
   /// The inputs that name the subject and, with `existing_instance`, the row to create; or `none`.
   Index subject_input = none;
   Index creation_input = none;
@@ -91,7 +93,7 @@ struct Plan {
   std::vector<Exclusion> excluded_views;
 };
 
-/// Fills in the shapes of a command's input. Returns why it cannot be drawn, or nothing.
+/// Fills in the spaces of a command's input. Returns why it cannot be drawn, or nothing.
 std::string plan_input(const Plan& plan, Mode mode, CommandPlan& command);
 
 /// Throws Refusal (`explore.cancelled`) if the flag is set.

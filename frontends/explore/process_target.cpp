@@ -19,8 +19,9 @@ constexpr std::size_t longest_reason = 4096;
 /// A child that has shaken hands.
 class Connection {
  public:
-  Connection(const ProcessOptions& options, const ess::Specification& specification)
-      : child_(options), limit_(static_cast<std::int64_t>(options.timeout * 1000)) {
+  Connection(const ProcessOptions& options, std::mutex& starting,
+             const ess::Specification& specification)
+      : child_(options, starting), limit_(static_cast<std::int64_t>(options.timeout * 1000)) {
     const Value suite =
         Value::object({{"system", specification.ir()["system"]},
                        {"specification_version", "v" + to_json(specification.ir()["version"])},
@@ -133,7 +134,8 @@ class ProcessTarget : public Target {
       pool_->idle.pop_back();
     }
     if (!connection_) {
-      connection_ = std::make_unique<Connection>(pool_->options, scenario.specification);
+      connection_ =
+          std::make_unique<Connection>(pool_->options, pool_->mutex, scenario.specification);
     }
     correlation_ = scenario.correlation;
     tell("begin_scenario", {"scenario", scenario.name});

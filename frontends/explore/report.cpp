@@ -1,3 +1,5 @@
+// The results of both explorers, as text and as JSON.
+
 #include <algorithm>
 
 #include <fmt/format.h>

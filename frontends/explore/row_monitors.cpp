@@ -1,9 +1,7 @@
 #include "row_monitors.hpp"
 
 #include <limits>
-#include <map>
-
-#include <plumbline/ltl/text.hpp>
+#include <utility>
 
 namespace plumbline::exploring {
 namespace {
@@ -28,53 +26,35 @@ Value state_of_row(const ess::System& system, Index entity, const ess::Row& row)
   return known_part(state);
 }
 
-struct RowTrace {
-  explicit RowTrace(const ltl::Formula<Value>& formula) : monitor(formula) {}
-
-  /// A step that changes nothing adds no state.
-  Finding add(Value state, const std::string& row) {
-    if (last == state) return std::nullopt;
-    if (monitor.step(state) != ltl::Validity::definitely_false) {
-      last = std::move(state);
-      return std::nullopt;
-    }
-    const ltl::Report report{monitor.evaluation(),
-                             ltl::Failure{monitor.states() - 1, 0, "", last, std::move(state)}};
-    return Disagreement{"formula", "the states of " + row + " make the formula false",
-                        ltl::to_value(report), ltl::to_text(report)};
-  }
-
-  ltl::Monitor<Value> monitor;
-  std::optional<Value> last;
-};
-
 }  // namespace
 
-struct RowMonitors::Rows {
-  ltl::Formula<Value> formula;
-  std::map<std::string, RowTrace> traces;  ///< by entity and identity
-};
-
-RowMonitors::RowMonitors(const Plan& plan)
-    : system_(plan.system), rows_(new Rows{ltl::parse_formula(plan.options.ltl)}) {}
-
-RowMonitors::~RowMonitors() = default;
+/// A trace begins with the row absent, and a step that changes nothing adds no state.
+Finding RowMonitors::add_state(Index entity, const Value& identity, const ess::Row& row) {
+  const std::string name = "`" + system_.entities[entity].name + "` " + to_json(identity);
+  if (!traces_.contains(name)) {
+    traces_.emplace(name, RowTrace{ltl::Monitor<Value>(formula_)});
+    if (Finding finding = add_state(entity, identity, {})) return finding;
+  }
+  auto& [monitor, last] = traces_.at(name);
+  const Value state = state_of_row(system_, entity, row);
+  const std::optional<Value> previous = std::exchange(last, state);
+  if (previous == state || monitor.step(state) != ltl::Validity::definitely_false)
+    return std::nullopt;
+  const ltl::Report report{monitor.evaluation(),
+                           ltl::Failure{monitor.states() - 1, 0, "", previous, state}};
+  return Disagreement{"formula", "the states of " + name + " make the formula false",
+                      ltl::to_value(report), ltl::to_text(report)};
+}
 
 Finding RowMonitors::step(const ess::Store& store, std::span<const ess::Change> changes) {
-  const auto add = [&](Index entity, const Value& identity, const ess::Row& row) {
-    const std::string name = "`" + system_.entities[entity].name + "` " + to_json(identity);
-    const auto [trace, is_new] = rows_->traces.try_emplace(name, rows_->formula);
-    const Finding start =
-        is_new ? trace->second.add(state_of_row(system_, entity, {}), name) : std::nullopt;
-    return start ? start : trace->second.add(state_of_row(system_, entity, row), name);
-  };
   for (const auto& [entity, position, after] : changes) {
     Finding finding;
     if (position != none) {
       const Value& before = store.rows(entity)[position][ess::identity_field];
-      if (after.empty() || after[ess::identity_field] != before) finding = add(entity, before, {});
+      if (after.empty() || after[ess::identity_field] != before)
+        finding = add_state(entity, before, {});
     }
-    if (!finding && !after.empty()) finding = add(entity, after[ess::identity_field], after);
+    if (!finding && !after.empty()) finding = add_state(entity, after[ess::identity_field], after);
     if (finding) return finding;
   }
   return std::nullopt;

@@ -1,6 +1,13 @@
 #pragma once
 
+// Holds the rows of an exploration to a temporal formula.
+
+#include <map>
 #include <memory>
+#include <optional>
+#include <string>
+
+#include <plumbline/ltl/text.hpp>
 
 #include "compare.hpp"
 
@@ -10,17 +17,24 @@ namespace plumbline::exploring {
 class RowMonitors {
  public:
   /// Throws Refusal for a formula that does not parse.
-  explicit RowMonitors(const Plan& plan);
-  ~RowMonitors();
+  explicit RowMonitors(const Plan& plan)
+      : system_(plan.system), formula_(ltl::parse_formula(plan.options.ltl)) {}
 
   /// Reads the changes of a step that is not yet committed. Throws Refusal (`ltl.state`) if the
   /// formula needs a field that a state lacks.
   Finding step(const ess::Store& store, std::span<const ess::Change> changes);
 
  private:
-  struct Rows;
+  struct RowTrace {
+    ltl::Monitor<Value> monitor;
+    std::optional<Value> last;
+  };
+
+  Finding add_state(Index entity, const Value& identity, const ess::Row& row);
+
   const ess::System& system_;
-  std::unique_ptr<Rows> rows_;
+  ltl::Formula<Value> formula_;
+  std::map<std::string, RowTrace> traces_;  ///< by entity and identity
 };
 
 /// The specification's checker, which also keeps the formula if there is one. Throws Refusal for a

@@ -33,7 +33,7 @@ class SeededSchedule {
         faults_(seed ^ fault_stream) {}
 
   /// Completes a call, and queues the events that may be delivered again.
-  std::optional<Answer> complete(Flight flight) {
+  std::optional<Answer> complete(CallInFlight flight) {
     std::optional<Answer> answer = clients_.complete(std::move(flight));
     if (!answer || !inject_) return answer;
     for (const Event& event : answer->events) {
@@ -70,9 +70,9 @@ class SeededSchedule {
  private:
   struct Lane {
     std::size_t next = 0;
-    std::optional<Flight> call;
+    std::optional<CallInFlight> call;
     std::optional<Attempt> retried;
-    std::optional<Flight> retry;
+    std::optional<CallInFlight> retry;
   };
 
   void advance(std::size_t client, Lane& lane, const std::vector<Task>& tasks) {
@@ -81,7 +81,7 @@ class SeededSchedule {
       return;
     }
     const Task& task = tasks[lane.next++];
-    Flight& flight = lane.call.emplace(clients_.invoke(client, task));
+    CallInFlight& flight = lane.call.emplace(clients_.invoke(client, task));
     if (!inject_ || task.view != nullptr) return;
     const CommandPlan& planned = plan_.commands[task.move.command];
     if (planned.replays) lane.retried = {&task, flight.correlation, flight.pending.invoked()};
@@ -90,10 +90,10 @@ class SeededSchedule {
           return outcome.condition.kind == ess::Condition::Kind::external &&
                  outcome.replays == none;
         })) {
-      flight.fate = static_cast<Fate>(faults_.below(3));
+      flight.delivery = static_cast<Delivery>(faults_.below(3));
     }
-    if (flight.fate == Fate::delayed) ++injected_.delayed[planned.command->name];
-    if (flight.fate == Fate::unanswered) ++injected_.unanswered[planned.command->name];
+    if (flight.delivery == Delivery::delayed) ++injected_.delayed[planned.command->name];
+    if (flight.delivery == Delivery::unanswered) ++injected_.unanswered[planned.command->name];
   }
 
   void advance_retry(std::size_t client, Lane& lane) {

@@ -31,9 +31,9 @@ bool ess_remembers(const ess::System& system, const ess::Assignment& set) {
 }  // namespace
 
 Sequence::Sequence(const Plan& plan, const MakeTarget& make_target, std::string name, Timing timing,
-                   Findings& findings)
+                   Coverage& coverage)
     : plan_(plan),
-      findings_(findings),
+      coverage_(coverage),
       scenario_(plan.scenario(std::move(name))),
       target_(begin_scenario(make_target, scenario_)),
       population_(plan.system, timing.now),
@@ -86,14 +86,14 @@ void Sequence::run_precondition(const ess::Precondition& precondition) {
   const std::span<const Index> offered = choices(move);
   require(!offered.empty() && offered[0] == none && step_.outcome == precondition.outcome,
           "does not lead to `" + command.outcomes[precondition.outcome].name + "` in the model");
-  const std::vector<std::uint8_t> reached = findings_.reached;
+  const std::vector<std::uint8_t> reached = coverage_.reached;
   actor_ = &precondition.actor;
   const bool sent = send(std::move(move));
   actor_ = nullptr;
   require(sent, "is not supported by the target: " + reason_);
   if (failed()) require(false, "failed: " + trace_.failure->kind + ": " + trace_.failure->detail);
-  findings_.reached = reached;
-  --findings_.executed;
+  coverage_.reached = reached;
+  --coverage_.executed;
   trace_.moves.clear();
   replayed_ = none;
 }
@@ -132,9 +132,9 @@ bool Sequence::prepare(const Move& move, Index outcome) {
   if (step_.status == ess::Step::Status::done) return true;
   const std::string start = request.command->name + ": `" + request.command->outcomes[outcome].name;
   if (step_.status == ess::Step::Status::undecided) {
-    findings_.undetermined.insert(start + "` depends on a value that the model lacks");
+    coverage_.undetermined.insert(start + "` depends on a value that the model lacks");
   } else {
-    findings_.ambiguous.insert(start + "` holds, but its identity is taken or its row is missing");
+    coverage_.ambiguous.insert(start + "` holds, but its identity is taken or its row is missing");
   }
   return false;
 }
@@ -157,15 +157,15 @@ std::span<const Index> Sequence::choices(const Move& move) {
     if (!arranged_[move.command] || expected.externals.empty()) choices_.push_back(none);
   }
   for (const Index external : expected.externals) {
-    if (findings_.unarrangeable.contains(planned.first_outcome + external)) continue;
+    if (coverage_.unarrangeable.contains(planned.first_outcome + external)) continue;
     choices_.push_back(external);
   }
-  if (!choices_.empty() || expected.doubt == Expectation::Doubt::no) return choices_;
+  if (!choices_.empty() || expected.obstacle == Obstacle::no) return choices_;
 
-  if (expected.doubt == Expectation::Doubt::unknown && plan_.options.ess_subset) {
-    findings_.excluded.emplace(command.name, expected.note);
+  if (expected.obstacle == Obstacle::unknown && plan_.options.ess_subset) {
+    coverage_.excluded.emplace(command.name, expected.note);
   } else {
-    (expected.doubt == Expectation::Doubt::ambiguous ? findings_.ambiguous : findings_.undetermined)
+    (expected.obstacle == Obstacle::ambiguous ? coverage_.ambiguous : coverage_.undetermined)
         .insert(command.name + ": " + expected.note);
   }
   return {};
@@ -173,18 +173,18 @@ std::span<const Index> Sequence::choices(const Move& move) {
 
 /// Counts a refusal of the command in its row's state, if that is new or was met before.
 bool Sequence::was_refused(const Move& move, bool just_now) {
-  if (!just_now && findings_.refusals.empty()) return false;
+  if (!just_now && coverage_.refusals.empty()) return false;
   const CommandPlan& planned = plan_.commands[move.command];
   const ess::Command& command = *planned.command;
   const std::span<const Value> row = addressed_row(population_.store, command.subject, move.input);
   const std::pair<std::string, std::string> key{
       command.name,
       row.empty() ? (command.subject ? "(no row)" : "(no state)") : row[ess::state_field].text()};
-  if (just_now) findings_.refusals[key] = {key.first, key.second, reason_};
-  const auto refusal = findings_.refusals.find(key);
-  if (refusal == findings_.refusals.end()) return false;
+  if (just_now) coverage_.refusals[key] = {key.first, key.second, reason_};
+  const auto refusal = coverage_.refusals.find(key);
+  if (refusal == coverage_.refusals.end()) return false;
   ++refusal->second.count;
-  findings_.refused_outcomes.insert(planned.first_outcome + step_.outcome);
+  coverage_.refused_outcomes.insert(planned.first_outcome + step_.outcome);
   return true;
 }
 
@@ -206,7 +206,7 @@ bool Sequence::send(Move given) {
     const Reply reply = ask([&] { target_->arrange(command.name, external->name); });
     if (reply == Reply::error) return true;
     if (reply == Reply::unsupported) {
-      findings_.unarrangeable.emplace(planned.first_outcome + move.external, reason_);
+      coverage_.unarrangeable.emplace(planned.first_outcome + move.external, reason_);
       trace_.moves.pop_back();
       return false;
     }
@@ -226,8 +226,8 @@ bool Sequence::send(Move given) {
     trace_.moves.pop_back();
     return false;
   }
-  ++findings_.executed;
-  findings_.reached[planned.first_outcome + step_.outcome] = 1;
+  ++coverage_.executed;
+  coverage_.reached[planned.first_outcome + step_.outcome] = 1;
   last_sent_ = trace_.moves.size() - 1;
   for (Index i = 0; planned.replays && i < command.outcomes.size(); ++i) {
     if (command.outcomes[i].replays == step_.outcome) replayed_ = i;
@@ -287,11 +287,11 @@ Finding Sequence::broken_invariant() {
       ess::Gaps gaps;
       const ess::Truth truth = evaluate(invariant, scope, &gaps);
       if (truth == ess::Truth::unknown) {
-        findings_.undetermined.insert(
+        coverage_.undetermined.insert(
             fmt::format("{}: the invariant `{}` reads a value that the model lacks", entity.name,
                         invariant.text));
         // An invariant over an optional field says nothing of a row in which that is absent.
-        if (gaps.undetermined) findings_.unchecked_invariants.insert(&invariant);
+        if (gaps.undetermined) coverage_.unchecked_invariants.insert(&invariant);
       } else if (truth == ess::Truth::no) {
         return Disagreement{
             "specification",
@@ -322,10 +322,10 @@ void Sequence::commit(const ess::Outcome& outcome) {
 void Sequence::check_views() {
   for (const ViewPlan& planned : plan_.views) {
     const ess::View& view = *planned.view;
-    if (findings_.excluded.contains(view.name)) continue;
+    if (coverage_.excluded.contains(view.name)) continue;
     ExpectedView expected(plan_, planned, population_);
     if (!expected.known()) {
-      findings_.undetermined.insert(view.name +
+      coverage_.undetermined.insert(view.name +
                                     ": its rows depend on a value that the model lacks");
       continue;
     }
@@ -345,7 +345,7 @@ void Sequence::poll_view(const ess::View& view, ExpectedView& expected) {
     std::vector<Value> rows;
     const Reply reply = ask([&] { rows = target_->query(query_); });
     if (reply == Reply::unsupported) {
-      findings_.excluded.emplace(view.name, "the target does not expose it: " + reason_);
+      coverage_.excluded.emplace(view.name, "the target does not expose it: " + reason_);
     }
     if (reply != Reply::given) return;
     Finding difference = expected.compare(rows);
@@ -373,7 +373,7 @@ bool Sequence::restart() {
   trace_.moves.emplace_back();
   const Reply reply = ask([&] { target_->restart(scenario_); });
   if (reply == Reply::unsupported) {
-    findings_.restart_unsupported = reason_;
+    coverage_.restart_unsupported = reason_;
     trace_.moves.pop_back();
   }
   if (reply == Reply::given) check_views();

@@ -1,5 +1,7 @@
 #pragma once
 
+// Sends one command at a time to a target, and checks all that follows from it.
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -9,8 +11,8 @@
 #include <plumbline/refusal.hpp>
 
 #include "compare.hpp"
+#include "coverage.hpp"
 #include "draw.hpp"
-#include "findings.hpp"
 #include "row_monitors.hpp"
 
 namespace plumbline::exploring {
@@ -35,7 +37,7 @@ class Sequence {
  public:
   /// Begins the scenario and runs the preconditions. Throws Refusal if either fails.
   Sequence(const Plan& plan, const MakeTarget& make_target, std::string name, Timing timing,
-           Findings& findings);
+           Coverage& coverage);
 
   /// The values that Move::external may have, `none` being the ordinary outcome. Empty if the move
   /// is not to be sent.
@@ -71,7 +73,7 @@ class Sequence {
   [[noreturn]] void refuse_here(const Refusal& refusal) const;
 
   const Plan& plan_;
-  Findings& findings_;
+  Coverage& coverage_;
   Scenario scenario_;
   std::unique_ptr<Target> target_;
   Population population_;

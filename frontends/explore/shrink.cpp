@@ -1,3 +1,5 @@
+// Shortens a failing sequence by replaying it with one move removed at a time.
+
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -17,7 +19,7 @@ using Replay = std::function<Trace(std::span<const Move> moves, double patience)
 /// Draws nothing, and passes over the moves that no longer apply.
 Trace replay(const Plan& plan, const MakeTarget& make_target, std::string name,
              std::span<const Move> moves, Timing timing) {
-  Findings unreported(plan);
+  Coverage unreported(plan);
   Sequence sequence(plan, make_target, std::move(name), timing, unreported);
   for (const Move& recorded : moves) {
     require_not_cancelled(plan.options.cancel);

@@ -67,7 +67,7 @@ class Automaton::Transitions final : public Machine {
 
 Automaton::Automaton(const Program& program)
     : residuals_(program),
-      progress_(residuals_),
+      progression_(residuals_),
       stages_{{.action = Stage::Action::split}},
       splits_(1),
       executor_(std::make_unique<Transitions>(*this)) {
@@ -109,7 +109,7 @@ ResidualId Automaton::replay(const Stage& stage, const Oracle& further) {
   const auto oracle = [&](const Question& question) {
     return known > 0 ? ((stage.answers >> --known) & 1) != 0 : further(question);
   };
-  return progress_.step(from.residual, from.uses, std::ref(oracle));
+  return progression_.step(from.residual, from.uses, std::ref(oracle));
 }
 
 StateId Automaton::compute(StateId stage, const Oracle& oracle) {

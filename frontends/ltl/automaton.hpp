@@ -1,5 +1,7 @@
 #pragma once
 
+// The deterministic automaton of a formula, built lazily by formula progression.
+
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -9,7 +11,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "model/executor.hpp"
-#include "progress.hpp"
+#include "progression.hpp"
 
 namespace plumbline::ltl {
 
@@ -102,7 +104,7 @@ class Automaton {
   StateId conclude(ResidualId result, std::size_t registers);
 
   Residuals residuals_;
-  Progress progress_;
+  Progression progression_;
   std::vector<Stage> stages_;
   std::deque<Origin> origins_;
   std::vector<std::vector<Part>> splits_;

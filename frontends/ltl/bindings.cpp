@@ -30,8 +30,9 @@ void Bindings::add(const Automaton& automaton, Obligation obligation) {
   const MemberId id = vacant_.empty() ? members_.size() : vacant_.back();
   Member member{.identity = obligation_hash(obligation)};
   // After a collision of hashes the newcomer goes unlisted here: at worst a copy of it is kept too.
-  const auto [twin, first] = by_identity_.try_emplace(member.identity, id);
-  if (!first && same_obligation(automaton, members_[twin->second].obligation, obligation)) return;
+  const auto [duplicate, first] = by_identity_.try_emplace(member.identity, id);
+  if (!first && same_obligation(automaton, members_[duplicate->second].obligation, obligation))
+    return;
   if (size() == most_open_bindings) {
     throw Refusal("ltl.limit",
                   "more than 4000000 obligations of `bind` are open at once; give them a deadline "
@@ -93,17 +94,17 @@ void Bindings::remove(MemberId id) {
 }
 
 /// Notes the members whose keys the state mentions. False if the others may change too.
-bool Bindings::find_by_key(Automaton& automaton, Observer& observer, StateId stage) {
+bool Bindings::find_by_key(Automaton& automaton, Valuation& valuation, StateId stage) {
   const Program& program = automaton.residuals().program();
-  const Obligation bystander;
+  const Obligation representative;
   bool all_keyed = true;
   const auto ask = [&](const Question& question) {
-    if (question.kind == Question::Kind::atom) return observer.answer(question, bystander);
+    if (question.kind == Question::Kind::atom) return valuation.answer(question, representative);
     if (question.kind == Question::Kind::elapsed) return false;
     all_keyed = all_keyed && question.kind == Question::Kind::bound_atom &&
                 program.atoms[question.subject].atom->key && question.registers[0] < new_clock;
     if (!all_keyed) return false;
-    const auto holders = by_key_.find(observer.key(program.atoms[question.subject]));
+    const auto holders = by_key_.find(valuation.key(program.atoms[question.subject]));
     if (holders != by_key_.end()) {
       concerned_.insert(concerned_.end(), holders->second.begin(), holders->second.end());
     }
@@ -112,19 +113,20 @@ bool Bindings::find_by_key(Automaton& automaton, Observer& observer, StateId sta
   try {
     return automaton.step(stage, ask) == stage && all_keyed;
   } catch (...) {
-    // There may be no real bystander. If there is, the atom throws again when that one is stepped.
+    // There may be no real representative. If there is, the atom throws again when that one is
+    // stepped.
     return false;
   }
 }
 
-void Bindings::step(Automaton& automaton, Observer& observer) {
+void Bindings::step(Automaton& automaton, Valuation& valuation) {
   concerned_.clear();
   for (const auto& [stage, group] : groups_) {
-    if (group.size() == 1 || !find_by_key(automaton, observer, stage)) {
+    if (group.size() == 1 || !find_by_key(automaton, valuation, stage)) {
       concerned_.insert(concerned_.end(), group.begin(), group.end());
     }
   }
-  for (auto alarm = alarms_.begin(); alarm != alarms_.end() && alarm->first <= observer.position();
+  for (auto alarm = alarms_.begin(); alarm != alarms_.end() && alarm->first <= valuation.position();
        ++alarm) {
     concerned_.push_back(alarm->second);
   }
@@ -135,10 +137,10 @@ void Bindings::step(Automaton& automaton, Observer& observer) {
   for (const MemberId id : concerned_) {
     const Obligation& obligation = members_[id].obligation;
     const StateId reached = automaton.step(obligation.stage, [&](const Question& question) {
-      return observer.answer(question, obligation);
+      return valuation.answer(question, obligation);
     });
     if (reached == obligation.stage) continue;
-    observer.append_successors(automaton, reached, obligation, successors_);
+    valuation.append_successors(automaton, reached, obligation, successors_);
     remove(id);
   }
   for (Obligation& successor : successors_) add(automaton, std::move(successor));

@@ -1,5 +1,7 @@
 #pragma once
 
+// The open obligations of `bind`, indexed so that a state visits only those that it concerns.
+
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -8,16 +10,16 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "observer.hpp"
+#include "valuation.hpp"
 
 namespace plumbline::ltl {
 
 /// The obligations that binds have left open, all of which must hold.
 ///
-/// Those with the same residual form a group. A state is first tried on a bystander: a member whose
-/// key the state does not mention and whose clocks are not due. If that leaves the bystander as it
-/// was, the same is true of every real one, and only the members that are found by key or by
-/// deadline are stepped.
+/// Those with the same residual form a group. A state is first tried on a representative: a member
+/// whose key the state does not mention and whose clocks are not due. If that leaves the
+/// representative as it was, the same is true of every real one, and only the members that are
+/// found by key or by deadline are stepped.
 class Bindings {
  public:
   [[nodiscard]] std::size_t size() const { return members_.size() - vacant_.size(); }
@@ -28,7 +30,7 @@ class Bindings {
 
   /// Drops one that is satisfied or already here. Throws Refusal (`ltl.limit`) past 4,000,000.
   void add(const Automaton& automaton, Obligation obligation);
-  void step(Automaton& automaton, Observer& observer);
+  void step(Automaton& automaton, Valuation& valuation);
   void move_to(Automaton& renewed, const Automaton& old);
 
  private:
@@ -48,7 +50,7 @@ class Bindings {
     std::optional<Alarms::iterator> alarm;
   };
 
-  bool find_by_key(Automaton& automaton, Observer& observer, StateId stage);
+  bool find_by_key(Automaton& automaton, Valuation& valuation, StateId stage);
   void remove(MemberId id);
 
   std::vector<Member> members_;

@@ -51,15 +51,15 @@ void describe_between(const Operands& operands, Operator op, std::string& text, 
   text += text.size() < longest_description ? ")" : "...)";
 }
 
-void describe_rule(const Program& program, RuleId id, std::string& text) {
-  const Rule& rule = program.rules[id];
+void describe_rule(const Program& program, SubformulaId id, std::string& text) {
+  const Subformula& rule = program.subformulas[id];
   if (rule.op == Operator::atom) {
     const std::string& name = program.atoms[rule.subject].atom->name;
     text += rule.negated ? "!{" : "{";
     text += (name.empty() ? "atom " + std::to_string(rule.subject) : name) + "}";
     return;
   }
-  const auto operand = [&](RuleId part) { describe_rule(program, part, text); };
+  const auto operand = [&](SubformulaId part) { describe_rule(program, part, text); };
   if (rule.operands.size() > 1) {
     describe_between(rule.operands, rule.op, text, operand);
     return;

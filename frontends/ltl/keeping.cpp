@@ -1,3 +1,5 @@
+// Checks a history, and then checks it again on the product of its model and a formula.
+
 #include <algorithm>
 #include <utility>
 
@@ -95,7 +97,7 @@ class KeepingChecker final : public Checker {
       : checker_(std::move(checker)),
         text_(formula),
         program_(std::make_shared<const Program>(compile(parse_formula(formula).term()))) {
-    if (!program_->rules[program_->root].refutable) {
+    if (!program_->subformulas[program_->root].refutable) {
       throw Refusal("ltl.never-false",
                     "no history can make this formula definitely false, so checking it would show "
                     "nothing; give `eventually` a deadline with `within[N]`");

@@ -1,3 +1,5 @@
+// The runtime monitor: it steps the automaton for the formula and for each open obligation.
+
 #include <algorithm>
 #include <utility>
 
@@ -15,7 +17,7 @@ constexpr std::size_t residual_bytes = std::size_t{16} << 20;
 
 /// The formula holds if the main obligation, which has no captured values, and all the bindings do.
 struct TermMonitor::Run {
-  explicit Run(const Term& term) : program(compile(term)), observer(program) { restart(); }
+  explicit Run(const Term& term) : program(compile(term)), valuation(program) { restart(); }
 
   void restart() {
     main = {automaton->start()};
@@ -27,9 +29,9 @@ struct TermMonitor::Run {
 
   /// False once the verdict is definite.
   [[gnu::always_inline]] bool step(const void* state, const void* previous) {
-    observer.look_at(state, previous, states++);
+    valuation.look_at(state, previous, states++);
     const StateId reached = automaton->step(
-        main.stage, [this](const Question& question) { return observer.answer(question, main); });
+        main.stage, [this](const Question& question) { return valuation.answer(question, main); });
     // Most states change nothing. Branching on that lets the processor overlap their lookups.
     if (reached == steady_stage && automaton->bytes() <= renew_at) [[likely]]
       return true;
@@ -39,11 +41,11 @@ struct TermMonitor::Run {
   bool settle(StateId reached) {
     parts.clear();
     if (automaton->splits(reached)) {
-      observer.append_successors(*automaton, reached, main, parts);
+      valuation.append_successors(*automaton, reached, main, parts);
     } else {
       main.stage = reached;
     }
-    if (!bindings.empty()) bindings.step(*automaton, observer);
+    if (!bindings.empty()) bindings.step(*automaton, valuation);
     if (!parts.empty()) take_parts();
     validity = (*automaton)[main.stage].validity;
     if (!bindings.empty()) validity = validity & bindings.validity(*automaton);
@@ -75,7 +77,7 @@ struct TermMonitor::Run {
   }
 
   Program program;
-  Observer observer;
+  Valuation valuation;
   std::unique_ptr<Automaton> automaton = std::make_unique<Automaton>(program);
   Obligation main;
   StateId steady_stage = no_state;  ///< the main stage, if staying in it leaves nothing to do

@@ -9,7 +9,7 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "observer.hpp"
+#include "valuation.hpp"
 
 namespace plumbline::ltl {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::size_t capture_bytes = 128;
 class ProductMachine final : public Machine {
  public:
   ProductMachine(std::unique_ptr<Machine> model, const Program& program)
-      : model_(std::move(model)), automaton_(program), observer_(program) {}
+      : model_(std::move(model)), automaton_(program), valuation_(program) {}
 
   // Only `read_only` carries over. Every other fact speaks of the state that a call leaves, which
   // here depends on how the subject came to it.
@@ -113,15 +113,15 @@ class ProductMachine final : public Machine {
   /// Leaves in `open_` what remains after one more state. False if that is definitely false. Every
   /// state is read at position 0 and the clocks are moved back, so equal ages give equal states.
   bool read(const std::vector<Obligation>& open, const Value& previous, const Value& state) {
-    observer_.look_at(&state, &previous, 0);
+    valuation_.look_at(&state, &previous, 0);
     open_.clear();
     try {
       for (const Obligation& obligation : open) {
         meter().step(automaton_.residuals()[automaton_.residual(obligation.stage)].size);
         const StateId reached = automaton_.step(obligation.stage, [&](const Question& question) {
-          return observer_.answer(question, obligation);
+          return valuation_.answer(question, obligation);
         });
-        observer_.append_successors(automaton_, reached, obligation, open_);
+        valuation_.append_successors(automaton_, reached, obligation, open_);
       }
     } catch (const Refusal& refusal) {
       throw Refusal(refusal.code(), "in the model's state " + to_json(state).substr(0, 200) + ": " +
@@ -166,7 +166,7 @@ class ProductMachine final : public Machine {
 
   Executor model_;
   Automaton automaton_;
-  Observer observer_;
+  Valuation valuation_;
   std::vector<Kind> kinds_;
   std::deque<State> states_;
   HashIndex index_;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The product of a model and a formula's automaton, for the linearizability search.
+
 #include <memory>
 
 #include <plumbline/detail/machine.hpp>

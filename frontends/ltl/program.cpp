@@ -30,13 +30,13 @@ class Compiler {
     bool negated = false;
     bool strong = false;  ///< the nearest temporal operator waits for something to happen
     bool muted = false;   ///< inside a guard, whose tags are never to blame
-    ViewId view = 0;
+    ProjectionId view = 0;
   };
 
   explicit Compiler(Program& program) : program_(program) {}
 
-  RuleId rule_for(const TermNode& term, Context context) {
-    Rule rule{.op = context.negated ? dual(term.op) : term.op, .count = term.count};
+  SubformulaId rule_for(const TermNode& term, Context context) {
+    Subformula rule{.op = context.negated ? dual(term.op) : term.op, .count = term.count};
     switch (term.op) {
       case Operator::atom:
         return atom_rule(*term.atom, context);
@@ -46,8 +46,8 @@ class Compiler {
       case Operator::implication:
         return implication_rule(term, context);
       case Operator::contramap:
-        program_.views.push_back({&term.projection, context.view});
-        context.view = program_.views.size() - 1;
+        program_.projections.push_back({&term.projection, context.view});
+        context.view = program_.projections.size() - 1;
         return rule_for(*term.operands[0], context);
       case Operator::tag:
         if (context.muted) return rule_for(*term.operands[0], context);
@@ -70,7 +70,7 @@ class Compiler {
   }
 
  private:
-  RuleId implication_rule(const TermNode& term, Context context) {
+  SubformulaId implication_rule(const TermNode& term, Context context) {
     Context guard = context;
     guard.negated = !context.negated;
     guard.muted = context.muted || !context.negated;
@@ -80,17 +80,17 @@ class Compiler {
          .guarded = true});
   }
 
-  RuleId atom_rule(const Atom& atom, Context context) {
+  SubformulaId atom_rule(const Atom& atom, Context context) {
     std::vector<VariableId> variables;
     variables.reserve(atom.variables.size());
     for (const auto& variable : atom.variables) variables.push_back(in_scope(variable.get()));
     const auto [known, added] =
         atoms_.try_emplace({&atom, context.view, variables}, program_.atoms.size());
     if (added) program_.atoms.push_back({&atom, context.view, variables});
-    const RuleId test = add({.op = Operator::atom,
-                             .subject = known->second,
-                             .negated = context.negated,
-                             .free = std::move(variables)});
+    const SubformulaId test = add({.op = Operator::atom,
+                                   .subject = known->second,
+                                   .negated = context.negated,
+                                   .free = std::move(variables)});
     if (!atom.compares) return test;
     program_.compares = true;
     return add(
@@ -113,8 +113,10 @@ class Compiler {
     return known->second;
   }
 
-  [[nodiscard]] bool refutable(const Rule& rule) const {
-    const auto can_fail = [&](RuleId operand) { return program_.rules[operand].refutable; };
+  [[nodiscard]] bool refutable(const Subformula& rule) const {
+    const auto can_fail = [&](SubformulaId operand) {
+      return program_.subformulas[operand].refutable;
+    };
     if (rule.op == Operator::truth) return false;
     if (rule.op == Operator::release) return can_fail(rule.operands[1]);
     return rule.op == Operator::conjunction
@@ -122,13 +124,13 @@ class Compiler {
                : std::all_of(rule.operands.begin(), rule.operands.end(), can_fail);
   }
 
-  RuleId add(Rule rule) {
+  SubformulaId add(Subformula rule) {
     rule.instant = rule.op < Operator::weak_next || rule.op > Operator::throughout;
     rule.may_demand = rule.count > 0 || rule.op == Operator::required_next;
     rule.insistent = rule.instant || rule.op == Operator::required_next || is_deadline(rule);
     rule.refutable = refutable(rule);
-    for (const RuleId id : rule.operands) {
-      const Rule& operand = program_.rules[id];
+    for (const SubformulaId id : rule.operands) {
+      const Subformula& operand = program_.subformulas[id];
       rule.instant = rule.instant && operand.instant;
       rule.may_demand = rule.may_demand || operand.may_demand;
       rule.insistent = rule.insistent && operand.insistent;
@@ -137,13 +139,13 @@ class Compiler {
     std::sort(rule.free.begin(), rule.free.end());
     rule.free.erase(std::unique(rule.free.begin(), rule.free.end()), rule.free.end());
     if (rule.op == Operator::bind) std::erase(rule.free, rule.subject);
-    program_.rules.push_back(std::move(rule));
-    return program_.rules.size() - 1;
+    program_.subformulas.push_back(std::move(rule));
+    return program_.subformulas.size() - 1;
   }
 
   Program& program_;
   std::vector<VariableId> scope_;
-  std::map<std::tuple<const Atom*, ViewId, std::vector<VariableId>>, std::uint32_t> atoms_;
+  std::map<std::tuple<const Atom*, ProjectionId, std::vector<VariableId>>, std::uint32_t> atoms_;
   std::map<std::string, TagId> tags_;
 };
 

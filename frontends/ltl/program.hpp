@@ -1,23 +1,25 @@
 #pragma once
 
+// A formula compiled to negation normal form.
+
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include <plumbline/ltl/term.hpp>
+#include <plumbline/detail/ltl/term.hpp>
 
 namespace plumbline::ltl {
 
-using RuleId = std::uint32_t;
+using SubformulaId = std::uint32_t;
 using VariableId = std::uint32_t;
 using TagId = std::uint32_t;
 /// The state as some contramaps show it; 0 is the state itself.
-using ViewId = std::uint32_t;
+using ProjectionId = std::uint32_t;
 
 /// One operator of a Program: never a negation, an implication or a contramap.
-struct Rule {
+struct Subformula {
   Operator op = Operator::truth;
-  std::vector<RuleId> operands;
+  std::vector<SubformulaId> operands;
   std::uint64_t count = 0;
   std::uint32_t subject = 0;  ///< the number of its atom, tag or variable
   bool negated = false;       ///< for an atom
@@ -30,7 +32,7 @@ struct Rule {
   std::vector<VariableId> free;  ///< the variables that it reads and does not bind, ascending
 };
 
-inline bool is_deadline(const Rule& rule) {
+inline bool is_deadline(const Subformula& rule) {
   return rule.op == Operator::within || rule.op == Operator::throughout;
 }
 
@@ -39,25 +41,25 @@ inline bool is_deadline(const Rule& rule) {
 struct Program {
   struct AtomUse {
     const Atom* atom;
-    ViewId view;
+    ProjectionId view;
     std::vector<VariableId> variables;
   };
   struct VariableUse {
     const Variable* variable;
-    ViewId view;
+    ProjectionId view;
   };
-  struct View {
+  struct ProjectionUse {
     const Projection* projection;
-    ViewId parent;
+    ProjectionId parent;
   };
 
   Term source;  ///< owns what the pointers above point to
-  std::vector<Rule> rules;
+  std::vector<Subformula> subformulas;
   std::vector<AtomUse> atoms;
   std::vector<VariableUse> variables;
-  std::vector<View> views{{nullptr, 0}};
+  std::vector<ProjectionUse> projections{{nullptr, 0}};
   std::vector<std::string> tags;
-  RuleId root = 0;
+  SubformulaId root = 0;
   bool compares = false;
 };
 

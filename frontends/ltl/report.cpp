@@ -1,3 +1,5 @@
+// The result of a trace or a model run, as text and as JSON.
+
 #include <algorithm>
 #include <cctype>
 #include <map>

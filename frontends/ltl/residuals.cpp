@@ -89,15 +89,17 @@ void Residuals::derive(Residual& node) const {
       node.strength == Operator::strong_next ? Validity::probably_false : Validity::probably_true;
   node.demands = node.strength == Operator::required_next;
   node.has_clocks = node.clock < expired;
-  const Rule& rule = program_->rules[node.subject];
+  const Subformula& rule = program_->subformulas[node.subject];
   node.may_demand = node.demands || rule.may_demand;
   node.insistent = node.demands && rule.insistent;
   node.has_deadlines = node.has_clocks && is_deadline(rule);
-  node.extremes_suffice = !node.has_deadlines || !program_->rules[rule.operands[0]].may_demand;
+  node.extremes_suffice =
+      !node.has_deadlines || !program_->subformulas[rule.operands[0]].may_demand;
   for (const RegisterId held : node.items) node.captures = std::max(node.captures, held + 1);
 }
 
-ResidualId Residuals::next(Operator strength, RuleId rule, RegisterId clock, IdList variables) {
+ResidualId Residuals::next(Operator strength, SubformulaId rule, RegisterId clock,
+                           IdList variables) {
   return intern({.kind = Residual::Kind::next,
                  .strength = strength,
                  .subject = rule,
@@ -204,7 +206,7 @@ bool Residuals::entails(ResidualId a, ResidualId b) const {
     return std::equal(x.items.begin(), x.items.end(), y.items.begin(),
                       [&](ResidualId left, ResidualId right) { return entails(left, right); });
   }
-  const Operator op = program_->rules[x.subject].op;
+  const Operator op = program_->subformulas[x.subject].op;
   const bool older_is_stricter = op == Operator::within || op == Operator::until;
   return older_is_stricter == (x.clock < y.clock);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The formulas that progression leaves, each held once.
+
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -91,7 +93,7 @@ class Residuals {
   [[nodiscard]] const Program& program() const { return *program_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
-  ResidualId next(Operator strength, RuleId rule, RegisterId clock, IdList variables);
+  ResidualId next(Operator strength, SubformulaId rule, RegisterId clock, IdList variables);
   ResidualId tag(TagId tag, ResidualId body);
   ResidualId join(Residual::Kind kind, std::span<const ResidualId> operands);
   /// The same residual from `source`, which may be this store, with its registers renamed.

@@ -15,9 +15,11 @@ namespace plumbline::ltl {
 namespace {
 
 /// Whether a rule can become definitely `truth` only once the rule `cause` has done so.
-bool needs(const Program& program, RuleId id, RuleId cause, bool truth) {
-  const Rule& rule = program.rules[id];
-  const auto operand_needs = [&](RuleId operand) { return needs(program, operand, cause, truth); };
+bool needs(const Program& program, SubformulaId id, SubformulaId cause, bool truth) {
+  const Subformula& rule = program.subformulas[id];
+  const auto operand_needs = [&](SubformulaId operand) {
+    return needs(program, operand, cause, truth);
+  };
   if (id == cause || rule.op == (truth ? Operator::falsity : Operator::truth)) return true;
   if (rule.op == (truth ? Operator::until : Operator::release)) {
     return operand_needs(rule.operands.back());
@@ -113,7 +115,7 @@ class Simplifier {
   /// operands must become so too, and cannot, or waits for a state that also decides `id`.
   [[nodiscard]] bool is_decided_first(ResidualId id, bool truth) const {
     const Level& level = *levels_.back();
-    const RuleId cause = deciding_test(id, truth);
+    const SubformulaId cause = deciding_test(id, truth);
     for (std::size_t i = 0; i < level.operands.size() && level.all == truth; ++i) {
       if (i != level.current && waits_for(level.operands[i], cause, truth)) return true;
     }
@@ -121,21 +123,21 @@ class Simplifier {
   }
 
   /// A test of one state that decides `id` by being `truth`; no rule's number if none is known.
-  [[nodiscard]] RuleId deciding_test(ResidualId id, bool truth) const {
-    const auto& rules = residuals_.program().rules;
+  [[nodiscard]] SubformulaId deciding_test(ResidualId id, bool truth) const {
+    const auto& rules = residuals_.program().subformulas;
     const Residual& node = residuals_[id];
     if (node.kind == Residual::Kind::tag) return deciding_test(node.items[0], truth);
     if (node.kind != Residual::Kind::next || node.captures > 0) return rules.size();
-    const Rule& rule = rules[node.subject];
+    const Subformula& rule = rules[node.subject];
     const bool waits = rule.op == (truth ? Operator::until : Operator::release) ||
                        rule.op == (truth ? Operator::within : Operator::throughout);
-    const auto instant = [&](RuleId operand) { return rules[operand].instant; };
+    const auto instant = [&](SubformulaId operand) { return rules[operand].instant; };
     return waits && std::all_of(rule.operands.begin(), rule.operands.end(), instant)
                ? rule.operands.back()
                : rules.size();
   }
 
-  [[nodiscard]] bool waits_for(ResidualId id, RuleId cause, bool truth) const {
+  [[nodiscard]] bool waits_for(ResidualId id, SubformulaId cause, bool truth) const {
     const Residual& node = residuals_[id];
     if (node.kind == Residual::Kind::next) {
       return needs(residuals_.program(), node.subject, cause, truth);

@@ -1,8 +1,10 @@
+// Builds formulas within their limits, and spells out the derived operators.
+
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include <plumbline/ltl/term.hpp>
+#include <plumbline/detail/ltl/term.hpp>
 #include <plumbline/ltl/validity.hpp>
 #include <plumbline/refusal.hpp>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The values that a text formula compares and calculates with.
+
 #include <cstdint>
 #include <optional>
 #include <string>

@@ -100,9 +100,9 @@ Term Expressions::test(ExpressionId id, const std::string& spelling) {
   }
   const std::shared_ptr<const Expressions> self = shared_from_this();
   Atom atom{.name = spelling, .compares = expression.reads_next};
-  atom.holds = [self, id, bit, spelling](const Scene& scene) {
-    const Row& row = *static_cast<const Row*>(scene.state);
-    return (row.tried & bit) != 0 ? (row.held & bit) != 0 : self->holds(id, scene, spelling);
+  atom.holds = [self, id, bit, spelling](const AtomInput& given) {
+    const Row& row = *static_cast<const Row*>(given.state);
+    return (row.tried & bit) != 0 ? (row.held & bit) != 0 : self->holds(id, given, spelling);
   };
   for (const std::uint32_t number : expression.variables) {
     atom.variables.push_back(variables_[number].lock());
@@ -199,10 +199,11 @@ Datum Expressions::require(ExpressionId id, const Inputs& inputs,
   return result;
 }
 
-bool Expressions::holds(ExpressionId id, const Scene& scene, const std::string& spelling) const {
+bool Expressions::holds(ExpressionId id, const AtomInput& given,
+                        const std::string& spelling) const {
   const Expression& test = expressions_[id];
-  const Inputs inputs{fields_of(test.reads_next ? scene.previous : scene.state),
-                      fields_of(scene.state), &test, scene.bound};
+  const Inputs inputs{fields_of(test.reads_next ? given.previous : given.state),
+                      fields_of(given.state), &test, given.bound};
   const Datum result = require(id, inputs, spelling);
   if (result.type != Datum::Type::boolean) {
     throw StateFault("`" + spelling + "` is neither true nor false; compare it with a value",

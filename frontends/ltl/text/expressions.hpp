@@ -1,5 +1,7 @@
 #pragma once
 
+// The atoms of a text formula: expressions over the fields of a state.
+
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -8,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include <plumbline/ltl/term.hpp>
+#include <plumbline/detail/ltl/term.hpp>
 #include <plumbline/refusal.hpp>
 
 #include "datum.hpp"
@@ -115,7 +117,8 @@ class Expressions : public std::enable_shared_from_this<Expressions> {
   [[nodiscard]] Datum evaluate(ExpressionId id, const Inputs& inputs) const;
   [[nodiscard]] Datum require(ExpressionId id, const Inputs& inputs,
                               const std::string& spelling) const;
-  [[nodiscard]] bool holds(ExpressionId id, const Scene& scene, const std::string& spelling) const;
+  [[nodiscard]] bool holds(ExpressionId id, const AtomInput& given,
+                           const std::string& spelling) const;
 
   std::vector<Expression> expressions_;
   std::deque<Value> literal_values_;

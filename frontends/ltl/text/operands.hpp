@@ -1,5 +1,7 @@
 #pragma once
 
+// The part of the parser that reads the leaves of a formula.
+
 #include <memory>
 #include <optional>
 #include <string>

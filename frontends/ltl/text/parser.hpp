@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses the text of a formula.
+
 #include <memory>
 #include <string_view>
 

@@ -1,3 +1,5 @@
+// Text formulas over states that are Values.
+
 #include <algorithm>
 
 #include <plumbline/ltl/text.hpp>

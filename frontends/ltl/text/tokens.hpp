@@ -1,5 +1,7 @@
 #pragma once
 
+// Splits the text of a formula into tokens, and words its syntax errors.
+
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface through which the explorers drive an implementation.
+
 #include <atomic>
 #include <functional>
 #include <memory>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Formulas that capture a value from one state and use it in later ones.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -22,9 +24,9 @@ class Bound {
   [[nodiscard]] FormulaOf<Project> equals(Project project) const {
     using State = StateOf<Project>;
     return Formula<State>(
-        atom_term({.holds = [project](const Scene& scene) -> bool {
-                     const Key& key = std::invoke(project, *static_cast<const State*>(scene.state));
-                     return key == *static_cast<const Key*>(scene.bound[0]);
+        atom_term({.holds = [project](const AtomInput& input) -> bool {
+                     const Key& key = std::invoke(project, *static_cast<const State*>(input.state));
+                     return key == *static_cast<const Key*>(input.bound[0]);
                    },
                    .variables = {variable_},
                    .key =
@@ -36,9 +38,9 @@ class Bound {
   /// `test(state, captured)`, which is tried for every waiting obligation.
   template <class Test>
   [[nodiscard]] FormulaOf<Test> satisfies(Test test) const {
-    return FormulaOf<Test>(atom_term({.holds = [test](const Scene& scene) -> bool {
-                                        return test(*static_cast<const StateOf<Test>*>(scene.state),
-                                                    *static_cast<const Key*>(scene.bound[0]));
+    return FormulaOf<Test>(atom_term({.holds = [test](const AtomInput& input) -> bool {
+                                        return test(*static_cast<const StateOf<Test>*>(input.state),
+                                                    *static_cast<const Key*>(input.bound[0]));
                                       },
                                       .variables = {variable_}}));
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The builders of formulas over a C++ state type.
+
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -9,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <plumbline/ltl/term.hpp>
+#include <plumbline/detail/ltl/operands.hpp>
 
 namespace plumbline::ltl {
 
@@ -29,16 +31,16 @@ class Formula {
   /// A predicate of the current state.
   template <std::predicate<const State&> Test>
   Formula(Test test)
-      : term_(atom_term({.holds = [test](const Scene& scene) -> bool {
-          return std::invoke(test, *static_cast<const State*>(scene.state));
+      : term_(atom_term({.holds = [test](const AtomInput& input) -> bool {
+          return std::invoke(test, *static_cast<const State*>(input.state));
         }})) {}
 
   /// A comparison of the current state with the next.
   template <std::predicate<const State&, const State&> Test>
   Formula(Test test)
-      : term_(atom_term({.holds = [test](const Scene& scene) -> bool {
-                           return test(*static_cast<const State*>(scene.previous),
-                                       *static_cast<const State*>(scene.state));
+      : term_(atom_term({.holds = [test](const AtomInput& input) -> bool {
+                           return test(*static_cast<const State*>(input.previous),
+                                       *static_cast<const State*>(input.state));
                          },
                          .compares = true})) {}
   // NOLINTEND(google-explicit-constructor)
@@ -61,48 +63,6 @@ class Formula {
  private:
   Term term_;
 };
-
-namespace detail {
-
-template <class Result, class First, class... Rest>
-std::remove_cvref_t<First> first_parameter(const std::function<Result(First, Rest...)>&);
-
-template <class F>
-struct StateOf {
-  using type = decltype(first_parameter(std::function{std::declval<F>()}));
-};
-template <class State>
-struct StateOf<Formula<State>> {
-  using type = State;
-};
-template <class Member, class State>
-struct StateOf<Member State::*> {
-  using type = State;
-};
-
-}  // namespace detail
-
-/// The state type of a formula, a member pointer, or a function whose parameters are not `auto`.
-template <class F>
-using StateOf = typename detail::StateOf<F>::type;
-template <class F>
-using FormulaOf = Formula<StateOf<F>>;
-template <class Project>
-using ProjectedBy = std::remove_cvref_t<std::invoke_result_t<Project, const StateOf<Project>&>>;
-
-namespace detail {
-
-template <class F>
-Term term_of(F formula) {
-  return FormulaOf<F>(std::move(formula)).term();
-}
-
-template <class F, class... Rest>
-FormulaOf<F> apply(Operator op, std::uint64_t count, F first, Rest... rest) {
-  return FormulaOf<F>(make_term(op, {term_of(first), FormulaOf<F>(rest).term()...}, count));
-}
-
-}  // namespace detail
 
 template <class F>
 FormulaOf<F> predicate(F test) {
@@ -191,14 +151,7 @@ FormulaOf<F> leads_to(F trigger, FormulaOf<F> response) {
   return FormulaOf<F>(leads_to_term(detail::term_of(trigger), response.term()));
 }
 
-/// An operand of until() or release(), named so that the two cannot be mixed up.
-template <class Name, class F>
-struct Named {
-  F formula;
-};
-struct Hold;
-struct Goal;
-struct Releaser;
+/// These name the operands of until() and release(), so that the two cannot be mixed up.
 template <class F>
 Named<Hold, F> hold(F formula) {
   return {formula};

@@ -1,5 +1,7 @@
 #pragma once
 
+// Evaluates a formula over a trace, whole or one state at a time.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Says where and why a formula was false.
+
 #include <cstdint>
 #include <optional>
 #include <string>

@@ -1,12 +1,14 @@
 #pragma once
 
+// Model-based testing: runs commands, and holds the states of the model to a formula.
+
 #include <cstdint>
 #include <future>
 #include <optional>
 #include <string>
-#include <type_traits>
 #include <utility>
 
+#include <plumbline/detail/ltl/adapters.hpp>
 #include <plumbline/ltl/monitor.hpp>
 #include <plumbline/ltl/report.hpp>
 #include <plumbline/value.hpp>
@@ -28,41 +30,6 @@ struct RunResult {
   explicit operator bool() const { return !report.failure; }
   [[nodiscard]] std::string text() const { return to_text(report); }
 };
-
-namespace detail {
-
-/// Calls `work`, and waits for the future if it returns one.
-template <class Work>
-auto awaited(Work work) {
-  if constexpr (requires { work().wait(); }) {
-    return work().get();
-  } else {
-    return work();
-  }
-}
-
-template <class Command>
-const auto& pointee(const Command& command) {
-  if constexpr (requires { *command; }) {
-    return *command;
-  } else {
-    return command;
-  }
-}
-
-template <class Model>
-std::optional<Value> shown(const std::optional<Model>& model) {
-  if (!model) return std::nullopt;
-  if constexpr (requires { to_value(*model); }) {
-    return to_value(*model);
-  } else if constexpr (std::is_convertible_v<Model, Value>) {
-    return Value(*model);
-  } else {
-    return std::nullopt;
-  }
-}
-
-}  // namespace detail
 
 /// Runs commands against a model and the real system, and holds the model's states to a formula.
 ///

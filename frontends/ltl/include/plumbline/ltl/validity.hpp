@@ -1,5 +1,7 @@
 #pragma once
 
+// The four truth values of a formula over a finite trace.
+
 #include <cstdint>
 #include <string_view>
 

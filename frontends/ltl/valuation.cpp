@@ -1,4 +1,4 @@
-#include "observer.hpp"
+#include "valuation.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,23 +15,23 @@ bool same_capture(const Program& program, VariableId variable, const Capture& a,
 
 }  // namespace
 
-Observer::Observer(const Program& program)
+Valuation::Valuation(const Program& program)
     : program_(program),
       atoms_(program.atoms.data()),
-      views_(2 * program.views.size()),
+      projections_(2 * program.projections.size()),
       captures_(program.variables.size()) {}
 
-const void* Observer::seen(ViewId view, bool previous) {
-  if (view == 0) return previous ? scene_.previous : scene_.state;
-  Remembered& remembered = views_[2 * view + (previous ? 1 : 0)];
+const void* Valuation::seen(ProjectionId view, bool previous) {
+  if (view == 0) return previous ? input_.previous : input_.state;
+  Remembered& remembered = projections_[2 * view + (previous ? 1 : 0)];
   if (remembered.look != looks_) {
-    const auto& [projection, parent] = program_.views[view];
+    const auto& [projection, parent] = program_.projections[view];
     remembered = {looks_, {(*projection)(seen(parent, previous))}};
   }
   return remembered.result.value.get();
 }
 
-const Capture& Observer::captured(RegisterId id, const Obligation& asking) {
+const Capture& Valuation::captured(RegisterId id, const Obligation& asking) {
   if (id < new_clock) return asking.registers[id].capture;
   const VariableId number = id - new_capture(0);
   Remembered& remembered = captures_[number];
@@ -42,7 +42,7 @@ const Capture& Observer::captured(RegisterId id, const Obligation& asking) {
   return remembered.result;
 }
 
-bool Observer::answer_with_values(const Question& question, const Obligation& asking) {
+bool Valuation::answer_with_values(const Question& question, const Obligation& asking) {
   if (question.kind == Question::Kind::recaptured) {
     return same_capture(program_, question.subject, captured(new_capture(question.subject), asking),
                         captured(question.registers[0], asking));
@@ -57,8 +57,8 @@ bool Observer::answer_with_values(const Question& question, const Obligation& as
                           .bound = bound.data()});
 }
 
-void Observer::append_successors(const Automaton& automaton, StateId reached,
-                                 const Obligation& from, std::vector<Obligation>& out) {
+void Valuation::append_successors(const Automaton& automaton, StateId reached,
+                                  const Obligation& from, std::vector<Obligation>& out) {
   if (!automaton.splits(reached)) {
     out.push_back({reached, from.registers});
     return;

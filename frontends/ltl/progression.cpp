@@ -1,4 +1,4 @@
-#include "progress.hpp"
+#include "progression.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -19,7 +19,7 @@ void add_register_uses(const Residuals& residuals, ResidualId id, RegisterUses& 
     for (const ResidualId operand : node.items) add_register_uses(residuals, operand, uses);
     return;
   }
-  const Rule& rule = residuals.program().rules[node.subject];
+  const Subformula& rule = residuals.program().subformulas[node.subject];
   if (node.has_clocks) uses.clocks.push_back({node.clock, rule.count});
   for (std::size_t i = 0; i < node.items.size(); ++i) {
     uses.captures.push_back({node.items[i], rule.free[i]});
@@ -44,13 +44,13 @@ IdList RegisterUses::ascending() const {
   return ids;
 }
 
-Progress::Progress(Residuals& residuals)
+Progression::Progression(Residuals& residuals)
     : residuals_(residuals),
       program_(residuals.program()),
       register_of_(program_.variables.size()),
       answers_(program_.atoms.size()) {}
 
-ResidualId Progress::step(ResidualId id, const RegisterUses& uses, const Oracle& oracle) {
+ResidualId Progression::step(ResidualId id, const RegisterUses& uses, const Oracle& oracle) {
   uses_ = &uses;
   oracle_ = &oracle;
   ++steps_;
@@ -60,7 +60,7 @@ ResidualId Progress::step(ResidualId id, const RegisterUses& uses, const Oracle&
   return repeats ? simplify_in_context(residuals_, result) : result;
 }
 
-ResidualId Progress::step_residual(ResidualId id) {
+ResidualId Progression::step_residual(ResidualId id) {
   const Residual& node = residuals_[id];
   switch (node.kind) {
     case Residual::Kind::satisfied:
@@ -68,7 +68,7 @@ ResidualId Progress::step_residual(ResidualId id) {
       return id;
     case Residual::Kind::next:
       for (std::size_t i = 0; i < node.items.size(); ++i) {
-        register_of_[program_.rules[node.subject].free[i]] = node.items[i];
+        register_of_[program_.subformulas[node.subject].free[i]] = node.items[i];
       }
       return step_rule(node.subject, node.clock);
     case Residual::Kind::tag:
@@ -84,8 +84,8 @@ ResidualId Progress::step_residual(ResidualId id) {
   return residuals_.join(node.kind, span_of(stepped));
 }
 
-ResidualId Progress::step_rule(RuleId id, RegisterId clock) {
-  const Rule& rule = program_.rules[id];
+ResidualId Progression::step_rule(SubformulaId id, RegisterId clock) {
+  const Subformula& rule = program_.subformulas[id];
   switch (rule.op) {
     case Operator::truth:
       return Residuals::satisfied;
@@ -111,7 +111,7 @@ ResidualId Progress::step_rule(RuleId id, RegisterId clock) {
   // A conjunction reads on after a failure, so that every failing tag and every error is reported.
   const bool all = rule.op == Operator::conjunction;
   IdList stepped;
-  for (const RuleId operand : rule.operands) {
+  for (const SubformulaId operand : rule.operands) {
     stepped.push_back(step_rule(operand));
     if (!all && stepped.back() == Residuals::satisfied) break;
     if (all && rule.guarded && residuals_[stepped.back()].kind == Residual::Kind::failed) break;
@@ -121,8 +121,8 @@ ResidualId Progress::step_rule(RuleId id, RegisterId clock) {
 
 // until is `goal | (hold & later)` and release `hold & (releaser | later)`. A deadline is the same
 // without the middle operand.
-ResidualId Progress::step_counted(RuleId id, RegisterId clock) {
-  const Rule& rule = program_.rules[id];
+ResidualId Progression::step_counted(SubformulaId id, RegisterId clock) {
+  const Subformula& rule = program_.subformulas[id];
   const bool awaits = rule.op == Operator::until || rule.op == Operator::within;
   const auto outer = awaits ? Residual::Kind::any : Residual::Kind::all;
   const auto inner = awaits ? Residual::Kind::all : Residual::Kind::any;
@@ -138,8 +138,8 @@ ResidualId Progress::step_counted(RuleId id, RegisterId clock) {
               decides(inner, meanwhile) ? meanwhile : both(inner, meanwhile, postpone(id, clock)));
 }
 
-ResidualId Progress::postpone(RuleId id, RegisterId clock) {
-  const Rule& rule = program_.rules[id];
+ResidualId Progression::postpone(SubformulaId id, RegisterId clock) {
+  const Subformula& rule = program_.subformulas[id];
   if (rule.count > 0 && clock == unstarted) return next(Operator::required_next, id, new_clock);
   if (clock < expired && !(*oracle_)({Question::Kind::elapsed, rule.count, {clock}})) {
     return next(Operator::required_next, id, clock);
@@ -150,21 +150,21 @@ ResidualId Progress::postpone(RuleId id, RegisterId clock) {
               rule.count > 0 ? expired : unstarted);
 }
 
-ResidualId Progress::next(Operator strength, RuleId id, RegisterId clock) {
+ResidualId Progression::next(Operator strength, SubformulaId id, RegisterId clock) {
   IdList variables;
-  for (const VariableId variable : program_.rules[id].free) {
+  for (const VariableId variable : program_.subformulas[id].free) {
     variables.push_back(register_of_[variable]);
   }
   return residuals_.next(strength, id, clock, std::move(variables));
 }
 
-ResidualId Progress::both(Residual::Kind kind, ResidualId first, ResidualId second) {
+ResidualId Progression::both(Residual::Kind kind, ResidualId first, ResidualId second) {
   const ResidualId neutral = kind == Residual::Kind::all ? Residuals::satisfied : Residuals::failed;
   if (first == neutral) return second;
   return residuals_.join(kind, std::array{first, second});
 }
 
-bool Progress::holds(std::uint32_t atom) {
+bool Progression::holds(std::uint32_t atom) {
   const std::vector<VariableId>& variables = program_.atoms[atom].variables;
   if (variables.empty()) {
     Answer& answer = answers_[atom];
@@ -179,7 +179,7 @@ bool Progress::holds(std::uint32_t atom) {
 }
 
 // An equal value shares its register, so that the obligations on it are equal and merge.
-RegisterId Progress::capture(VariableId variable) {
+RegisterId Progression::capture(VariableId variable) {
   for (const auto& [id, held] : uses_->captures) {
     if (held == variable && (*oracle_)({Question::Kind::recaptured, variable, {id}})) return id;
   }

@@ -13,7 +13,7 @@ namespace {
 using TypeKind = ess::Type::Kind;
 
 constexpr std::size_t deepest_input = 32;
-constexpr std::size_t most_shapes = 10'000;
+constexpr std::size_t most_spaces = 10'000;
 constexpr std::int64_t longest_text = 1024;
 constexpr std::int64_t longest_list = 64;
 constexpr std::int64_t exact_in_binary64 = std::int64_t{1} << 53;
@@ -131,14 +131,15 @@ std::vector<Value> pool_of(const ess::Type& type, const Hints& hints, const std:
   return {numbers.begin(), numbers.end()};
 }
 
-class Shaper {
+class SpaceBuilder {
  public:
-  Shaper(const Plan& plan, Mode mode)
+  SpaceBuilder(const Plan& plan, Mode mode)
       : system_(plan.system), ess_subset_(plan.options.ess_subset), mode_(mode) {}
 
-  Shape shape(Index index, const Hints& outer, const std::string& path, const Value& example) {
+  InputSpace space_of(Index index, const Hints& outer, const std::string& path,
+                      const Value& example) {
     const ess::Type& type = system_.types[index];
-    Shape drawn{.kind = type.kind, .type = index, .entity = identified_by(index)};
+    InputSpace drawn{.kind = type.kind, .type = index, .entity = identified_by(index)};
     drawn.endless = std::count(enclosing_.begin(), enclosing_.end(), index) > 0;
     const bool constrained =
         !type.invariants.empty() || !type.alphabet.empty() || !type.prefix.empty();
@@ -152,12 +153,12 @@ class Shaper {
     drawn.pool = pool_of(type, hints, path, example);
     enclosing_.push_back(index);
     for (const Index part : {type.of, type.key}) {
-      if (part != none) drawn.parts.push_back(shape(part, hints, path, example));
+      if (part != none) drawn.parts.push_back(space_of(part, hints, path, example));
     }
     for (const ess::Field& field : type.fields) {
       drawn.parts.push_back(field.type == none
-                                ? Shape{}
-                                : shape(field.type, hints, path + "." + field.name, Value()));
+                                ? InputSpace{}
+                                : space_of(field.type, hints, path + "." + field.name, Value()));
     }
     enclosing_.pop_back();
     return drawn;
@@ -181,7 +182,7 @@ class Shaper {
   std::string obstacle_in(const ess::Type& type, bool endless, bool constrained) {
     using enum ess::Type::Kind;
     if (enclosing_.size() > deepest_input) return "is nested more than 32 deep";
-    if (++shapes_ > most_shapes) return "has more than 10,000 parts";
+    if (++spaces_ > most_spaces) return "has more than 10,000 parts";
     if ((type.kind == enumeration && type.variants.empty()) ||
         (type.kind == choice && type.fields.empty())) {
       return "needs a `" + type.name + "`, which has no variant";
@@ -198,7 +199,7 @@ class Shaper {
   bool ess_subset_;
   Mode mode_;
   std::vector<Index> enclosing_;
-  std::size_t shapes_ = 0;
+  std::size_t spaces_ = 0;
 };
 
 }  // namespace
@@ -211,16 +212,16 @@ std::string plan_input(const Plan& plan, Mode mode, CommandPlan& command) {
     hints.add_guard(outcome.condition.selection.filter, true);
   }
   command.reads_clock = !hints.now_offsets.empty();
-  Shaper shaper(plan, mode);
+  SpaceBuilder builder(plan, mode);
   for (const ess::Field& field : command.command->input) {
-    command.input.push_back(shaper.shape(field.type, hints, field.name, field.example));
-    if (!shaper.obstacle.empty()) return "input `" + field.name + "` " + shaper.obstacle;
+    command.input.push_back(builder.space_of(field.type, hints, field.name, field.example));
+    if (!builder.obstacle.empty()) return "input `" + field.name + "` " + builder.obstacle;
   }
-  command.has_optional_input = shaper.has_optional;
+  command.has_optional_input = builder.has_optional;
   if (!hints.reads_caller || plan.options.ess_subset) return {};
   for (const ess::Field& field : plan.system.caller) {
-    command.caller.push_back(shaper.shape(field.type, hints, "caller." + field.name, Value()));
-    if (!shaper.obstacle.empty()) return "the caller's `" + field.name + "` " + shaper.obstacle;
+    command.caller.push_back(builder.space_of(field.type, hints, "caller." + field.name, Value()));
+    if (!builder.obstacle.empty()) return "the caller's `" + field.name + "` " + builder.obstacle;
   }
   return {};
 }

@@ -1,4 +1,4 @@
-#include "findings.hpp"
+#include "coverage.hpp"
 
 #include <algorithm>
 
@@ -8,31 +8,31 @@ namespace plumbline::exploring {
 namespace {
 
 /// A command that the target refused is excluded if it never ran, and otherwise refused in places.
-void sort_out_refusals(const Plan& plan, Findings& findings, Exploration& result) {
+void sort_out_refusals(const Plan& plan, Coverage& coverage, Exploration& result) {
   for (const CommandPlan& planned : plan.commands) {
     const std::string& name = planned.command->name;
-    const auto first = findings.reached.begin() + planned.first_outcome;
+    const auto first = coverage.reached.begin() + planned.first_outcome;
     const bool ran = std::count(first, first + std::ssize(planned.command->outcomes), 1) > 0;
-    for (const auto& [key, refusal] : findings.refusals) {
-      if (refusal.command != name || findings.excluded.contains(name)) continue;
+    for (const auto& [key, refusal] : coverage.refusals) {
+      if (refusal.command != name || coverage.excluded.contains(name)) continue;
       if (ran) {
         result.refused.push_back(refusal);
       } else {
-        findings.excluded[name] = "the target does not expose it: " + refusal.reason;
+        coverage.excluded[name] = "the target does not expose it: " + refusal.reason;
       }
     }
   }
 }
 
-void sort_out_outcomes(const CommandPlan& planned, const Findings& findings, Exploration& result) {
-  const bool command_excluded = findings.excluded.contains(planned.command->name);
+void sort_out_outcomes(const CommandPlan& planned, const Coverage& coverage, Exploration& result) {
+  const bool command_excluded = coverage.excluded.contains(planned.command->name);
   for (Index i = 0; i < planned.command->outcomes.size(); ++i) {
     const Index number = planned.first_outcome + i;
     const std::string id = planned.outcome_id(i);
-    const bool reached = findings.reached[number] != 0;
+    const bool reached = coverage.reached[number] != 0;
     const bool excluded =
-        command_excluded || (!reached && findings.refused_outcomes.contains(number));
-    const bool unarrangeable = !excluded && !reached && findings.unarrangeable.contains(number);
+        command_excluded || (!reached && coverage.refused_outcomes.contains(number));
+    const bool unarrangeable = !excluded && !reached && coverage.unarrangeable.contains(number);
     if (reached) result.reached.push_back(id);
     if (excluded) result.excluded_outcomes.push_back(id);
     if (!reached && !excluded && !unarrangeable) result.unreached.push_back(id);
@@ -44,11 +44,11 @@ void sort_out_outcomes(const CommandPlan& planned, const Findings& findings, Exp
                         : unarrangeable ? "unarrangeable"
                                         : "unreached";
     result.external.push_back(
-        {id, condition.cause, reach, unarrangeable ? findings.unarrangeable.at(number) : ""});
+        {id, condition.cause, reach, unarrangeable ? coverage.unarrangeable.at(number) : ""});
   }
 }
 
-std::vector<std::string> problems_of(const Exploration& result, const Findings& findings,
+std::vector<std::string> problems_of(const Exploration& result, const Coverage& coverage,
                                      const Options& options) {
   std::vector<std::string> problems;
   const auto count = [&](std::size_t many, std::string_view what) {
@@ -61,7 +61,7 @@ std::vector<std::string> problems_of(const Exploration& result, const Findings& 
   count(result.unreached.size(), "outcome(s) were never reached");
   if (!options.allow_excluded) {
     if (!options.ess_subset) {
-      count(findings.unchecked_invariants.size(), "invariant(s) could not be evaluated");
+      count(coverage.unchecked_invariants.size(), "invariant(s) could not be evaluated");
     }
     count(result.excluded_outcomes.size(), "outcome(s) were excluded");
     count(result.refused.size(), "time(s) the target refused a command in some state");
@@ -80,7 +80,7 @@ std::vector<std::string> problems_of(const Exploration& result, const Findings& 
 
 }  // namespace
 
-void Findings::add(Findings later) {
+void Coverage::add(Coverage later) {
   sequences += later.sequences;
   short_sequences += later.short_sequences;
   executed += later.executed;
@@ -98,44 +98,44 @@ void Findings::add(Findings later) {
   exhausted.merge(later.exhausted);
 }
 
-Exploration summarize(const Plan& plan, Findings findings, std::optional<Failure> failure) {
-  Exploration result{.sequences = findings.sequences,
+Exploration summarize(const Plan& plan, Coverage coverage, std::optional<Failure> failure) {
+  Exploration result{.sequences = coverage.sequences,
                      .steps = plan.options.steps,
-                     .executed = findings.executed,
+                     .executed = coverage.executed,
                      .failure = std::move(failure)};
   for (const auto* exclusions : {&plan.excluded_commands, &plan.excluded_views}) {
-    for (const auto& [subject, reason] : *exclusions) findings.excluded[subject] = reason;
+    for (const auto& [subject, reason] : *exclusions) coverage.excluded[subject] = reason;
   }
-  sort_out_refusals(plan, findings, result);
-  for (const CommandPlan& planned : plan.commands) sort_out_outcomes(planned, findings, result);
+  sort_out_refusals(plan, coverage, result);
+  for (const CommandPlan& planned : plan.commands) sort_out_outcomes(planned, coverage, result);
   for (auto* ids : {&result.reached, &result.unreached, &result.excluded_outcomes}) {
     std::sort(ids->begin(), ids->end());
   }
   std::sort(result.external.begin(), result.external.end(),
             [](const External& a, const External& b) { return a.outcome < b.outcome; });
-  for (const auto& [subject, reason] : findings.excluded) {
+  for (const auto& [subject, reason] : coverage.excluded) {
     result.excluded.push_back({subject, reason});
   }
 
   for (const ess::Entity& entity : plan.system.entities) {
     for (const ess::Guard& invariant : entity.invariants) {
       if (invariant.unusable.empty()) continue;
-      findings.unchecked_invariants.insert(&invariant);
-      findings.undetermined.insert(fmt::format("{}: the invariant `{}` is not checked: {}",
+      coverage.unchecked_invariants.insert(&invariant);
+      coverage.undetermined.insert(fmt::format("{}: the invariant `{}` is not checked: {}",
                                                entity.name, invariant.text, invariant.unusable));
     }
   }
-  if (findings.short_sequences > 0) {
-    findings.exhausted.insert(fmt::format("{} sequence(s) ran out of attempts before their end",
-                                          findings.short_sequences));
+  if (coverage.short_sequences > 0) {
+    coverage.exhausted.insert(fmt::format("{} sequence(s) ran out of attempts before their end",
+                                          coverage.short_sequences));
   }
-  result.undetermined.assign(findings.undetermined.begin(), findings.undetermined.end());
-  result.ambiguous.assign(findings.ambiguous.begin(), findings.ambiguous.end());
-  result.exhausted.assign(findings.exhausted.begin(), findings.exhausted.end());
+  result.undetermined.assign(coverage.undetermined.begin(), coverage.undetermined.end());
+  result.ambiguous.assign(coverage.ambiguous.begin(), coverage.ambiguous.end());
+  result.exhausted.assign(coverage.exhausted.begin(), coverage.exhausted.end());
   if (plan.options.restart_every > 0) {
-    result.restarts = {plan.options.restart_every, findings.restarts, findings.restart_unsupported};
+    result.restarts = {plan.options.restart_every, coverage.restarts, coverage.restart_unsupported};
   }
-  result.problems = problems_of(result, findings, plan.options);
+  result.problems = problems_of(result, coverage, plan.options);
   return result;
 }
 

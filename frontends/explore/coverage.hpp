@@ -1,5 +1,7 @@
 #pragma once
 
+// Records what a run reached and what it had to leave out.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -13,11 +15,11 @@
 namespace plumbline::exploring {
 
 /// What one sequence, or all of a run's, came upon. Outcomes go by their numbers in the plan.
-struct Findings {
-  explicit Findings(const Plan& plan) : reached(plan.outcomes) {}
+struct Coverage {
+  explicit Coverage(const Plan& plan) : reached(plan.outcomes) {}
 
   /// Adds those of a later sequence.
-  void add(Findings later);
+  void add(Coverage later);
 
   std::uint64_t sequences = 0;
   std::uint64_t short_sequences = 0;  ///< those that ran out of attempts
@@ -35,6 +37,6 @@ struct Findings {
   std::set<std::string> exhausted;
 };
 
-Exploration summarize(const Plan& plan, Findings findings, std::optional<Failure> failure);
+Exploration summarize(const Plan& plan, Coverage coverage, std::optional<Failure> failure);
 
 }  // namespace plumbline::exploring

@@ -1,5 +1,7 @@
 #pragma once
 
+// The truth of a formula's atoms in the state that is being read.
+
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -22,13 +24,13 @@ struct Obligation {
 
 /// Answers questions about the state that is being read. It works out each projection and each
 /// captured value at most once a state.
-class Observer {
+class Valuation {
  public:
-  explicit Observer(const Program& program);
+  explicit Valuation(const Program& program);
 
   void look_at(const void* state, const void* previous, std::uint64_t position) {
-    scene_.state = state;
-    scene_.previous = previous;
+    input_.state = state;
+    input_.previous = previous;
     position_ = position;
     ++looks_;
   }
@@ -38,7 +40,7 @@ class Observer {
     if (question.kind == Question::Kind::atom) [[likely]] {
       const Program::AtomUse& use = atoms_[question.subject];
       if (use.view == 0) [[likely]]
-        return use.atom->holds(scene_);
+        return use.atom->holds(input_);
     } else if (question.kind == Question::Kind::elapsed) {
       return position_ - asking.registers[question.registers[0]].start >= question.subject;
     }
@@ -60,15 +62,15 @@ class Observer {
   };
 
   bool answer_with_values(const Question& question, const Obligation& asking);
-  const void* seen(ViewId view, bool previous);
+  const void* seen(ProjectionId view, bool previous);
   const Capture& captured(RegisterId id, const Obligation& asking);
 
   const Program& program_;
   const Program::AtomUse* atoms_;
-  Scene scene_{};
+  AtomInput input_{};
   std::uint64_t position_ = 0;
   std::uint64_t looks_ = 0;
-  std::vector<Remembered> views_;  ///< two for each: of this state, and of the previous one
+  std::vector<Remembered> projections_;  ///< two for each: of this state, and of the previous one
   std::vector<Remembered> captures_;
 };
 

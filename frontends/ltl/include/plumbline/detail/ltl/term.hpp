@@ -27,7 +27,7 @@ struct Variable {
 };
 
 /// What an atom may look at.
-struct Scene {
+struct AtomInput {
   const void* state;
   const void* previous;      ///< only for an atom that compares
   const void* const* bound;  ///< the values of its variables
@@ -35,7 +35,7 @@ struct Scene {
 
 /// A test of one state, or of two consecutive ones.
 struct Atom {
-  std::function<bool(const Scene&)> holds;
+  std::function<bool(const AtomInput&)> holds;
   std::string name;
   bool compares = false;
   std::vector<std::shared_ptr<const Variable>> variables;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Formula progression: rewriting a formula into what the rest of the trace must satisfy.
+
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -40,18 +42,18 @@ RegisterUses register_uses(const Residuals& residuals, ResidualId id);
 /// The semantics: what remains of a residual after one more state. The questions and the result
 /// depend on nothing but the residual and the answers so far. An atom without variables is asked
 /// about at most once, and no atom is asked about behind a guard that has already decided.
-class Progress {
+class Progression {
  public:
-  explicit Progress(Residuals& residuals);
+  explicit Progression(Residuals& residuals);
 
   ResidualId step(ResidualId id, const RegisterUses& uses, const Oracle& oracle);
 
  private:
   ResidualId step_residual(ResidualId id);
-  ResidualId step_rule(RuleId id, RegisterId clock = unstarted);
-  ResidualId step_counted(RuleId id, RegisterId clock);
-  ResidualId postpone(RuleId id, RegisterId clock);
-  ResidualId next(Operator strength, RuleId id, RegisterId clock);
+  ResidualId step_rule(SubformulaId id, RegisterId clock = unstarted);
+  ResidualId step_counted(SubformulaId id, RegisterId clock);
+  ResidualId postpone(SubformulaId id, RegisterId clock);
+  ResidualId next(Operator strength, SubformulaId id, RegisterId clock);
   ResidualId both(Residual::Kind kind, ResidualId first, ResidualId second);
   bool holds(std::uint32_t atom);
   RegisterId capture(VariableId variable);
