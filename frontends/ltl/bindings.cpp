@@ -9,6 +9,15 @@ namespace plumbline::ltl {
 namespace {
 
 constexpr std::size_t most_open_bindings = 4'000'000;
+/// A representative is tried with every combination of answers to at most this many atoms.
+constexpr unsigned most_guessed_atoms = 4;
+
+void append_captures(const Automaton& automaton, const Obligation& obligation,
+                     std::vector<Bindings::Held>& out) {
+  for (const auto& [id, variable] : automaton.uses(obligation.stage).captures) {
+    out.push_back({static_cast<VariableId>(variable), obligation.registers[id]});
+  }
+}
 
 }  // namespace
 
@@ -23,6 +32,19 @@ Validity Bindings::validity(const Automaton& automaton) const {
   Validity least = Validity::definitely_true;
   for (const auto& [stage, group] : groups_) least = least & automaton[stage].validity;
   return least;
+}
+
+std::vector<Bindings::Held> Bindings::blamed(const Automaton& automaton, Validity validity) const {
+  std::vector<Held> all = broken_;
+  for (const auto& [stage, group] : groups_) {
+    if (automaton[stage].validity != validity) continue;
+    for (const MemberId id : group.members)
+      append_captures(automaton, members_[id].obligation, all);
+  }
+  std::sort(all.begin(), all.end(), [](const Held& a, const Held& b) {
+    return std::pair(a.held.start, a.variable) < std::pair(b.held.start, b.variable);
+  });
+  return all;
 }
 
 void Bindings::add(const Automaton& automaton, Obligation obligation) {
@@ -54,9 +76,17 @@ void Bindings::add(const Automaton& automaton, Obligation obligation) {
     }
     member.alarm = alarms_.emplace_hint(alarms_.end(), due, id);
   }
-  std::vector<MemberId>& group = groups_[obligation.stage];
-  member.place_in_group = group.size();
-  group.push_back(id);
+  Group& group = groups_[obligation.stage];
+  member.place_in_group = group.members.size();
+  group.members.push_back(id);
+  for (const auto& [held, variable] : uses.captures) {
+    const Program::VariableUse& use = automaton.residuals().program().variables[variable];
+    if (!use.ranked) continue;
+    if (!group.ranking) group.ranking.emplace(use.variable->less);
+    const void* value = obligation.registers[group.ranked = held].capture.value.get();
+    member.rank = group.ranking->emplace_hint(group.ranking->end(), value, id);
+    break;
+  }
 
   member.obligation = std::move(obligation);
   if (vacant_.empty()) {
@@ -78,11 +108,12 @@ void Bindings::remove(MemberId id) {
     holders->second.pop_back();
     if (holders->second.empty()) by_key_.erase(holders);
   }
-  const auto group = groups_.find(member.obligation.stage);
-  const MemberId moved = group->second[member.place_in_group] = group->second.back();
+  Group& group = groups_.at(member.obligation.stage);
+  const MemberId moved = group.members[member.place_in_group] = group.members.back();
   members_[moved].place_in_group = member.place_in_group;
-  group->second.pop_back();
-  if (group->second.empty()) groups_.erase(group);
+  group.members.pop_back();
+  if (group.ranking) group.ranking->erase(member.rank);
+  if (group.members.empty()) groups_.erase(member.obligation.stage);
 
   if (const auto listed = by_identity_.find(member.identity);
       listed != by_identity_.end() && listed->second == id) {
@@ -93,28 +124,53 @@ void Bindings::remove(MemberId id) {
   vacant_.push_back(id);
 }
 
-/// Notes the members whose keys the state mentions. False if the others may change too.
-bool Bindings::find_by_key(Automaton& automaton, Valuation& valuation, StateId stage) {
+/// Returns the answer of the highest member, and notes those that answer otherwise.
+bool Bindings::answer_by_rank(Valuation& valuation, const Question& question,
+                              const Ranking& ranking) {
+  const auto answer = [&](MemberId id) {
+    return valuation.answer(question, members_[id].obligation);
+  };
+  const bool usual = answer(ranking.rbegin()->second);
+  for (auto at = ranking.begin(); answer(at->second) != usual; ++at)
+    concerned_.push_back(at->second);
+  return usual;
+}
+
+/// Notes the members that differ from the representative. False if the others may change too.
+bool Bindings::find_concerned(Automaton& automaton, Valuation& valuation, StateId stage,
+                              const Group& group, bool by_rank) {
   const Program& program = automaton.residuals().program();
-  const Obligation representative;
-  bool all_keyed = true;
+  const Obligation& example = members_[group.members.front()].obligation;
+  unsigned guesses = 0;  // a bit for the answer to each atom that has neither a key nor a rank
+  unsigned guessed = 0;
   const auto ask = [&](const Question& question) {
-    if (question.kind == Question::Kind::atom) return valuation.answer(question, representative);
+    if (question.kind == Question::Kind::atom) return valuation.answer(question, example);
     if (question.kind == Question::Kind::elapsed) return false;
-    all_keyed = all_keyed && question.kind == Question::Kind::bound_atom &&
-                program.atoms[question.subject].atom->key && question.registers[0] < new_clock;
-    if (!all_keyed) return false;
-    const auto holders = by_key_.find(valuation.key(program.atoms[question.subject]));
-    if (holders != by_key_.end()) {
-      concerned_.insert(concerned_.end(), holders->second.begin(), holders->second.end());
+    if (question.kind == Question::Kind::bound_atom && question.registers[0] < new_clock) {
+      const Program::AtomUse& use = program.atoms[question.subject];
+      if (use.atom->key) {
+        if (const auto holders = by_key_.find(valuation.key(use)); holders != by_key_.end()) {
+          concerned_.insert(concerned_.end(), holders->second.begin(), holders->second.end());
+        }
+        return false;
+      }
+      if (by_rank && use.atom->monotone && question.registers[0] == group.ranked) {
+        return answer_by_rank(valuation, question, *group.ranking);
+      }
     }
-    return false;
+    // It is tried all the same, so that a field which the state lacks is still refused.
+    if (guesses >> std::min(guessed, most_guessed_atoms) == 0) valuation.answer(question, example);
+    return (guesses >> std::min(guessed++, most_guessed_atoms) & 1) != 0;
   };
   try {
-    return automaton.step(stage, ask) == stage && all_keyed;
+    for (unsigned most = 0; guesses < 1U << most; ++guesses) {
+      guessed = 0;
+      if (automaton.step(stage, ask) != stage || guessed > most_guessed_atoms) return false;
+      most = std::max(most, guessed);
+    }
+    return true;
   } catch (...) {
-    // There may be no real representative. If there is, the atom throws again when that one is
-    // stepped.
+    // No real member may be like the representative. If one is, the atom throws again for that one.
     return false;
   }
 }
@@ -122,9 +178,11 @@ bool Bindings::find_by_key(Automaton& automaton, Valuation& valuation, StateId s
 void Bindings::step(Automaton& automaton, Valuation& valuation) {
   concerned_.clear();
   for (const auto& [stage, group] : groups_) {
-    if (group.size() == 1 || !find_by_key(automaton, valuation, stage)) {
-      concerned_.insert(concerned_.end(), group.begin(), group.end());
-    }
+    const bool found =
+        group.members.size() > 1 &&
+        (find_concerned(automaton, valuation, stage, group, false) ||
+         (group.ranking && find_concerned(automaton, valuation, stage, group, true)));
+    if (!found) concerned_.insert(concerned_.end(), group.members.begin(), group.members.end());
   }
   for (auto alarm = alarms_.begin(); alarm != alarms_.end() && alarm->first <= valuation.position();
        ++alarm) {
@@ -141,6 +199,9 @@ void Bindings::step(Automaton& automaton, Valuation& valuation) {
     });
     if (reached == obligation.stage) continue;
     valuation.append_successors(automaton, reached, obligation, successors_);
+    if (automaton[successors_.back().stage].validity == Validity::definitely_false) {
+      append_captures(automaton, obligation, broken_);
+    }
     remove(id);
   }
   for (Obligation& successor : successors_) add(automaton, std::move(successor));
@@ -148,9 +209,10 @@ void Bindings::step(Automaton& automaton, Valuation& valuation) {
 
 void Bindings::move_to(Automaton& renewed, const Automaton& old) {
   Bindings moved;
+  moved.broken_ = std::move(broken_);
   for (const auto& [stage, group] : groups_) {
     const StateId adopted = renewed.adopt(old, stage);
-    for (const MemberId id : group) {
+    for (const MemberId id : group.members) {
       moved.add(renewed, {adopted, std::move(members_[id].obligation.registers)});
     }
   }

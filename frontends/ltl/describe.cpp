@@ -64,24 +64,37 @@ void describe_rule(const Program& program, SubformulaId id, std::string& text) {
     describe_between(rule.operands, rule.op, text, operand);
     return;
   }
-  text += rule.op == Operator::tag ? program.tags[rule.subject] + ": " : spelling(rule.op);
+  text += rule.op == Operator::tag ? program.tags[rule.subject].name + ": " : spelling(rule.op);
   if (!rule.operands.empty()) operand(rule.operands[0]);
 }
 
 }  // namespace
 
-void collect_tags(const Residuals& residuals, ResidualId id, std::vector<std::string>& tags) {
+void collect_tags(const Residuals& residuals, ResidualId id, std::vector<TagId>& tags) {
   const Residual& node = residuals[id];
   if (is_true(node.validity)) return;
   const auto blame = [&](TagId tag) {
-    const std::string& name = residuals.program().tags[tag];
-    if (std::find(tags.begin(), tags.end(), name) == tags.end()) tags.push_back(name);
+    if (std::find(tags.begin(), tags.end(), tag) == tags.end()) tags.push_back(tag);
   };
   if (node.kind == Residual::Kind::tag) blame(node.subject);
   for (const std::uint32_t item : node.items) {
     if (node.kind == Residual::Kind::failed) blame(item);
     if (node.has_operands()) collect_tags(residuals, item, tags);
   }
+}
+
+std::string trail_of(const Program& program, const std::vector<TagId>& tags) {
+  std::string trail;
+  for (const TagId tag : tags) {
+    const auto is_inside = [&](TagId other) { return program.tags[other].parent == tag; };
+    if (std::any_of(tags.begin(), tags.end(), is_inside)) continue;
+    std::string chain;
+    for (TagId at = tag; at != no_tag; at = program.tags[at].parent) {
+      chain.insert(0, program.tags[at].name + (at == tag ? "" : " > "));
+    }
+    trail += (trail.empty() ? "" : ", ") + chain;
+  }
+  return trail;
 }
 
 void describe(const Residuals& residuals, ResidualId id, std::string& text) {
@@ -102,7 +115,7 @@ void describe(const Residuals& residuals, ResidualId id, std::string& text) {
     case Residual::Kind::any:
       return describe_between(node.items, Operator::disjunction, text, operand);
     case Residual::Kind::tag:
-      text += residuals.program().tags[node.subject] + ": ";
+      text += residuals.program().tags[node.subject].name + ": ";
       return operand(node.items[0]);
   }
 }

@@ -12,6 +12,7 @@ namespace {
 
 /// Past this, and past twice what is in use, residuals that are no longer needed are let go.
 constexpr std::size_t residual_bytes = std::size_t{16} << 20;
+constexpr std::size_t most_bindings_shown = 10;
 
 }  // namespace
 
@@ -76,6 +77,16 @@ struct TermMonitor::Run {
     return all;
   }
 
+  [[nodiscard]] std::vector<TagId> blamed_tags() const {
+    std::vector<TagId> tags;
+    if (is_true(validity)) return tags;
+    for (const StateId stage : stages()) {
+      if ((*automaton)[stage].validity != validity) continue;
+      collect_tags(automaton->residuals(), automaton->residual(stage), tags);
+    }
+    return tags;
+  }
+
   Program program;
   Valuation valuation;
   std::unique_ptr<Automaton> automaton = std::make_unique<Automaton>(program);
@@ -119,18 +130,35 @@ bool TermMonitor::requires_next() const {
 }
 
 std::vector<std::string> TermMonitor::tags() const {
-  std::vector<std::string> tags;
-  if (is_true(validity())) return tags;
-  const Automaton& automaton = *run_->automaton;
-  for (const StateId stage : run_->stages()) {
-    if (automaton[stage].validity != validity()) continue;
-    collect_tags(automaton.residuals(), automaton.residual(stage), tags);
+  std::vector<std::string> names;
+  for (const TagId tag : run_->blamed_tags()) {
+    const std::string& name = run_->program.tags[tag].name;
+    if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
   }
-  return tags;
+  return names;
 }
 
 Evaluation TermMonitor::evaluation() const {
-  return {validity(), requires_next(), tags(), states()};
+  const Program& program = run_->program;
+  Evaluation result{validity(), requires_next(), tags(), states(),
+                    trail_of(program, run_->blamed_tags())};
+  if (is_true(validity())) return result;
+  const std::vector<Bindings::Held> blamed = run_->bindings.blamed(*run_->automaton, validity());
+  for (std::size_t i = 0, steps = 0; i < blamed.size(); ++i) {
+    const auto& [id, held] = blamed[i];
+    steps += i == 0 || held.start != blamed[i - 1].held.start ? 1 : 0;
+    if (steps > most_bindings_shown) {
+      result.more_bindings = steps - most_bindings_shown;
+      continue;
+    }
+    const Variable& variable = *program.variables[id].variable;
+    const auto [value, line] = variable.show(held.capture.value.get());
+    if (steps > result.bindings.size()) result.bindings.push_back({held.start, line});
+    const std::string numbered = "value" + (id == 0 ? "" : std::to_string(id + 1));
+    if (value)
+      result.bindings.back().values.put(variable.name.empty() ? numbered : variable.name, *value);
+  }
+  return result;
 }
 
 std::string TermMonitor::residual() const {

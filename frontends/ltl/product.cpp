@@ -81,14 +81,13 @@ class ProductMachine final : public Machine {
     const std::span<const Successor> next = model_.step(from.model, kind);
     if (next.empty()) return model_.machine().objection(from.model, kind);
     read(from.open, value_of(from.model), value_of(next.front().state));
-    std::vector<std::string> tags;
+    std::vector<TagId> tags;
     for (const Obligation& obligation : open_) {
       if (automaton_[obligation.stage].validity != Validity::definitely_false) continue;
       collect_tags(automaton_.residuals(), automaton_.residual(obligation.stage), tags);
     }
-    std::string trail;
-    for (const std::string& tag : tags) trail += (trail.empty() ? " (" : " > ") + tag;
-    return "needs to keep the formula" + trail + (trail.empty() ? "" : ")");
+    const std::string trail = trail_of(automaton_.residuals().program(), tags);
+    return "needs to keep the formula" + (trail.empty() ? "" : " (" + trail + ")");
   }
 
   [[nodiscard]] std::size_t bytes() const override {

@@ -31,6 +31,7 @@ class Compiler {
     bool strong = false;  ///< the nearest temporal operator waits for something to happen
     bool muted = false;   ///< inside a guard, whose tags are never to blame
     ProjectionId view = 0;
+    TagId tag = no_tag;
   };
 
   explicit Compiler(Program& program) : program_(program) {}
@@ -51,7 +52,7 @@ class Compiler {
         return rule_for(*term.operands[0], context);
       case Operator::tag:
         if (context.muted) return rule_for(*term.operands[0], context);
-        rule.subject = tag_number(term.tag);
+        rule.subject = context.tag = tag_number(term.tag, context.tag);
         break;
       case Operator::bind:
         rule.subject = program_.variables.size();
@@ -87,6 +88,7 @@ class Compiler {
     const auto [known, added] =
         atoms_.try_emplace({&atom, context.view, variables}, program_.atoms.size());
     if (added) program_.atoms.push_back({&atom, context.view, variables});
+    if (atom.monotone) program_.variables[variables[0]].ranked = true;
     const SubformulaId test = add({.op = Operator::atom,
                                    .subject = known->second,
                                    .negated = context.negated,
@@ -107,9 +109,9 @@ class Compiler {
     return *bound;
   }
 
-  TagId tag_number(const std::string& name) {
-    const auto [known, added] = tags_.try_emplace(name, program_.tags.size());
-    if (added) program_.tags.push_back(name);
+  TagId tag_number(const std::string& name, TagId parent) {
+    const auto [known, added] = tags_.try_emplace({name, parent}, program_.tags.size());
+    if (added) program_.tags.push_back({name, parent});
     return known->second;
   }
 
@@ -146,7 +148,7 @@ class Compiler {
   Program& program_;
   std::vector<VariableId> scope_;
   std::map<std::tuple<const Atom*, ProjectionId, std::vector<VariableId>>, std::uint32_t> atoms_;
-  std::map<std::string, TagId> tags_;
+  std::map<std::pair<std::string, TagId>, TagId> tags_;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace plumbline::ltl {
 using SubformulaId = std::uint32_t;
 using VariableId = std::uint32_t;
 using TagId = std::uint32_t;
+inline constexpr TagId no_tag = ~TagId{0};
 /// The state as some contramaps show it; 0 is the state itself.
 using ProjectionId = std::uint32_t;
 
@@ -47,6 +48,12 @@ struct Program {
   struct VariableUse {
     const Variable* variable;
     ProjectionId view;
+    bool ranked = false;  ///< a monotone atom reads it
+  };
+  /// A name has one of these for each chain of tags around it.
+  struct Tag {
+    std::string name;
+    TagId parent;
   };
   struct ProjectionUse {
     const Projection* projection;
@@ -58,7 +65,7 @@ struct Program {
   std::vector<AtomUse> atoms;
   std::vector<VariableUse> variables;
   std::vector<ProjectionUse> projections{{nullptr, 0}};
-  std::vector<std::string> tags;
+  std::vector<Tag> tags;
   SubformulaId root = 0;
   bool compares = false;
 };

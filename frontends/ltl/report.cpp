@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include <plumbline/ltl/report.hpp>
 
 namespace plumbline::ltl {
@@ -61,13 +63,26 @@ std::string value_in_text(const std::optional<Value>& value) {
   return json;
 }
 
+std::string place_in_text(std::uint64_t step, std::uint64_t line) {
+  return fmt::format(" at step {}", step) + (line > 0 ? fmt::format(" (line {})", line) : "");
+}
+
+std::string binding_in_text(const Binding& binding) {
+  std::string text;
+  for (const auto& [name, value] : binding.values.members()) {
+    text += (text.empty() ? "" : ", ") + name + " = " + value_in_text(value);
+  }
+  return (text.empty() ? "a value" : text) + place_in_text(binding.step, binding.line);
+}
+
 std::string headline(const Report& report) {
   const Evaluation& evaluation = report.evaluation;
   std::string text(to_string(evaluation.validity));
   if (evaluation.states == 0) return text + ": empty trace";
   if (report.failure) {
-    text += " at step " + std::to_string(report.failure->step);
-    if (report.failure->line > 0) text += " (line " + std::to_string(report.failure->line) + ")";
+    text += place_in_text(report.failure->step, report.failure->line);
+  } else if (evaluation.validity == Validity::probably_false && evaluation.states == 1) {
+    return "not judged: no command ran, and the initial state leaves the formula open";
   } else {
     text += " after " + std::to_string(evaluation.states);
     text += evaluation.states == 1 ? " state" : " states";
@@ -91,13 +106,19 @@ std::string to_text(const Report& report) {
   const auto add_row = [&](std::string_view label, const std::string& content) {
     if (!content.empty()) text.append("  ").append(label).append(printable(content)).append("\n");
   };
-  std::string trail;
-  for (const std::string& tag : report.evaluation.tags) trail += (trail.empty() ? "" : " > ") + tag;
-  add_row("tags      ", trail);
+  const Evaluation& evaluation = report.evaluation;
+  add_row("tags      ", evaluation.trail);
+  for (const Binding& binding : evaluation.bindings)
+    add_row("bound     ", binding_in_text(binding));
+  if (evaluation.more_bindings > 0)
+    add_row("bound     ", fmt::format("{} more", evaluation.more_bindings));
   if (!report.failure) return text;
 
   const Failure& failure = *report.failure;
   add_row("command   ", failure.command);
+  // The end of a file has nothing to do with an obligation that was left open long before.
+  if (failure.line > 0 && !evaluation.bindings.empty() && !is_definite(evaluation.validity))
+    return text;
   if (failure.previous) add_row("previous  ", value_in_text(failure.previous));
   if (failure.state) add_row("state     ", value_in_text(failure.state));
   const std::vector<Change> changes = changes_of(failure);
@@ -138,6 +159,14 @@ Value to_value(const Report& report) {
     changes.push(std::move(entry));
   }
   out.put("diff", std::move(changes));
+  Value bindings;
+  for (const auto& [step, line, values] : evaluation.bindings) {
+    Value entry = Value::object({{"values", values}, {"step", step}});
+    if (line > 0) entry.put("line", line);
+    bindings.push(std::move(entry));
+  }
+  if (!bindings.is_null()) out.put("bindings", std::move(bindings));
+  if (evaluation.more_bindings > 0) out.put("more_bindings", evaluation.more_bindings);
   return out;
 }
 

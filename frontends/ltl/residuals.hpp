@@ -121,7 +121,9 @@ class Residuals {
 ResidualId simplify_in_context(Residuals& residuals, ResidualId id);
 
 /// Appends, without repeats, the tags over the parts whose validity is false.
-void collect_tags(const Residuals& residuals, ResidualId id, std::vector<std::string>& tags);
+void collect_tags(const Residuals& residuals, ResidualId id, std::vector<TagId>& tags);
+/// The chain down to each of the innermost of these tags, as in `a > b, a > c`.
+std::string trail_of(const Program& program, const std::vector<TagId>& tags);
 /// Appends the residual in words, until `text` is a few lines long.
 void describe(const Residuals& residuals, ResidualId id, std::string& text);
 

@@ -36,8 +36,8 @@ const Capture& Valuation::captured(RegisterId id, const Obligation& asking) {
   const VariableId number = id - new_capture(0);
   Remembered& remembered = captures_[number];
   if (remembered.look != looks_) {
-    const auto& [variable, view] = program_.variables[number];
-    remembered = {looks_, variable->capture(seen(view, false))};
+    const Program::VariableUse& use = program_.variables[number];
+    remembered = {looks_, use.variable->capture(seen(use.view, false))};
   }
   return remembered.result;
 }
@@ -72,7 +72,7 @@ void Valuation::append_successors(const Automaton& automaton, StateId reached,
       } else if (id == new_clock) {
         successor.registers.push_back({.start = position_});
       } else {
-        successor.registers.push_back({.capture = captured(id, from)});
+        successor.registers.push_back({position_, captured(id, from)});
       }
     }
   }
@@ -95,7 +95,7 @@ bool same_obligation(const Automaton& automaton, const Obligation& a, const Obli
 std::uint64_t obligation_hash(const Obligation& obligation) {
   std::size_t hash = obligation.stage;
   for (const Register& held : obligation.registers) {
-    boost::hash_combine(hash, held.start + held.capture.hash);
+    boost::hash_combine(hash, held.capture.value ? held.capture.hash : held.start);
   }
   return hash;
 }

@@ -12,7 +12,7 @@ namespace plumbline::ltl {
 
 /// A clock or a captured value.
 struct Register {
-  std::uint64_t start = 0;
+  std::uint64_t start = 0;  ///< the position at which it was filled
   Capture capture;
 };
 

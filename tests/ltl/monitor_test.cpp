@@ -164,6 +164,53 @@ TEST_CASE("a keyed reply looks only at its own request") {
   CHECK(looks <= 5 * requests);
 }
 
+TEST_CASE("a deadline on a bound time agrees with one monitor for each obligation") {
+  for (const std::string body :
+       {"F (!ask & id == v & time <= t + 9)", "(time <= t + 25) U (!ask & id == v)",
+        "F (id == v & !ask | time - t > 7)",
+        "(t * -2 < 60 - 2 * time) U (id == v & time % 3 != t % 3)",
+        "F (time >= t + 4 & time < t + 6 & !ask)", "X G (id == v & !ask -> time > t - 3)",
+        "F (12 / (t + 0.5) < time - 20 | id == v & time > t + 15)"}) {
+    const auto formula = ltl::parse_formula("ask -> bind v = id, t = time in " + body);
+    for (unsigned seed = 0; seed < scaled(100); ++seed) {
+      std::mt19937_64 random(seed);
+      ltl::Monitor<Value> whole(ltl::always(formula));
+      std::vector<ltl::Monitor<Value>> singles;
+      for (int i = 0; i < 40 && (i == 0 || !is_definite(whole.validity())); ++i) {
+        const Value state = Value::object(
+            {{"ask", random() % 2 == 0}, {"id", random() % 6}, {"time", i + random() % 6}});
+        singles.emplace_back(formula);
+        Validity least = Validity::probably_true;
+        for (auto& single : singles) least = least & single.step(state);
+        INFO(body, " seed ", seed, " step ", i);
+        REQUIRE(whole.step(state) == least);
+        const auto open = std::count_if(singles.begin(), singles.end(), [](const auto& one) {
+          return !is_definite(one.validity());
+        });
+        if (!is_definite(least)) REQUIRE(whole.open_bindings() <= static_cast<std::size_t>(open));
+      }
+    }
+  }
+}
+
+TEST_CASE("a test without a key is not tried on every obligation, and a failure names its value") {
+  using namespace ltl;
+  std::size_t looks = 0;
+  const auto in_time = [&](const Event& /*event*/, std::int64_t /*sent*/) { return ++looks > 0; };
+  Monitor<Event> monitor(
+      always(implies(&Event::request, ltl::bind(&Event::id, [&](const auto& sent) {
+        return eventually(all(&Event::reply, sent.equals(&Event::id), sent.satisfies(in_time)));
+      }))));
+  const std::int64_t requests = 2000;
+  for (std::int64_t i = 0; i < requests; ++i) monitor.step({.request = true, .id = 10 + i});
+  for (std::int64_t i = 1; i < requests; ++i) monitor.step({.reply = true, .id = 10 + i});
+  CHECK(looks <= 8 * requests);
+  const std::vector<Binding> bindings = monitor.evaluation().bindings;
+  REQUIRE(bindings.size() == 1);
+  CHECK(bindings[0].values["value"] == 10);
+  CHECK(bindings[0].step == 0);
+}
+
 TEST_CASE("a guard keeps its consequent from being evaluated, and an exception is no verdict") {
   const auto throwing = [](const Event&) -> bool { throw std::runtime_error("evaluated"); };
   ltl::Monitor<Event> monitor(ltl::always(ltl::implies(&Event::request, throwing)));

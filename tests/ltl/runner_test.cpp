@@ -99,6 +99,14 @@ TEST_CASE("closing commands drain the system before the end is judged") {
   CHECK(ltl::run_model(setup_queue(false), pushes, drains, policy, pops));
 }
 
+TEST_CASE("a run that passes does not read as false") {
+  const auto fills = ltl::eventually([](const QueueModel& m) { return m.size > 0; });
+  const auto result = ltl::run_model(setup_queue(false), QueueCommands{{.pushes = false}}, fills);
+  CHECK(result);
+  CHECK(result.text() ==
+        "not judged: no command ran, and the initial state leaves the formula open\n");
+}
+
 struct LateCommand : QueueCommand {
   std::shared_future<void> gate;
 

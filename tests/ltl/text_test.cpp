@@ -56,6 +56,12 @@ TEST_CASE("atoms mean the same over a file and over Values") {
            "exists(z) & !exists(a[2]) & !exists(n.m) & !(exists(q) & q > 1) & !exists(next.t)",
            "match a[0] { 1 => t, > 0 => !f, 2 => false, } & match exhaustive t { true => X true }",
            "bind p = o, q = a in X (o == p & a == q)",
+           R"(1.0 in a & 2 not in a & s in ['x', "é\""] & !(x in []) & -x in [true, null, -0.5])",
+           "any(i in a: i == 1) & !all(i in a: i == 1) & all(i in a: i == 1 | i.b == 2) & !any([])",
+           "any(i in a: exists(i.b) & i.b == 2 & len(i) == 1) & all(i in []: false) & all([true])",
+           "sum([1, 0.5]) == 1.5 & sum(i in [1, 2]: sum(j in [3, 4]: i * j)) == 21 & sum([]) == 0",
+           "all(i in a: i in next.a & (t -> !f) & (t <-> any(j in next.a: j == i)))",
+           "bind p = o, q = a in X (p.k == o.k & len(q) == 2 & q[1].b == 2 & all(i in q: i in a))",
            "f -> t -> f  # to the right\n",
            "F !exists(t) & !G exists(t) & (t U X true) & (t R t) & X[!] exists(huge) & !GX false",
        }) {
@@ -89,6 +95,9 @@ TEST_CASE("a syntax error points at its column") {
            {"a == \"b", "column 6: this string is not closed"},
            {"G (n + 1)", "column 4: this is a value"},
            {"(a & b) > 1", "column 1: this is a formula"},
+           {"all(i in a: F i)", "column 13: a test of items can have no temporal"},
+           {"all(i in a, i)", "column 11: expected `:`"},
+           {"G sum(a)", "column 3: this is a value"},
            {"until == 1", "column 1: `until` cannot stand here"},
            {"bind id = id in id == id", "column 6: this name would hide"},
            {"within[99999999999999999999] a", "column 8: expected a whole number"},
@@ -142,6 +151,13 @@ TEST_CASE("what cannot be read or evaluated is refused with its line") {
             "ltl.state: line 2 (step 1): the state has no field `n`"},
            {"n", R"({"n":1})", "ltl.state: line 1 (step 0): `n` is neither"},
            {"n < 1", R"({"n":"0"})", "ltl.state: line 1 (step 0): `n < 1` has no value"},
+           {"1 in n", R"({"n":1})",
+            "ltl.state: line 1 (step 0): `1 in n` has no value: it needs an array"},
+           {"m in n", R"({"n":[]})", "ltl.state: line 1 (step 0): the state has no field `m`"},
+           {"all(i in n: i.q > 0)", R"({"n":[{"q":1},{}]})",
+            "ltl.state: line 1 (step 0): `all(i in n: i.q > 0)` has no value: there is no `i.q`"},
+           {"any(n)", R"({"n":[1]})", "ltl.state: line 1 (step 0): `any(n)` has no value: a test"},
+           {"sum(n) > 0", R"({"n":["1"]})", "ltl.state"},
            {"1 / n == 1", R"({"n":0})", "ltl.state"},
            {"n * 1.5 > 0", R"({"n":9007199254740993})", "ltl.state"},
            {"G n", "{\"n\":true}\n{\"n\":true", "ltl.trace: line 2"},
@@ -181,6 +197,45 @@ TEST_CASE("states are compared and lines counted across the chunks of a large fi
     check_begins("F n < 0", trace, "probably false at step 59999 (line 60000)");
     check_begins("G true", trace.substr(0, trace.size() - 5), "ltl.trace: line 60000 ");
   }
+}
+
+TEST_CASE("a cart's rules are written as text, and sibling tags are not shown as nested") {
+  const std::string rules = R"(tag(cart, G (
+      tag(total, total == sum(line in items: line.price * line.count))
+    & tag(counts, all(line in items: line.count > 0))
+    & tag(status, status in ["open", "paid"])
+    & tag(coupon, coupon -> any(line in items: line.price >= 10)))))";
+  const std::string good = R"({"items":[],"total":0,"status":"open","coupon":false}
+{"items":[{"price":2.5,"count":2},{"price":10,"count":1}],"total":15,"status":"paid","coupon":true}
+)";
+  check_begins(rules, good, "probably true after 2 states");
+  check_begins(
+      rules, good + R"({"items":[{"price":3,"count":2}],"total":3,"status":"paid","coupon":true})",
+      "definitely false at step 2 (line 3)\n  tags      cart > total, cart > coupon\n");
+  check_begins("tag(a, tag(x, n) & tag(b, tag(x, n))) & tag(x, n)", R"({"n":false})",
+               "definitely false at step 0 (line 1)\n  tags      a > x, a > b > x, x\n");
+}
+
+TEST_CASE("a failed bind names its values and the line that bound them") {
+  std::string trace = "\n";
+  for (int i = 0; i < 20'000; ++i) {
+    const std::string rest =
+        R"(,"req":"r)" + std::to_string(i) + R"(","time":)" + std::to_string(i) + ".5}\n";
+    trace += R"({"ask":true)" + rest + (i == 9000 ? "" : R"({"ask":false)" + rest);
+  }
+  const std::string start = "G (ask -> bind r = req, t = time in ";
+  CHECK(judged(start + "F (!ask & req == r & time < t + 9))", trace) ==
+        "probably false at step 39998 (line 40000)\n  bound     r = \"r9000\", t = 9000.5 at step "
+        "18000 (line 18002)\n");
+  check_begins(start + "within[4] (!ask & req == r))", trace,
+               "definitely false at step 18004 (line 18006)\n  bound     r = \"r9000\" at step "
+               "18000 (line 18002)\n  previous");
+  CHECK(judged("G bind v = this in F this > v + 99", "[1,2,3,4,5,6,7,8,9,10,11,12]")
+            .ends_with("  bound     v = 10 at step 9 (line 1)\n  bound     2 more\n"));
+  ScratchDirectory directory;
+  const ltl::Report report = ltl::check_trace("G bind v = this in X G this != v",
+                                              directory.write("trace", "7\n8\n9\n8\n"));
+  CHECK(to_value(report)["bindings"] == parse_json(R"([{"values":{"v":8},"step":1,"line":2}])"));
 }
 
 TEST_CASE("a pipe that stays open gets its verdict") {

@@ -137,12 +137,18 @@ Datum Datum::of(const Value& value) {
   }
 }
 
-KeptDatum::KeptDatum(const Datum& datum) : datum_(datum) {
+KeptDatum::KeptDatum(const Datum& datum, std::uint64_t line) : datum_(datum), line_(line) {
   if (datum.type == Datum::Type::composite) {
     datum_.composite = &(owner_ = *datum.composite);
   } else if (datum.type == Datum::Type::text || datum.type == Datum::Type::real) {
     datum_.text = (owner_ = Value(datum.text)).text();
   }
+}
+
+Value KeptDatum::value() const {
+  if (datum_.type == Datum::Type::boolean) return datum_.truth;
+  if (!datum_.is_number()) return owner_;
+  return as_written(datum_).value_or(Value::number(fmt::format("{}", datum_.real)));
 }
 
 bool equal(const Datum& a, const Datum& b) {

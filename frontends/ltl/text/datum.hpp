@@ -50,15 +50,19 @@ struct Datum {
 /// A Datum with a copy of what it points to.
 class KeptDatum {
  public:
-  explicit KeptDatum(const Datum& datum);
+  explicit KeptDatum(const Datum& datum, std::uint64_t line = 0);
   KeptDatum(const KeptDatum&) = delete;
   KeptDatum& operator=(const KeptDatum&) = delete;
 
   [[nodiscard]] const Datum& get() const { return datum_; }
+  [[nodiscard]] Value value() const;
+  /// The line of the trace that it came from, or 0.
+  [[nodiscard]] std::uint64_t line() const { return line_; }
 
  private:
   Value owner_;
   Datum datum_;
+  std::uint64_t line_;
 };
 
 /// Deep equality, with numbers compared exactly and by value: 1 equals 1.0. Neither is an error.

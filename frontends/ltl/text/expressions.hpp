@@ -69,15 +69,22 @@ struct Expression {
     arithmetic,
     equal,
     less,
-    less_or_equal
+    less_or_equal,
+    contains,  ///< `right` is an array with the item `left`
+    implies,   ///< the one connective inside a quantifier; `right` is read only if `left` is true
+    any,       ///< `right` is true of some item of `left`
+    sum,       ///< of `right` over the items of `left`
+    item,      ///< the item that an enclosing `any` or `sum` is at
+    part,      ///< a field of `left`, which is an item or a captured value
   };
   Kind kind = Kind::literal;
   char arithmetic = 0;
-  std::uint32_t subject = 0;  ///< the number of its literal, field or variable
+  std::uint32_t subject = 0;  ///< the number of its literal, field, variable, item or part
   ExpressionId left = 0;
   ExpressionId right = 0;
 
   bool reads_next = false;
+  bool monotone = false;  ///< it reads one variable, and only rises or only falls as that grows
   std::uint32_t depth = 1;
   std::vector<std::uint32_t> variables;
 };
@@ -89,8 +96,15 @@ class Expressions : public std::enable_shared_from_this<Expressions> {
   ExpressionId field(Field field, bool in_next_state);
   ExpressionId binary(Expression::Kind kind, ExpressionId left, ExpressionId right,
                       char arithmetic = 0);
+  /// Stands for each item in turn, in the body of a quantifier.
+  ExpressionId item();
+  /// `kind` is `any` or `sum`.
+  ExpressionId quantifier(Expression::Kind kind, ExpressionId item, ExpressionId array,
+                          ExpressionId body);
+  ExpressionId part(ExpressionId whole, Field field);
   /// A variable that captures `value`, and the expression that reads it.
-  std::pair<std::shared_ptr<const Variable>, ExpressionId> variable(ExpressionId value,
+  std::pair<std::shared_ptr<const Variable>, ExpressionId> variable(std::string_view name,
+                                                                    ExpressionId value,
                                                                     const std::string& spelling);
   /// An atom over Rows.
   Term test(ExpressionId id, const std::string& spelling);
@@ -106,15 +120,28 @@ class Expressions : public std::enable_shared_from_this<Expressions> {
   void try_ahead(Row& row, const Row* previous) const;
 
  private:
+  /// Where the quantifiers around an expression are, from the innermost.
+  struct Item {
+    ExpressionId id;
+    Datum value;
+    const Item* outer;
+  };
+  struct Part {
+    Field field;
+    std::string fault;  ///< for when it is missing
+  };
   struct Inputs {
     const Datum* fields;
     const Datum* next_fields = nullptr;
     const Expression* whole = nullptr;  ///< lists the variables in the order of `bound`
     const void* const* bound = nullptr;
+    const Item* items = nullptr;
   };
 
   ExpressionId add(Expression expression);
   [[nodiscard]] Datum evaluate(ExpressionId id, const Inputs& inputs) const;
+  [[nodiscard]] Datum evaluate_over(const Datum& left, const Expression& expression,
+                                    Inputs inputs) const;
   [[nodiscard]] Datum require(ExpressionId id, const Inputs& inputs,
                               const std::string& spelling) const;
   [[nodiscard]] bool holds(ExpressionId id, const AtomInput& given,
@@ -125,6 +152,7 @@ class Expressions : public std::enable_shared_from_this<Expressions> {
   std::vector<Datum> literals_;
   std::vector<Field> fields_;
   std::vector<Datum> absent_;
+  std::deque<Part> parts_;
   std::vector<std::weak_ptr<const Variable>> variables_;
   std::vector<ExpressionId> tests_ahead_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "numbers/arithmetic.hpp"
 #include "numbers/decimal.hpp"
 
 namespace plumbline::ltl {
@@ -85,6 +86,13 @@ std::pair<Field, bool> OperandReader::path() {
     field.path.emplace_back(std::string(first.text));
   }
   tokens_.take();
+  steps(first, field);
+  if (field.spelling.starts_with("next.")) field.spelling.erase(0, 5);
+  return {std::move(field), in_next_state};
+}
+
+/// Reads the rest of the path that began at `first`.
+void OperandReader::steps(const Token& first, Field& field) {
   while (tokens_.at({".", "["})) {
     if (field.path.size() == longest_path) tokens_.refuse(first, "this path has over 128 steps");
     if (tokens_.take().text == ".") {
@@ -97,34 +105,41 @@ std::pair<Field, bool> OperandReader::path() {
     tokens_.expect("]");
   }
   field.spelling = tokens_.since(first);
-  if (field.spelling.starts_with("next.")) field.spelling.erase(0, 5);
-  return {std::move(field), in_next_state};
+}
+
+Value OperandReader::scalar() {
+  if (tokens_.peek().type == Token::Type::string) return string();
+  if (tokens_.peek(1).type == Token::Type::number && tokens_.accept({"-"}))
+    return negate(json_literal());
+  return json_literal();
 }
 
 ExpressionId OperandReader::operand() {
   const Token& first = tokens_.peek();
-  if (first.type == Token::Type::string) return expressions_.literal(string());
-  if (first.type == Token::Type::number || tokens_.at({"true", "false", "null"})) {
-    return expressions_.literal(json_literal());
+  if (first.type == Token::Type::string || first.type == Token::Type::number ||
+      tokens_.at({"true", "false", "null"})) {
+    return expressions_.literal(scalar());
   }
-  if (const std::optional<ExpressionId> variable = bound(first.text)) {
-    tokens_.take();
-    if (tokens_.at({".", "["})) {
-      tokens_.refuse(tokens_.peek(), "a bound value has no fields; bind the field itself");
-    }
-    return *variable;
+  if (tokens_.accept({"["})) {
+    Value array = Value::array();
+    for (bool more = !tokens_.at({"]"}); more; more = tokens_.accept({","})) array.push(scalar());
+    tokens_.expect("]");
+    return expressions_.literal(std::move(array));
   }
   const bool is_call = at_call({"len", "exists"});
   if (is_call) {
     tokens_.take();
     tokens_.take();
   }
-  auto [field, in_next_state] = path();
+  const std::optional<ExpressionId> named = bound(tokens_.peek().text);
+  auto [field, in_next_state] = named ? std::pair(Field{}, false) : path();
+  if (named) steps(tokens_.take(), field);
   if (is_call) {
     field.reading = first.text == "len" ? Field::Reading::length : Field::Reading::presence;
     tokens_.expect(")");
   }
-  return expressions_.field(std::move(field), in_next_state);
+  if (!named) return expressions_.field(std::move(field), in_next_state);
+  return is_call || !field.path.empty() ? expressions_.part(*named, std::move(field)) : *named;
 }
 
 }  // namespace plumbline::ltl

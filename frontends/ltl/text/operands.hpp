@@ -27,7 +27,7 @@ class OperandReader {
   std::string string();
   std::uint64_t count();
 
-  /// A name that a bind may give to a value.
+  /// A name that a bind or a quantifier may give to a value.
   const Token& new_name();
   void bind(std::string_view name, ExpressionId variable) { scope_.emplace_back(name, variable); }
   void unbind() { scope_.pop_back(); }
@@ -40,6 +40,8 @@ class OperandReader {
  private:
   [[nodiscard]] std::optional<ExpressionId> bound(std::string_view name) const;
   Value json_literal();
+  Value scalar();
+  void steps(const Token& first, Field& field);
 
   Tokens& tokens_;
   Expressions& expressions_;

@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::size_t deepest_phrase = 200;
 constexpr std::size_t deepest_expression = 1000;
+/// Each level multiplies the work for one state by the length of an array.
+constexpr std::size_t deepest_quantifier = 3;
 
 class Parser {
  public:
@@ -48,6 +50,7 @@ class Parser {
   }
 
   Term atom(ExpressionId id, const std::string& spelling) {
+    if (quantifiers_ > 0) return item_tests_.emplace(atom_term({}), id).first->first;
     if (!(*expressions_)[id].variables.empty()) return expressions_->test(id, spelling);
     Term& known = atoms_[spelling];
     if (!known) known = expressions_->test(id, spelling);
@@ -59,7 +62,8 @@ class Parser {
     if (phrase.spelling == "true") return make_term(Operator::truth);
     if (phrase.spelling == "false") return make_term(Operator::falsity);
     const Expression::Kind kind = (*expressions_)[phrase.value].kind;
-    if (kind == Expression::Kind::literal || kind == Expression::Kind::arithmetic) {
+    if (kind == Expression::Kind::literal || kind == Expression::Kind::arithmetic ||
+        kind == Expression::Kind::sum) {
       tokens_.refuse(*phrase.first, "this is a value, where a formula is needed; compare it");
     }
     return atom(phrase.value, phrase.spelling);
@@ -179,7 +183,8 @@ class Parser {
     if ((*expressions_)[captured].reads_next || !(*expressions_)[captured].variables.empty()) {
       tokens_.refuse(first, "a bind captures fields of the current state only");
     }
-    const auto [variable, reading] = expressions_->variable(captured, tokens_.since(first));
+    const auto [variable, reading] =
+        expressions_->variable(name.text, captured, tokens_.since(first));
     operands_.bind(name.text, reading);
     const bool more = tokens_.accept({","});
     if (!more) tokens_.expect("in");
@@ -189,15 +194,17 @@ class Parser {
   }
 
   [[nodiscard]] bool at_relation() const {
-    return tokens_.at({"==", "=", "!=", "<", "<=", ">", ">="});
+    return tokens_.at({"==", "=", "!=", "<", "<=", ">", ">=", "in"});
   }
 
   Phrase relation() {
     const Token& first = tokens_.peek();
     Phrase left = sum();
+    const bool outside = tokens_.peek(1).text == "in" && tokens_.accept({"not"});
     if (!at_relation()) return left;
     value(left, first);
-    return {related(left, tokens_.take().text)};
+    const Term test = related(left, tokens_.take().text);
+    return {outside ? negated(test) : test};
   }
 
   Term related(const Phrase& left, std::string_view op) {
@@ -207,6 +214,7 @@ class Parser {
     auto kind = op.ends_with('=') ? Expression::Kind::less_or_equal : Expression::Kind::less;
     const bool equality = op[0] == '=' || op[0] == '!';
     if (equality) kind = Expression::Kind::equal;
+    if (op == "in") kind = Expression::Kind::contains;
     if (op[0] == '>') std::swap(a, b);
     const Term test =
         atom(expressions_->binary(kind, a, b),
@@ -246,6 +254,7 @@ class Parser {
                     first);
     }
     if (tokens_.accept({"match"})) return nested(&Parser::match);
+    if (operands_.at_call({"all", "any", "sum"})) return nested(&Parser::quantified);
     const bool is_call = operands_.at_call({"tag", "changed", "unchanged"});
     if (is_call) tokens_.take();
     if (!tokens_.accept({"("})) return valued(operands_.operand(), first);
@@ -254,6 +263,59 @@ class Parser {
                                          : unchanged();
     tokens_.expect(")");
     return first.text == "changed" ? Phrase{negated(inner.term)} : inner;
+  }
+
+  /// `sum(item in array: value)`, or `sum(array)`, and the same for `all` and `any`.
+  Phrase quantified() {
+    const Token& first = tokens_.take();
+    tokens_.expect("(");
+    if (++quantifiers_ > deepest_quantifier)
+      tokens_.refuse(first, "over 3 of `all`, `any` and `sum` are nested");
+    const bool named = tokens_.peek(1).text == "in";
+    const std::string_view name = named ? operands_.new_name().text : "";
+    if (named) tokens_.take();
+    const ExpressionId array = value(sum(), first);
+    const ExpressionId item = expressions_->item();
+    ExpressionId body = item;
+    if (named) {
+      tokens_.expect(":");
+      operands_.bind(name, item);
+      const Token& start = tokens_.peek();
+      const Phrase phrase = implication();
+      body = first.text == "sum" ? value(phrase, start) : item_test(formula(phrase), start);
+      operands_.unbind();
+    }
+    tokens_.expect(")");
+    --quantifiers_;
+    const auto kind = first.text == "sum" ? Expression::Kind::sum : Expression::Kind::any;
+    const auto dual = [&](ExpressionId id) { return first.text == "all" ? opposite(id) : id; };
+    return valued(dual(expressions_->quantifier(kind, item, array, dual(body))), first);
+  }
+
+  ExpressionId opposite(ExpressionId test) {
+    return expressions_->binary(Expression::Kind::implies, test, expressions_->literal(false));
+  }
+
+  /// The body of a quantifier is parsed as a formula, but evaluated within one atom. `a | b`
+  /// becomes
+  /// `!a -> b`, and `a & b` becomes `!(a -> !b)`.
+  ExpressionId item_test(const Term& term, const Token& first) {
+    const Operator op = term->op;
+    if (op == Operator::atom) return item_tests_.at(term);
+    if (op < Operator::atom) return expressions_->literal(op == Operator::truth);
+    if (op > Operator::implication) {
+      tokens_.refuse(first, "a test of items can have no temporal operator, `tag` or `bind`");
+    }
+    ExpressionId rest = item_test(term->operands.back(), first);
+    if (op == Operator::negation || op == Operator::conjunction) rest = opposite(rest);
+    for (std::size_t i = term->operands.size() - 1; i-- > 0;) {
+      const ExpressionId left = item_test(term->operands[i], first);
+      rest = expressions_->binary(Expression::Kind::implies,
+                                  op == Operator::disjunction ? opposite(left) : left, rest);
+    }
+    if ((*expressions_)[rest].depth > deepest_expression)
+      tokens_.refuse(first, "this test has more than 1000 terms; split it up");
+    return op == Operator::conjunction ? opposite(rest) : rest;
   }
 
   Phrase tagged() {
@@ -299,6 +361,8 @@ class Parser {
   OperandReader operands_;
   std::map<std::string, Term> atoms_;
   std::size_t depth_ = 0;
+  std::size_t quantifiers_ = 0;              ///< around the phrase at hand
+  std::map<Term, ExpressionId> item_tests_;  ///< what the atoms inside quantifiers stand for
 };
 
 }  // namespace

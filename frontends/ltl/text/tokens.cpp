@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view no_break_space = "\xC2\xA0";
 constexpr std::string_view long_symbols[] = {
     "<->", "->", "~>", "=>", "==", "!=", "<=", ">=", "&&", "||"};
-constexpr std::string_view short_symbols = "()[]{},.!&|<>=+-*/%";
+constexpr std::string_view short_symbols = "()[]{},:.!&|<>=+-*/%";
 
 /// Beyond ASCII, all but the blocks of punctuation and signs: a curly quote is a slip, not a name.
 bool is_in_name(char byte) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include <plumbline/detail/ltl/adapters.hpp>
 #include <plumbline/ltl/formula.hpp>
 
 namespace plumbline::ltl {
@@ -35,7 +36,7 @@ class Bound {
                        }}));
   }
 
-  /// `test(state, captured)`, which is tried for every waiting obligation.
+  /// `test(state, captured)`, which is tried for every waiting obligation where its answer matters.
   template <class Test>
   [[nodiscard]] FormulaOf<Test> satisfies(Test test) const {
     return FormulaOf<Test>(atom_term({.holds = [test](const AtomInput& input) -> bool {
@@ -58,7 +59,8 @@ class Bound {
 };
 
 /// Captures a projection of the current state, at which the body starts. `body` is called once,
-/// here, with a Bound.
+/// here, with a Bound. A report shows the captured value if it converts to a Value or has a
+/// `to_value(key)`.
 template <class Project, class Body>
 FormulaOf<Project> bind(Project project, Body body) {
   using State = StateOf<Project>;
@@ -71,6 +73,9 @@ FormulaOf<Project> bind(Project project, Body body) {
                },
                .equal = [](const void* a, const void* b) -> bool {
                  return *static_cast<const Key*>(a) == *static_cast<const Key*>(b);
+               },
+               .show = [](const void* key) -> ShownCapture {
+                 return {detail::shown(static_cast<const Key*>(key))};
                }});
   const Formula<State> formula = body(Bound<Key>(variable));
   return Formula<State>(

@@ -15,6 +15,14 @@
 
 namespace plumbline::ltl {
 
+/// The values that `bind` captured from one state.
+struct Binding {
+  std::uint64_t step = 0;  ///< the first state is step 0
+  std::uint64_t line = 0;  ///< in a trace file; otherwise 0
+  Value values =
+      Value::object();  ///< by name; a C++ formula's are named `value`, `value2` and so on
+};
+
 /// What the states so far say of a formula.
 struct Evaluation {
   /// The empty trace is definitely false, whatever the formula; it has no `states`.
@@ -25,6 +33,12 @@ struct Evaluation {
   std::vector<std::string> tags;
   /// The states read, up to and including the one that gave a definite verdict.
   std::uint64_t states = 0;
+  /// The tags with their nesting, as in `cart > total, cart > stock`.
+  std::string trail;
+  /// For a false validity, the first ten states whose captured values belong to an obligation that
+  /// is not met, and how many more such states there are.
+  std::vector<Binding> bindings;
+  std::uint64_t more_bindings = 0;
 };
 
 /// A Monitor with its state type erased. One thread uses it at a time.

@@ -71,8 +71,8 @@ RunResult<StateOf<F>> run_model(Setup setup, const Commands& commands, F formula
     result.after.emplace(model);
     result.report.failure = {.step = monitor.states() - 1,
                              .command = last_command,
-                             .previous = detail::shown(result.before),
-                             .state = detail::shown(result.after)};
+                             .previous = detail::shown(result.before ? &*result.before : nullptr),
+                             .state = detail::shown(&*result.after)};
   }
   return result;
 }

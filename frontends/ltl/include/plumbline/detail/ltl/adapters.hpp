@@ -29,8 +29,8 @@ const auto& pointee(const Command& command) {
 }
 
 template <class Model>
-std::optional<Value> shown(const std::optional<Model>& model) {
-  if (!model) return std::nullopt;
+std::optional<Value> shown(const Model* model) {
+  if (model == nullptr) return std::nullopt;
   if constexpr (requires { to_value(*model); }) {
     return to_value(*model);
   } else if constexpr (std::is_convertible_v<Model, Value>) {

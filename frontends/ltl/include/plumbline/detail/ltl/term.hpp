@@ -6,8 +6,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include <plumbline/value.hpp>
 
 namespace plumbline::ltl {
 
@@ -20,10 +23,19 @@ struct Capture {
   std::uint64_t hash = 0;
 };
 
+/// A captured value as a report shows it.
+struct ShownCapture {
+  std::optional<Value> value;
+  std::uint64_t line = 0;  ///< of the state that it came from, in a trace file
+};
+
 /// What a bind takes from a state.
 struct Variable {
   std::function<Capture(const void* state)> capture;
   bool (*equal)(const void* a, const void* b) = nullptr;
+  ShownCapture (*show)(const void* value) = nullptr;
+  std::string name;
+  bool (*less)(const void* a, const void* b) = nullptr;  ///< needed only by a monotone atom
 };
 
 /// What an atom may look at.
@@ -41,6 +53,8 @@ struct Atom {
   std::vector<std::shared_ptr<const Variable>> variables;
   /// Set if the atom holds only when its one variable has the hash that this gives for the state.
   std::function<std::uint64_t(const void* state)> key;
+  /// In any one state, its answer changes at most once as its one variable grows.
+  bool monotone = false;
 };
 
 using Projection = std::function<std::shared_ptr<const void>(const void* state)>;
