@@ -36,6 +36,9 @@ exploring::Options read_exploration(const Arguments& arguments) {
   options.ess_subset = arguments.has("--ess-subset");
   options.ltl = arguments.text("--ltl").value_or("");
   if (arguments.has("--ltl") && options.ltl.empty()) refuse_usage("--ltl needs a formula");
+  options.ltl_entity = arguments.text("--ltl-entity").value_or("");
+  if (arguments.has("--ltl-entity") && !arguments.has("--ltl"))
+    refuse_usage("--ltl-entity needs --ltl");
   options.view_timeout = arguments.seconds("--view-timeout").value_or(options.view_timeout);
   options.threads = arguments.count("--jobs", 1, 4096).value_or(0);
   options.independent_targets = options.threads > 1;
@@ -48,7 +51,7 @@ exploring::Options read_exploration(const Arguments& arguments) {
 
 std::optional<exploring::Concurrency> read_concurrency(const Arguments& arguments) {
   if (!arguments.has("--clients")) {
-    for (const std::string flag : {"--calls", "--inject", "--out"}) {
+    for (const std::string flag : {"--calls", "--inject", "--out", "--target-processes"}) {
       if (arguments.has(flag)) refuse_usage(flag + " is for a concurrent run; add --clients");
     }
     return std::nullopt;
@@ -70,9 +73,18 @@ int run_explore(const Arguments& arguments) {
   const exploring::Options options = read_exploration(arguments);
   exploring::ProcessOptions process{.command = arguments.words("TARGET"), .cancel = options.cancel};
   process.timeout = arguments.seconds("--target-timeout").value_or(process.timeout);
+  process.processes = arguments.count("--target-processes", 1, 64).value_or(1);
+  std::atomic<bool> overtaken = process.processes > 1 || !concurrency;
+  process.overtaken = &overtaken;
   const exploring::MakeTarget targets = exploring::process_targets(process);
   const auto report = [&](const auto& result) {
     print(json ? json_text(to_value(result)) + "\n" : to_text(result));
+    if (result && !overtaken) {
+      print_diagnostic(
+          "note: the target answered every request in turn, so no race inside a call was tested. "
+          "Have it serve requests on threads or, if it is an adapter for a shared service, pass "
+          "--target-processes.");
+    }
     return result ? 0 : 1;
   };
   try {
@@ -95,13 +107,15 @@ Verb explore_verb() {
       {"--seed", "N", "Run this seed only"},
       {"--restart-every", "N", "Restart the target after every N commands"},
       {"--allow-excluded", "", "Pass even if commands, outcomes or invariants had to be left out"},
-      {"--ess-subset", "", "Leave out whatever ESS's own explorers leave out"},
+      {"--ess-subset", "", "Draw, and leave out, exactly what ESS's own explorers do"},
       {"--ltl", "FORMULA", "The states of each row must keep this formula"},
+      {"--ltl-entity", "NAME", "Hold only this entity's rows to the formula"},
       {"--jobs", "N", "Run up to N sequences at once, on target processes that share nothing"},
       {"--target-timeout", "SECONDS", "For each answer (default: 30)"},
       {"--view-timeout", "SECONDS", "For an eventual view to catch up (default: 2)"},
       {"--clients", "N", "Interleave N clients, or 2 to 4 for 0, and check each history"},
       {"--calls", "N", "Calls for each client (default: 3)"},
+      {"--target-processes", "N", "Spread the clients over N copies of an adapter for one service"},
       {"--inject", "", "Add the retries, lost answers and redeliveries that are declared"},
       {"--out", "DIR", "For a failing history and its page (default: explore-failure)"},
   };

@@ -133,7 +133,13 @@ void Child::receive(const std::string& what) {
        (end.empty() ? "closed its standard output" : end) + " before it answered " + what);
 }
 
-std::string Child::exchange(std::string_view line, const std::string& what) {
+void Child::flush() {
+  const ssize_t written =
+      unsent_.empty() ? 0 : write(input_.writing, unsent_.data(), unsent_.size());
+  if (written > 0) unsent_.erase(0, written);
+}
+
+std::string Child::read_line(const std::string& what) {
   if (!running()) fail("exited", "was stopped after an earlier fault");
   const auto began = Clock::now();
   for (std::size_t searched = 0;;) {
@@ -141,9 +147,7 @@ std::string Child::exchange(std::string_view line, const std::string& what) {
       kill_group();
       require_not_cancelled(options_.cancel);
     }
-    const ssize_t written = line.empty() ? 0 : write(input_.writing, line.data(), line.size());
-    if (written > 0) line.remove_prefix(written);
-
+    flush();
     const std::size_t end = received_.find('\n', searched);
     searched = std::min(end, received_.size());
     if (searched > longest_line) fail("line-too-long", "answered " + what + " with over 16 MiB");
@@ -159,7 +163,7 @@ std::string Child::exchange(std::string_view line, const std::string& what) {
     }
 
     std::array<pollfd, 2> streams = {pollfd{output_.reading, POLLIN},
-                                     pollfd{line.empty() ? -1 : input_.writing, POLLOUT}};
+                                     pollfd{unsent_.empty() ? -1 : input_.writing, POLLOUT}};
     if (poll(streams.data(), streams.size(), milliseconds_a_look) == 0) {
       // Another process of its group may keep the pipe open after it has gone.
       const std::string gone = ending({});

@@ -13,7 +13,8 @@
 
 namespace plumbline::exploring {
 
-/// A process in a group of its own, which answers a line with a line. Its standard error is ours.
+/// A process in a group of its own, which answers each line with a line. Its standard error is
+/// ours.
 class Child {
  public:
   /// Children that share `starting` start one at a time, so that none inherits another's pipes.
@@ -24,8 +25,12 @@ class Child {
   /// Closes its input, gives it five seconds to leave and then kills the group.
   ~Child();
 
-  /// Sends a line and waits for one. `what` names the request in a fault.
-  std::string exchange(std::string_view line, const std::string& what);
+  /// Queues a line. The lines that are queued go out together, at the next flush() or read_line().
+  void queue(std::string_view line) { unsent_ += line; }
+  /// Writes as much as the pipe takes.
+  void flush();
+  /// Waits for a line. `what` names the request in a fault.
+  std::string read_line(const std::string& what);
   /// Kills the group and throws the Refusal `target.<fault>`.
   [[noreturn]] void fail(const std::string& fault, const std::string& detail);
   [[nodiscard]] bool running() const { return pid_ > 0; }
@@ -54,6 +59,7 @@ class Child {
   Pipe input_;
   Pipe output_;
   pid_t pid_ = 0;
+  std::string unsent_;
   std::string received_;
 };
 

@@ -112,13 +112,14 @@ CallInFlight Clients::invoke(std::size_t client, const Task& task, const Attempt
   EssRequest detail;
   if (original != nullptr) detail.retry_of = original->invoked;
   if (planned.reads_clock) detail.decision_time = now_;
-  const bool recordable = has_one_answer(plan_, task.move, request.input, now_) &&
-                          with_portable_numbers(request.input) == request.input;
+  const bool ambiguous = !has_one_answer(plan_, task.move, request.input, now_);
+  const bool recordable = !ambiguous && with_portable_numbers(request.input) == request.input;
   CallInFlight flight{&task, client,
                       clients_[client].invoke(request.command, recordable ? request.input : Value(),
                                               named_subject(planned, task.move), detail),
                       request.correlation};
   flight.is_retry = original != nullptr;
+  flight.ambiguous = ambiguous;
   attempt(flight, [&] { flight.complete = target_.invoke(request); });
   return flight;
 }
@@ -174,6 +175,7 @@ void Clients::record(CallInFlight& flight, const Answer& answer) {
         {{"event", name},
          {"payload", has_payload ? with_portable_numbers(payload) : Value::object()}}));
   }
+  if (flight.ambiguous) reply.events = Value();
   flight.pending.ok(outcome, std::move(reply));
   if (!answer.token.empty()) tokens_[flight.client] = answer.token;
 }

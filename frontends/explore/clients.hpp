@@ -41,6 +41,7 @@ struct CallInFlight {
   std::function<Answer()> complete;
   Delivery delivery = Delivery::answered;
   bool is_retry = false;
+  bool ambiguous = false;  ///< its input is not recorded, nor the events that would give that away
 };
 
 /// What a retry repeats.

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "expect.hpp"
+#include "value/spelling.hpp"
+
 namespace plumbline::exploring {
 namespace {
 
@@ -37,12 +40,23 @@ class Drawer {
     const auto is_fresh = [&] {
       return identity && !identity->is_null() && population_.store.find(entity, *identity) == none;
     };
-    avoided_ = entity;
-    for (int i = 0; i < draw_attempts && !is_fresh(); ++i) identity = by_type(none, space);
-    avoided_ = none;
+    for (int i = 0; i < draw_attempts && !is_fresh(); ++i) {
+      identity = unused(entity, space, i > 0 && !plan_.options.ess_subset);
+    }
     if (!is_fresh()) return std::nullopt;
     uses_.push_back({field, {}, entity, none});
     return identity;
+  }
+
+  /// A value that is not taken from a row of the entity. A pool holds only a few texts, so once one
+  /// has turned out to be in use, `mint` makes up others.
+  std::optional<Value> unused(Index entity, const InputSpace& space, bool mint) {
+    avoided_ = entity;
+    minting_ = mint;
+    std::optional<Value> drawn = by_type(none, space);
+    avoided_ = none;
+    minting_ = false;
+    return drawn;
   }
 
   [[nodiscard]] bool has_rows(Index entity) const {
@@ -83,6 +97,8 @@ class Drawer {
         return fmt::format("00000000-0000-4000-8000-{:012}", random_.between(0, 999'999));
       case timestamp:
         return ess::format_instant(instant(space));
+      case string:
+        return minting_ ? minted(space) : random_.pick(space.pool);
       case structure:
         return members(space);
       case choice:
@@ -93,6 +109,24 @@ class Drawer {
       default:
         return random_.pick(space.pool);
     }
+  }
+
+  /// A text of the pool with a new ending. Half of the time that replaces the old ending, since a
+  /// guard or the type may fix the length.
+  Value minted(const InputSpace& space) {
+    const std::string_view letters =
+        space.alphabet.empty() ? "abcdefghijklmnopqrstuvwxyz" : std::string_view(space.alphabet);
+    std::string text = random_.pick(space.pool).text();
+    const std::int64_t count = random_.between(1, 8);
+    for (std::int64_t cut = random_.chance(0.5) ? count : 0; cut > 0 && !text.empty(); --cut) {
+      text.resize(character_start(text, text.size() - 1));
+    }
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::string_view rest =
+          letters.substr(character_start(letters, random_.below(letters.size())));
+      text += rest.substr(0, utf8_character_length(rest));
+    }
+    return text;
   }
 
   /// A timestamp near one of the instants that the command's guards name, and too near none.
@@ -167,7 +201,17 @@ class Drawer {
   Index field_ = none;
   std::vector<Index> path_;
   Index avoided_ = none;  ///< the entity whose rows are not to be named
+  bool minting_ = false;
 };
+
+/// Whether a creation whose identity was drawn like any other input is to get a new one if that is
+/// taken. It always is, unless the command has an answer for an identity that exists.
+bool must_rename(const CommandPlan& planned, Mulberry32& random) {
+  const ess::Command& command = *planned.command;
+  const Index field = command.creation.input.field;
+  return command.creation && field != planned.creation_input && field != planned.subject_input &&
+         (command.existing_instance == none || random.chance(0.5));
+}
 
 Value with_part_replaced(const Value& whole, std::span<const Index> path, const Value& part) {
   if (path.empty()) return part;
@@ -276,6 +320,16 @@ std::optional<Move> draw_move(const Plan& plan, Index command, const Population&
     }
     if (!value) return give_up(declared.input[i].name);
     move.input.push_back(std::move(*value));
+  }
+  if (!plan.options.ess_subset && !move.input_absent && must_rename(planned, random)) {
+    const Index field = declared.creation.input.field;
+    for (int i = 0; !addressed_row(population.store, declared.creation, move.input).empty(); ++i) {
+      std::erase_if(move.uses, [&](const RowUse& use) { return use.field == field; });
+      const std::optional<Value> value =
+          drawer.unused(declared.creation.entity, planned.input[field], true);
+      if (!value || i == draw_attempts) return give_up(declared.input[field].name);
+      move.input[field] = *value;
+    }
   }
   for (Index i = 0; i < planned.caller.size(); ++i) {
     std::optional<Value> value = drawer.by_type(declared.input.size() + i, planned.caller[i]);

@@ -52,6 +52,15 @@ std::optional<Move> draw_move(const Plan& plan, Index command, const Population&
 /// The move with the identities of these rows; nothing if a row is missing or a fresh value taken.
 std::optional<Move> rebind_move(Move move, const ess::Store& store);
 
+/// The move as the interpreter takes it. It points into its arguments.
+inline ess::Request request_of(const Plan& plan, const Population& population, const Move& move) {
+  return {.command = plan.commands[move.command].command,
+          .input = move.input,
+          .input_absent = move.input_absent,
+          .caller = move.caller,
+          .now = &population.now};
+}
+
 /// Sets all of a request but its correlation.
 void fill_request(const Plan& plan, const Move& move, Request& request);
 

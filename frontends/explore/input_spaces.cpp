@@ -151,6 +151,7 @@ class SpaceBuilder {
     Hints hints = outer;
     if (drawn.constrained) hints.add_constraints(type);
     drawn.pool = pool_of(type, hints, path, example);
+    drawn.alphabet = hints.alphabet;
     enclosing_.push_back(index);
     for (const Index part : {type.of, type.key}) {
       if (part != none) drawn.parts.push_back(space_of(part, hints, path, example));

@@ -185,6 +185,16 @@ Plan::Plan(const Options& given, Mode mode)
   if (options.seeds == 0 || options.steps == 0) {
     throw Refusal("explore.options", "`seeds` and `steps` must be at least 1");
   }
+  if (!options.ltl_entity.empty()) {
+    ltl_entity = ess::index_of(system.entities, options.ltl_entity);
+    std::string names;
+    for (const ess::Entity& entity : system.entities) names += " `" + entity.name + "`";
+    if (ltl_entity == none) {
+      throw Refusal("explore.options", "no entity is named `" + options.ltl_entity +
+                                           "`; the specification has" +
+                                           (names.empty() ? " none" : names));
+    }
+  }
   if (!options.now.empty()) {
     const std::optional<Value> seconds = ess::parse_instant(options.now);
     if (!seconds || !seconds->is(Value::Type::integer)) {

@@ -29,6 +29,7 @@ struct InputSpace {
   /// Values; for a collection, sizes; for a timestamp, offsets from `now`.
   std::vector<Value> pool;
   std::vector<InputSpace> parts;
+  std::string alphabet;  ///< of a text, if its type has one
 };
 
 struct CommandPlan {
@@ -82,6 +83,7 @@ struct Plan {
   ess::Specification specification;
   const ess::System& system;
   std::string correlation;
+  Index ltl_entity = none;  ///< the only one whose rows must keep the formula
   std::optional<std::int64_t> fixed_now;
   std::set<std::int64_t> now_offsets;  ///< from the guards of all commands, in seconds
 

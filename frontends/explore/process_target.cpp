@@ -1,6 +1,7 @@
 // The client side of ess-conformance-target/1, with `restart` added.
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -21,7 +22,9 @@ class Connection {
  public:
   Connection(const ProcessOptions& options, std::mutex& starting,
              const ess::Specification& specification)
-      : child_(options, starting), limit_(static_cast<std::int64_t>(options.timeout * 1000)) {
+      : child_(options, starting),
+        limit_(static_cast<std::int64_t>(options.timeout * 1000)),
+        overtaken_(options.overtaken) {
     const Value suite =
         Value::object({{"system", specification.ir()["system"]},
                        {"specification_version", "v" + to_json(specification.ir()["version"])},
@@ -33,33 +36,39 @@ class Connection {
     require(greeting["speaks"] == protocol, std::string("`speaks` must be ") + protocol);
   }
 
-  /// Returns `ok`, or throws what `target_error` stands for.
   Value call(const char* operation, std::vector<Member> request) {
+    return await(send(operation, std::move(request)));
+  }
+
+  /// Queues a request, and returns its id.
+  std::uint64_t send(const char* operation, std::vector<Member> request) {
     const std::uint64_t id = next_id_++;
-    what_ = std::string("`") + operation + "`";
+    in_flight_[id].what = std::string("`") + operation + "`";
     const Value message = Value::object({{"id", id},
                                          {"op", operation},
                                          {"limit_ms", limit_},
                                          {"request", Value::object(std::move(request))}});
-    const std::string line = child_.exchange(to_json(message) + "\n", what_);
-    Value answer;
-    try {
-      answer = parse_json(line);
-    } catch (const Refusal&) {
-      child_.fail("not-json", "answered " + what_ +
-                                  " with a line that is not UTF-8 JSON with distinct keys; "
-                                  "anything but answers belongs on standard error");
-    }
-    require_object(answer, "the line", {"id", "ok", "target_error"});
-    if (answer["id"] != id) {
-      child_.fail("wrong-id", "did not answer " + what_ + " with its id, " + std::to_string(id));
-    }
+    child_.queue(to_json(message) + "\n");
+    return id;
+  }
+
+  /// Returns the `ok` of a request, or throws what its `target_error` stands for.
+  Value await(std::uint64_t id) {
+    receive(id);
+    const Value answer = in_flight_.extract(id).mapped().answer;
     const Value& error = answer["target_error"];
     require(error.is_null() ? answer.find("ok") != nullptr : answer["ok"].is_null(),
             "it must have either `ok` or `target_error`");
     if (!error.is_null()) throw_target_error(error);
     return answer["ok"];
   }
+
+  /// Waits until the target has finished the requests whose answers nobody has asked for.
+  void drain() {
+    for (const auto& [id, call] : in_flight_) receive(id);
+    in_flight_.clear();
+  }
+  void flush() { child_.flush(); }
 
   void require(bool holds, const std::string& need) {
     if (!holds) child_.fail("not-an-answer", "gave a malformed answer to " + what_ + ": " + need);
@@ -86,10 +95,41 @@ class Connection {
     return value;
   }
 
-  [[nodiscard]] bool usable() const { return child_.running(); }
+  [[nodiscard]] bool usable() const { return child_.running() && in_flight_.empty(); }
+  [[nodiscard]] std::size_t load() const { return in_flight_.size(); }
   [[nodiscard]] std::int64_t limit() const { return limit_; }
 
  private:
+  struct Call {
+    std::string what;
+    Value answer;  ///< null until it has come
+  };
+
+  /// Reads answers, which may come in any order, until that of one request is among them.
+  void receive(std::uint64_t id) {
+    const Call& awaited = in_flight_.at(id);
+    for (what_ = awaited.what; awaited.answer.is_null();) {
+      const std::string line = child_.read_line(what_);
+      Value answer;
+      try {
+        answer = parse_json(line);
+      } catch (const Refusal&) {
+        child_.fail("not-json", "answered " + what_ +
+                                    " with a line that is not UTF-8 JSON with distinct keys; "
+                                    "anything but answers belongs on standard error");
+      }
+      require_object(answer, "the line", {"id", "ok", "target_error"});
+      const auto call = in_flight_.find(answer["id"].integer());
+      if (call == in_flight_.end() || answer["id"] != call->first ||
+          !call->second.answer.is_null()) {
+        child_.fail("wrong-id", "did not answer " + what_ + " with its id, " + std::to_string(id));
+      }
+      if (call->first < last_answered_ && overtaken_ != nullptr) *overtaken_ = true;
+      last_answered_ = call->first;
+      call->second.answer = std::move(answer);
+    }
+  }
+
   [[noreturn]] void throw_target_error(const Value& error) {
     const auto text = [&](const char* name) {
       return member(error, name, Value::Type::string).text().substr(0, longest_reason);
@@ -103,7 +143,10 @@ class Connection {
 
   Child child_;
   std::int64_t limit_;
+  std::atomic<bool>* overtaken_;
   std::uint64_t next_id_ = 0;
+  std::uint64_t last_answered_ = 0;
+  std::map<std::uint64_t, Call> in_flight_;
   std::string what_;  ///< the operation at hand
 };
 
@@ -116,7 +159,8 @@ struct ProcessPool {
 
 Value text_or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
 
-/// One request is outstanding at a time, so calls from several threads take turns.
+/// invoke() sends a command without waiting, so the calls of a concurrent run are in flight
+/// together. Calls from several threads take turns.
 class ProcessTarget : public Target {
   using Type = Value::Type;
 
@@ -125,23 +169,28 @@ class ProcessTarget : public Target {
 
   ~ProcessTarget() override {
     const std::lock_guard lock(pool_->mutex);
-    if (connection_ && connection_->usable()) pool_->idle.push_back(std::move(connection_));
+    for (std::unique_ptr<Connection>& connection : connections_) {
+      if (connection && connection->usable()) pool_->idle.push_back(std::move(connection));
+    }
   }
 
   void begin(const Scenario& scenario) override {
-    if (const std::lock_guard lock(pool_->mutex); !pool_->idle.empty()) {
-      connection_ = std::move(pool_->idle.back());
-      pool_->idle.pop_back();
-    }
-    if (!connection_) {
-      connection_ =
-          std::make_unique<Connection>(pool_->options, pool_->mutex, scenario.specification);
+    connections_.resize(pool_->options.processes);
+    for (std::unique_ptr<Connection>& connection : connections_) {
+      if (const std::lock_guard lock(pool_->mutex); !pool_->idle.empty()) {
+        connection = std::move(pool_->idle.back());
+        pool_->idle.pop_back();
+      }
+      if (!connection) {
+        connection =
+            std::make_unique<Connection>(pool_->options, pool_->mutex, scenario.specification);
+      }
     }
     correlation_ = scenario.correlation;
-    tell("begin_scenario", {"scenario", scenario.name});
+    tell_all("begin_scenario", scenario);
   }
 
-  void end(const Scenario& scenario) override { tell("end_scenario", {"scenario", scenario.name}); }
+  void end(const Scenario& scenario) override { tell_all("end_scenario", scenario); }
 
   void restart(const Scenario& scenario) override { tell("restart", {"scenario", scenario.name}); }
 
@@ -152,17 +201,57 @@ class ProcessTarget : public Target {
          {"force", Value::object({{"command", command}, {"outcome", outcome}})});
   }
 
-  Answer execute(const Request& request) override {
+  Answer execute(const Request& request) override { return invoke(request)(); }
+
+  std::function<Answer()> invoke(const Request& request) override {
     const std::lock_guard lock(mutex_);
-    Connection& peer = *connection_;
     std::vector<Member> members = {{"command", request.command},
                                    {"actor", text_or_null(request.actor)},
                                    {"caller", request.caller},
                                    {"correlation", request.correlation}};
     if (!request.input.is_null()) members.push_back({"input", request.input});
-    const Value ok =
-        peer.call(request.input.is_null() ? "execute_command_without_input" : "execute_command",
+    Connection& peer = least_busy();
+    const std::uint64_t id =
+        peer.send(request.input.is_null() ? "execute_command_without_input" : "execute_command",
                   std::move(members));
+    return [this, &peer, id, command = request.command] {
+      const std::lock_guard waiting(mutex_);
+      return read_answer(peer, await(peer, id), command);
+    };
+  }
+
+  std::vector<Value> query(const Query& query) override {
+    const std::lock_guard lock(mutex_);
+    Connection& peer = least_busy();
+    Value consistency =
+        Value::object({{"consistency", query.token.empty() ? "current" : "at_least"}});
+    if (!query.token.empty()) consistency.put("token", query.token);
+    const Value ok = await(
+        peer, peer.send("query_view", {{"view", query.view},
+                                       {"params", Value::object()},
+                                       {"consistency", consistency},
+                                       {"correlation", query.correlation},
+                                       {"deadline", logical_epoch_milliseconds + peer.limit()}}));
+    peer.require_object(ok, "`ok`", {"rows", "total"});
+    const std::span<const Value> rows = peer.member(ok, "rows", Type::array).items();
+    peer.require(std::all_of(rows.begin(), rows.end(),
+                             [](const Value& row) { return row.is(Type::object); }),
+                 "each row must be an object");
+    return {rows.begin(), rows.end()};
+  }
+
+ private:
+  Connection& least_busy() {
+    return **std::ranges::min_element(connections_, {}, &Connection::load);
+  }
+
+  /// Whatever is queued for any process goes out first, so that it all arrives at once.
+  Value await(Connection& peer, std::uint64_t id) {
+    for (const std::unique_ptr<Connection>& connection : connections_) connection->flush();
+    return peer.await(id);
+  }
+
+  static Answer read_answer(Connection& peer, const Value& ok, const std::string& command) {
     peer.require_object(ok, "`ok`",
                         {"outcome", "error", "consistency", "direct_events", "response"});
 
@@ -170,8 +259,8 @@ class ProcessTarget : public Target {
                   .response = ok["response"]};
     if (const Value& outcome = peer.member(ok, "outcome", Type::object, true); !outcome.is_null()) {
       answer.outcome = peer.member(outcome, "outcome", Type::string).text();
-      const std::string& command = peer.member(outcome, "command", Type::string).text();
-      if (command != request.command) answer.outcome.insert(0, command + "/");
+      const std::string& answered = peer.member(outcome, "command", Type::string).text();
+      if (answered != command) answer.outcome.insert(0, answered + "/");
     }
     if (const Value& error = peer.member(ok, "error", Type::object, true); !error.is_null()) {
       answer.error = peer.member(error, "error", Type::string).text();
@@ -184,35 +273,22 @@ class ProcessTarget : public Target {
     return answer;
   }
 
-  std::vector<Value> query(const Query& query) override {
-    const std::lock_guard lock(mutex_);
-    Connection& peer = *connection_;
-    Value consistency =
-        Value::object({{"consistency", query.token.empty() ? "current" : "at_least"}});
-    if (!query.token.empty()) consistency.put("token", query.token);
-    const Value ok =
-        peer.call("query_view", {{"view", query.view},
-                                 {"params", Value::object()},
-                                 {"consistency", consistency},
-                                 {"correlation", query.correlation},
-                                 {"deadline", logical_epoch_milliseconds + peer.limit()}});
-    peer.require_object(ok, "`ok`", {"rows", "total"});
-    const std::span<const Value> rows = peer.member(ok, "rows", Type::array).items();
-    peer.require(std::all_of(rows.begin(), rows.end(),
-                             [](const Value& row) { return row.is(Type::object); }),
-                 "each row must be an object");
-    return {rows.begin(), rows.end()};
+  void tell_all(const char* operation, const Scenario& scenario) {
+    for (const std::unique_ptr<Connection>& connection : connections_) connection->drain();
+    for (const std::unique_ptr<Connection>& connection : connections_) {
+      connection->call(operation, {{"scenario", scenario.name}, {"correlation", correlation_}});
+    }
   }
 
- private:
   void tell(const char* operation, Member argument) {
     const std::lock_guard lock(mutex_);
-    connection_->call(operation, {std::move(argument), {"correlation", correlation_}});
+    Connection& peer = *connections_.front();
+    await(peer, peer.send(operation, {std::move(argument), {"correlation", correlation_}}));
   }
 
   std::shared_ptr<ProcessPool> pool_;
   std::mutex mutex_;
-  std::unique_ptr<Connection> connection_;
+  std::vector<std::unique_ptr<Connection>> connections_;
   std::string correlation_;
 };
 
@@ -223,6 +299,8 @@ MakeTarget process_targets(ProcessOptions options) {
   if (!(options.timeout > 0 && options.timeout <= 3600)) {
     throw Refusal("explore.options", "the target's timeout must be above 0 and at most 3600 s");
   }
+  if (options.processes == 0)
+    throw Refusal("explore.options", "a target needs at least one process");
   const auto pool = std::make_shared<ProcessPool>();
   pool->options = std::move(options);
   return [pool] { return std::make_unique<ProcessTarget>(pool); };

@@ -48,6 +48,7 @@ Finding RowMonitors::add_state(Index entity, const Value& identity, const ess::R
 
 Finding RowMonitors::step(const ess::Store& store, std::span<const ess::Change> changes) {
   for (const auto& [entity, position, after] : changes) {
+    if (entity_ != none && entity != entity_) continue;
     Finding finding;
     if (position != none) {
       const Value& before = store.rows(entity)[position][ess::identity_field];
@@ -66,7 +67,14 @@ std::unique_ptr<Checker> checker_of(const Plan& plan) {
   std::unique_ptr<Checker> checker =
       ess::make_checker(plan.specification, {.settle = std::numeric_limits<std::uint32_t>::max()});
   if (plan.options.ltl.empty()) return checker;
-  return ltl::keeping(std::move(checker), plan.options.ltl);
+  std::optional<std::set<std::string>> commands;
+  if (plan.ltl_entity != none) commands.emplace();
+  for (const ess::Command& command : plan.system.commands) {
+    for (const ess::Outcome& outcome : command.outcomes) {
+      if (commands && outcome.subject.entity == plan.ltl_entity) commands->insert(command.name);
+    }
+  }
+  return ltl::keeping(std::move(checker), plan.options.ltl, std::move(commands));
 }
 
 }  // namespace plumbline::exploring

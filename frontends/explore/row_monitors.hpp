@@ -18,7 +18,9 @@ class RowMonitors {
  public:
   /// Throws Refusal for a formula that does not parse.
   explicit RowMonitors(const Plan& plan)
-      : system_(plan.system), formula_(ltl::parse_formula(plan.options.ltl)) {}
+      : system_(plan.system),
+        entity_(plan.ltl_entity),
+        formula_(ltl::parse_formula(plan.options.ltl)) {}
 
   /// Reads the changes of a step that is not yet committed. Throws Refusal (`ltl.state`) if the
   /// formula needs a field that a state lacks.
@@ -33,6 +35,7 @@ class RowMonitors {
   Finding add_state(Index entity, const Value& identity, const ess::Row& row);
 
   const ess::System& system_;
+  Index entity_;  ///< `none` for all
   ltl::Formula<Value> formula_;
   std::map<std::string, RowTrace> traces_;  ///< by entity and identity
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <future>
+#include <tuple>
 
 #include <plumbline/refusal.hpp>
 
@@ -18,6 +19,8 @@ using InTime = std::function<bool()>;
 
 constexpr int prefix_calls = 2;
 constexpr int tries_a_call = 20;
+/// More colliding calls than this find no more races, and can make a history too hard to check.
+constexpr std::size_t widest_round = 8;
 constexpr std::uint64_t fault_stream = 0x1F83D9ABFB41BD6B;
 
 /// Interleaves invocations and completions on one thread, as ESS's concurrent explorer does.
@@ -42,7 +45,8 @@ class SeededSchedule {
     return answer;
   }
 
-  void run(const Workload& workload, const InTime& in_time) {
+  /// With `in_step`, the clients go in rounds: all invoke a call before any of those completes.
+  void run(const Workload& workload, bool in_step, const InTime& in_time) {
     std::vector<Lane> lanes(workload.size());
     for (std::vector<std::size_t> ready, retrying;; ready.clear(), retrying.clear()) {
       const bool may_invoke = in_time();
@@ -52,6 +56,15 @@ class SeededSchedule {
           ready.push_back(client);
         }
         if (lane.retried) retrying.push_back(client);
+      }
+      const auto phase = [&](std::size_t client) {
+        const bool in_flight = lanes[client].call.has_value();
+        return std::tuple(lanes[client].next - (in_flight ? 1 : 0), client / widest_round,
+                          in_flight);
+      };
+      if (in_step && !ready.empty()) {
+        const auto last = phase(*std::ranges::min_element(ready, {}, phase));
+        std::erase_if(ready, [&](std::size_t client) { return phase(client) != last; });
       }
       const std::size_t of_clients = ready.size() + retrying.size();
       if (of_clients + redeliveries_.size() == 0) return;
@@ -169,30 +182,77 @@ class TaskSource {
       const ess::Outcome* creation = answer ? creation_in(command, *answer) : nullptr;
       if (creation == nullptr) continue;
       const Value identity = published_identity(plan_.system, *creation, *answer);
-      if (!identity.is_null()) population_.store.add(creation->subject.entity, {identity});
+      if (identity.is_null()) continue;
+      const Index entity = creation->subject.entity;
+      const ess::Step step =
+          perform(plan_.system, population_.store, request_of(plan_, population_, task->move),
+                  creation - command.outcomes.data());
+      ess::Row row(plan_.system.entities[entity].fields.size(), ess::undetermined());
+      if (step.status == ess::Step::Status::done && !step.changes.empty())
+        row = step.changes[0].after;
+      row[ess::identity_field] = identity;
+      population_.store.add(entity, std::move(row));
+      claimed_.emplace(entity, to_json(identity));
     }
   }
 
-  std::vector<Task> tasks(unsigned calls) {
-    std::vector<Task> drawn;
+  /// Adds a call that is drawn as ESS's explorers draw it.
+  void add_any(std::vector<Task>& tasks) {
     const std::size_t commands = plan_.included.size();
-    for (unsigned call = 0; call < calls; ++call) {
-      std::optional<Task> task;
-      for (int i = 0; i < tries_a_call && !task; ++i) {
-        const std::size_t choice = random_.below(commands + plan_.views.size());
-        task = choice < commands ? command_task(plan_.included[choice])
-                                 : Task{.view = &plan_.views[choice - commands]};
-      }
-      if (task) {
-        drawn.push_back(std::move(*task));
-      } else {
-        exhausted_.insert("a client made fewer calls, as 20 draws gave none that could be sent");
-      }
+    for (int i = 0; i < tries_a_call; ++i) {
+      const std::size_t choice = random_.below(commands + plan_.views.size());
+      const std::optional<Task> task = choice < commands
+                                           ? command_task(plan_.included[choice])
+                                           : Task{.view = &plan_.views[choice - commands]};
+      if (task) return tasks.push_back(*task);
     }
-    return drawn;
+    exhausted_.insert("a client made fewer calls, as 20 draws gave none that could be sent");
+  }
+
+  /// Adds a call for each client, such that they collide. The first is one that changes a row,
+  /// according to the model. The second and half of the rest repeat it or change that row in
+  /// another way. The model then goes on as if the first had won, so rounds walk a row's lifecycle.
+  void add_colliding(Workload& workload) {
+    std::vector<ess::Change> won;
+    const std::optional<Task> first = changing_task(won);
+    for (std::size_t client = 0; client < workload.size(); ++client) {
+      std::optional<Task> task;
+      if (client == 0) {
+        task = first;
+      } else if (first && (client == 1 || random_.chance(0.5))) {
+        std::vector<ess::Change> lost;
+        task =
+            random_.chance(0.6) && claims_its_identity(first->move) ? first : changing_task(lost);
+      }
+      task ? workload[client].push_back(*task) : add_any(workload[client]);
+    }
+    // Later calls name only rows that are known to have existed.
+    std::erase_if(won, [](const ess::Change& change) { return change.row == none; });
+    population_.store.commit(std::move(won));
   }
 
  private:
+  /// Draws until a call changes the contested row, or creates one. Halfway through its tries it
+  /// takes any row, which is then the contested one.
+  std::optional<Task> changing_task(std::vector<ess::Change>& changes) {
+    for (int i = 0; i < 4 * tries_a_call; ++i) {
+      std::optional<Task> task = command_task(random_.pick(plan_.included));
+      if (!task) continue;
+      std::vector<ess::Step> steps =
+          execute(plan_.system, population_.store, request_of(plan_, population_, task->move));
+      if (steps.empty() || steps.back().changes.empty()) continue;
+      const std::pair row(steps.back().changes[0].entity, steps.back().changes[0].row);
+      // Nearly every creation succeeds, so most are passed over to leave room for the other calls.
+      const bool wanted =
+          row.second == none ? random_.chance(0.05) : contested_.value_or(row) == row;
+      if (!wanted && i < 2 * tries_a_call) continue;
+      if (row.second != none) contested_ = row;
+      changes = std::move(steps.back().changes);
+      return task;
+    }
+    return std::nullopt;
+  }
+
   std::optional<Task> command_task(Index command) {
     std::optional<Move> move = draw_move(plan_, command, population_, random_, exhausted_);
     if (!move || (!plan_.options.ess_subset && !claims_its_identity(*move))) return std::nullopt;
@@ -209,8 +269,7 @@ class TaskSource {
     const Value* identity = &move.input[command.creation.input.field];
     for (const std::string& name : command.creation.input.members) identity = &(*identity)[name];
     return identity->is_null() ||
-           (population_.store.find(command.creation.entity, *identity) == none &&
-            claimed_.emplace(command.creation.entity, to_json(*identity)).second);
+           claimed_.emplace(command.creation.entity, to_json(*identity)).second;
   }
 
   const Plan& plan_;
@@ -218,6 +277,7 @@ class TaskSource {
   std::set<std::string>& exhausted_;
   Population& population_;
   std::set<std::pair<Index, std::string>> claimed_;
+  std::optional<std::pair<Index, Index>> contested_;  ///< an entity, and a position among its rows
 };
 
 }  // namespace
@@ -237,10 +297,14 @@ History record_history(const Plan& plan, const Concurrency& concurrency,
     SeededSchedule schedule(plan, concurrency.inject, seed, clients, result.injected);
     TaskSource source(plan, population, random, exhausted);
     source.run_prefix(clients, schedule);
-    Workload workload;
-    while (workload.size() < clients.size()) workload.push_back(source.tasks(concurrency.calls));
+    // Odd seeds keep to ESS's draws, whose looser overlaps show stale reads better.
+    const bool colliding = !plan.options.ess_subset && seed % 2 == 0;
+    Workload workload(clients.size());
+    for (std::size_t i = 0; i < concurrency.calls * (colliding ? 1 : workload.size()); ++i) {
+      colliding ? source.add_colliding(workload) : source.add_any(workload[i / concurrency.calls]);
+    }
     concurrency.real_threads ? run_on_threads(clients, workload, in_time)
-                             : schedule.run(workload, in_time);
+                             : schedule.run(workload, colliding, in_time);
     if (!in_time()) exhausted.insert(outdated_note);
     end_scenario(*target, scenario);
   } catch (const Refusal& refusal) {

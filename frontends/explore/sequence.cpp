@@ -98,14 +98,6 @@ void Sequence::run_precondition(const ess::Precondition& precondition) {
   replayed_ = none;
 }
 
-ess::Request Sequence::request_of(const Move& move) const {
-  return {.command = plan_.commands[move.command].command,
-          .input = move.input,
-          .input_absent = move.input_absent,
-          .caller = move.caller,
-          .now = &population_.now};
-}
-
 std::optional<Move> Sequence::repetition() const {
   if (replayed_ == none) return std::nullopt;
   Move move = trace_.moves[last_sent_];
@@ -116,7 +108,7 @@ std::optional<Move> Sequence::repetition() const {
 
 /// Works out what the outcome does. Returns false, with a note, if the model cannot tell.
 bool Sequence::prepare(const Move& move, Index outcome) {
-  const ess::Request request = request_of(move);
+  const ess::Request request = request_of(plan_, population_, move);
   step_ = perform(plan_.system, population_.store, request, outcome);
   if (step_.status == ess::Step::Status::undecided &&
       request.command->outcomes[outcome].subject.effect == ess::Effect::creates) {
@@ -151,7 +143,8 @@ std::span<const Index> Sequence::choices(const Move& move) {
     return choices_;
   }
 
-  const Expectation expected = expect(plan_, planned, population_.store, request_of(move));
+  const Expectation expected =
+      expect(plan_, planned, population_.store, request_of(plan_, population_, move));
   if (expected.ordinary != none) {
     if (!prepare(move, expected.ordinary)) return {};
     if (!arranged_[move.command] || expected.externals.empty()) choices_.push_back(none);
@@ -258,7 +251,7 @@ void Sequence::check(const Move& move, const Answer& answer) {
 }
 
 Finding Sequence::adopt_identity(const Move& move, const Answer& answer) {
-  ess::Request request = request_of(move);
+  ess::Request request = request_of(plan_, population_, move);
   const ess::Outcome& outcome = request.command->outcomes[step_.outcome];
   const Value identity = published_identity(plan_.system, outcome, answer);
   if (identity.is_null()) {

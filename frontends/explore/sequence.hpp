@@ -61,7 +61,6 @@ class Sequence {
   Reply ask(const Call& call);
 
   void run_precondition(const ess::Precondition& precondition);
-  [[nodiscard]] ess::Request request_of(const Move& move) const;
   bool prepare(const Move& move, Index outcome);
   bool was_refused(const Move& move, bool just_now);
   void check(const Move& move, const Answer& answer);

@@ -13,11 +13,17 @@
 namespace plumbline::ltl {
 namespace {
 
+using Operations = std::optional<std::set<std::string>>;
+
 /// A model joined with a formula. It has no monitor, and cannot restart in mid-history.
 class ProductModel final : public BoundModel {
  public:
-  ProductModel(std::unique_ptr<BoundModel> model, std::shared_ptr<const Program> program)
-      : BoundModel(model->history()), model_(std::move(model)), program_(std::move(program)) {
+  ProductModel(std::unique_ptr<BoundModel> model, std::shared_ptr<const Program> program,
+               Operations operations)
+      : BoundModel(model->history()),
+        model_(std::move(model)),
+        program_(std::move(program)),
+        operations_(std::move(operations)) {
     use_techniques(*this, {.merging = false, .tabulation = false, .windows = false});
   }
 
@@ -32,7 +38,10 @@ class ProductModel final : public BoundModel {
     return is_builtin(*model_) ? BoundModel::subject(key) : model_->subject(key);
   }
   [[nodiscard]] std::unique_ptr<Machine> machine() const override {
-    return product_machine(model_->machine(), *program_);
+    return product_machine(model_->machine(), *program_, [this](CallId call) {
+      return !operations_ ||
+             operations_->contains(std::string(history().values.text(history().operation[call])));
+    });
   }
   [[nodiscard]] std::string describe(CallId call, bool with_output) const override {
     return model_->describe(call, with_output);
@@ -44,6 +53,7 @@ class ProductModel final : public BoundModel {
  private:
   std::unique_ptr<BoundModel> model_;
   std::shared_ptr<const Program> program_;
+  Operations operations_;
 };
 
 /// Dropping a call changes the trace, so a shrunk history could break the formula for a reason of
@@ -93,9 +103,11 @@ void blame_formula(const BoundModel& product, Watch& watch, Result& result) {
 
 class KeepingChecker final : public Checker {
  public:
-  KeepingChecker(std::shared_ptr<const Checker> checker, std::string_view formula)
+  KeepingChecker(std::shared_ptr<const Checker> checker, std::string_view formula,
+                 Operations operations)
       : checker_(std::move(checker)),
         text_(formula),
+        operations_(std::move(operations)),
         program_(std::make_shared<const Program>(compile(parse_formula(formula).term()))) {
     if (!program_->subformulas[program_->root].refutable) {
       throw Refusal("ltl.never-false",
@@ -109,7 +121,7 @@ class KeepingChecker final : public Checker {
     Checked plain = checker_->run(history, options, watch);
     plain.result.formula = {.text = text_};
     if (!plain.result) return plain;
-    Checked checked{std::make_unique<ProductModel>(std::move(plain.model), program_)};
+    Checked checked{std::make_unique<ProductModel>(std::move(plain.model), program_, operations_)};
     checked.result = check(*checked.model, options_for_product(options, plain.result), watch);
     add_plain_check(std::move(plain.result), checked.result);
     if (checked.result.explanation) blame_formula(*checked.model, watch, checked.result);
@@ -119,13 +131,15 @@ class KeepingChecker final : public Checker {
  private:
   std::shared_ptr<const Checker> checker_;
   std::string text_;
+  Operations operations_;
   std::shared_ptr<const Program> program_;
 };
 
 }  // namespace
 
-std::unique_ptr<Checker> keeping(std::shared_ptr<const Checker> checker, std::string_view formula) {
-  return std::make_unique<KeepingChecker>(std::move(checker), formula);
+std::unique_ptr<Checker> keeping(std::shared_ptr<const Checker> checker, std::string_view formula,
+                                 Operations operations) {
+  return std::make_unique<KeepingChecker>(std::move(checker), formula, std::move(operations));
 }
 
 }  // namespace plumbline::ltl

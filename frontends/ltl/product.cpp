@@ -19,8 +19,12 @@ constexpr std::size_t capture_bytes = 128;
 
 class ProductMachine final : public Machine {
  public:
-  ProductMachine(std::unique_ptr<Machine> model, const Program& program)
-      : model_(std::move(model)), automaton_(program), valuation_(program) {}
+  ProductMachine(std::unique_ptr<Machine> model, const Program& program,
+                 std::function<bool(CallId)> binds)
+      : model_(std::move(model)),
+        binds_(std::move(binds)),
+        automaton_(program),
+        valuation_(program) {}
 
   // Only `read_only` carries over. Every other fact speaks of the state that a call leaves, which
   // here depends on how the subject came to it.
@@ -30,6 +34,8 @@ class ProductMachine final : public Machine {
     if (Watch* watch = meter().watch()) model_.machine().meter().attach(*watch);
     const std::span<const KindId> loaded = model_.load(entries, Fidelity::exact);
     std::copy(loaded.begin(), loaded.end(), kinds.begin());
+    bound_ = std::any_of(entries.begin(), entries.end(),
+                         [&](Entry entry) { return binds_(entry.call); });
     kinds_.clear();
     for (const Kind& kind : model_.kinds()) kinds_.push_back({.read_only = kind.read_only});
     states_.clear();
@@ -44,9 +50,10 @@ class ProductMachine final : public Machine {
     Successors starts;
     model_.machine().start(starts);
     for (const auto [state, certain] : starts) {
-      const Value first = value_of(state);
-      if (read({Obligation{automaton_.start()}}, first, first))
-        out.push_back({intern(state), certain});
+      open_.clear();
+      const Value first = bound_ ? value_of(state) : Value();
+      if (bound_ && !read({Obligation{automaton_.start()}}, first, first)) continue;
+      out.push_back({intern(state), certain});
     }
   }
 
@@ -59,8 +66,8 @@ class ProductMachine final : public Machine {
         out.push_back({state, certain});
         continue;
       }
-      if (!before) before = value_of(from.model);
-      const Value after = value_of(next);
+      if (!before) before = bound_ ? value_of(from.model) : Value();
+      const Value after = bound_ ? value_of(next) : Value();
       if (after == *before) {
         open_ = from.open;
       } else if (!read(from.open, *before, after)) {
@@ -164,6 +171,8 @@ class ProductMachine final : public Machine {
   }
 
   Executor model_;
+  std::function<bool(CallId)> binds_;
+  bool bound_ = true;  ///< the formula is about the loaded subject
   Automaton automaton_;
   Valuation valuation_;
   std::vector<Kind> kinds_;
@@ -175,8 +184,9 @@ class ProductMachine final : public Machine {
 
 }  // namespace
 
-std::unique_ptr<Machine> product_machine(std::unique_ptr<Machine> model, const Program& program) {
-  return std::make_unique<ProductMachine>(std::move(model), program);
+std::unique_ptr<Machine> product_machine(std::unique_ptr<Machine> model, const Program& program,
+                                         std::function<bool(CallId)> binds) {
+  return std::make_unique<ProductMachine>(std::move(model), program, std::move(binds));
 }
 
 }  // namespace plumbline::ltl

@@ -39,6 +39,24 @@ TEST_CASE("explore passes the example target in each mode") {
   const Ran concurrent = terminal.run(explore_library + "--seeds 20 --clients 3" + python_library);
   CHECK(concurrent.status == 0);
   CHECK(has(concurrent.out, "20 of 20 histories linearizable"));
+  CHECK(has(concurrent.err, "answered every request in turn"));
+}
+
+TEST_CASE("explore finds a race of 0.2 ms in a threaded service, and behind plain adapters") {
+  const Terminal terminal;
+  const std::string service = " -- " + source_path("tests/explore/racy_library.py") + " ";
+  for (const std::string racy : {"Borrow", "Return", "none"}) {
+    const Ran threaded = terminal.run(explore_library + "--clients 3" + service + racy);
+    CHECK_MESSAGE(threaded.status == (racy == "none" ? 0 : 1), racy, threaded.out, threaded.err);
+    CHECK(has(threaded.out, "had the verdict Violation") == (racy != "none"));
+    CHECK_FALSE(has(threaded.err, "in turn"));
+  }
+  for (const std::string racy : {"Borrow", "none"}) {
+    const Ran adapters =
+        terminal.run(explore_library + "--clients 3 --seeds 80 --target-processes 3" + service +
+                     racy + " states.json");
+    CHECK_MESSAGE(adapters.status == (racy == "none" ? 0 : 1), racy, adapters.out, adapters.err);
+  }
 }
 
 TEST_CASE("explore fails on a formula, and on restarts that the target lacks") {

@@ -136,6 +136,13 @@ TEST_CASE("correct targets pass on the schedule and on real threads") {
   }
 }
 
+TEST_CASE("the rounds of 64 colliding clients can still be checked") {
+  const auto library = ess::Specification::load(source_path("corpus/library"));
+  const auto result = explore_concurrently(
+      model_targets(library), {.specification = library, .seed = 8}, {.clients = 64, .out = ""});
+  CHECK_MESSAGE(result, to_text(result));
+}
+
 TEST_CASE("real threads find a race inside one call") {
   // After the prefix, two calls read the counter before either writes it.
   struct Racing : exploring::Target {

@@ -32,7 +32,7 @@ struct Options {
   std::uint64_t restart_every = 0;    ///< commands between restarts; 0 for no restart
   /// What the explorer or the target had to leave out is no problem.
   bool allow_excluded = false;
-  /// Leave out whatever ESS's own explorers leave out.
+  /// Draw exactly what ESS's own explorers draw, and leave out whatever they leave out.
   bool ess_subset = false;
   /// A formula that must never be definitely false along the states of any row.
   std::string ltl;
@@ -50,6 +50,8 @@ struct Options {
   std::function<void(std::uint64_t, std::uint64_t)> progress;
   /// Seconds for which an eventual view is polled before it must agree with the specification.
   double view_timeout = 2;
+  /// The full name of the one entity whose rows `ltl` is about; empty for all entities.
+  std::string ltl_entity;
 };
 
 struct Exclusion {

@@ -108,6 +108,11 @@ struct ProcessOptions {
   double timeout = 30;               ///< seconds for each answer
   /// Set it, from any thread or a signal handler, to stop waiting and kill the processes.
   const std::atomic<bool>* cancel = nullptr;
+  /// Copies of the program that serve each scenario together. More than one suits an adapter that
+  /// takes one request at a time, in front of a service that all the copies share.
+  unsigned processes = 1;
+  /// It is set when a process answers out of order, which shows that it runs calls at once.
+  std::atomic<bool>* overtaken = nullptr;
 };
 
 /// Targets that speak ess-conformance-target/1 on their standard streams. A process serves one

@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51,7 +53,9 @@ Report check_trace(std::string_view formula, const std::string& path);
 
 /// A checker that also wants, of each subject, an order along whose states the formula is never
 /// definitely false. Result::formula tells that failure from plain non-linearizability. Throws
-/// Refusal (`ltl.never-false`) for a formula that no finite trace can refute.
-std::unique_ptr<Checker> keeping(std::shared_ptr<const Checker> checker, std::string_view formula);
+/// Refusal (`ltl.never-false`) for a formula that no finite trace can refute. If `operations` is
+/// given, the formula binds only the subjects that have a call of one of them.
+std::unique_ptr<Checker> keeping(std::shared_ptr<const Checker> checker, std::string_view formula,
+                                 std::optional<std::set<std::string>> operations = {});
 
 }  // namespace plumbline::ltl
