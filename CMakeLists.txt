@@ -46,9 +46,10 @@ find_package(TBB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(compression REQUIRED IMPORTED_TARGET zlib libzstd)
 
 include(cmake/layers.cmake)
-add_layer(engine/base LIBRARIES OpenSSL::Crypto PkgConfig::yaml simdjson::simdjson
+add_layer(engine/base LIBRARIES OpenSSL::Crypto PkgConfig::compression PkgConfig::yaml simdjson::simdjson
   ALONE value/value_pool.cpp)
 add_layer(engine/core USES base)
 add_layer(engine/formats USES core

@@ -35,6 +35,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # The C++ library is static, so a program that uses it links to these as well.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libfmt-dev, libsimdjson-dev, libssl-dev, libtbb-dev, libxxhash-dev, libyaml-dev, pkgconf")
+    "libfmt-dev, libsimdjson-dev, libssl-dev, libtbb-dev, libxxhash-dev, libyaml-dev, \
+libzstd-dev, pkgconf, zlib1g-dev")
   include(CPack)
 endif()

@@ -1,3 +1,5 @@
+// Validates the operations of an ess-history document against each other, and stores them as calls.
+
 #include "ess_calls.hpp"
 
 #include <algorithm>

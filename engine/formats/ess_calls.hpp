@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the parsed operations of an ess-history document into a History.
+
 #include <cstdint>
 #include <optional>
 #include <string>

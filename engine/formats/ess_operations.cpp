@@ -1,3 +1,5 @@
+// Parses the operations of an ess-history document.
+
 #include "ess_operations.hpp"
 
 #include <algorithm>

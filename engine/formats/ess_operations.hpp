@@ -1,5 +1,7 @@
 #pragma once
 
+// The operations of an ess-history document, as its parser hands them on one piece at a time.
+
 #include <cstdint>
 #include <functional>
 #include <memory>

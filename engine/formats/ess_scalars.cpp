@@ -1,3 +1,5 @@
+// Tests the spellings of integers, UUIDs, instants and numbers in an ess-history document.
+
 #include "ess_scalars.hpp"
 
 #include <bit>

@@ -1,3 +1,5 @@
+// Writes a history, or some of its calls, as an ess-history document.
+
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -118,6 +120,14 @@ EssOutline outline_of(const Chosen& chosen, Layout layout) {
       outline.kept_rows = rows_of_part(chosen);
     }
     outline.clients.push_back(history.values.integer(history.client[entry.call]));
+  }
+  // A history that was read from a log has the log's own names for its clients.
+  if (!history.invoked_line.empty()) {
+    std::unordered_map<ValueId, std::int64_t> numbers;
+    for (std::size_t i = 0; i < chosen.entries.size(); ++i) {
+      outline.clients[i] =
+          numbers.try_emplace(history.client[chosen.entries[i].call], numbers.size()).first->second;
+    }
   }
   if (!sessions_matter && !chosen.entries.empty()) {
     outline.clients = fewest_clients(chosen);

@@ -1,3 +1,5 @@
+// Grows the columns of a History, copies values into its pool and charges its memory.
+
 #include "growing_history.hpp"
 
 #include <fmt/format.h>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The History that a reader fills while the pieces of a file arrive.
+
 #include <cstddef>
 #include <vector>
 

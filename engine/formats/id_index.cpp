@@ -1,3 +1,5 @@
+// Builds and searches the index of operation ids.
+
 #include "id_index.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the call that has a given UUID, and the first UUID that is repeated.
+
 #include <span>
 
 #include <plumbline/history.hpp>

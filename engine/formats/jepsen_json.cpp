@@ -2,6 +2,7 @@
 
 #include "io/json_pieces.hpp"
 #include "jepsen_events.hpp"
+#include "json_skipping.hpp"
 
 namespace plumbline {
 namespace {
@@ -84,7 +85,7 @@ class JsonEventParser final : public JsonPieceParser {
       read_value(event);
     } catch (const BadText&) {
       json_.rewind(start);
-      skip_unused(1);
+      skip_unused(json_, 1);
     }
   }
 
@@ -100,7 +101,7 @@ class JsonEventParser final : public JsonPieceParser {
   [[gnu::noinline]] Timestamp read_other_time() {
     if (json_.peek() == '"') return read_timestamp(json_.string());
     if (json_.peek() != '[' && json_.peek() != '{') return read_timestamp(json_.literal());
-    skip_unused(1);
+    skip_unused(json_, 1);
     return {};
   }
 
@@ -118,23 +119,8 @@ class JsonEventParser final : public JsonPieceParser {
     if (field == other_field && (seen & value_field) == 0) {
       note_other_field(event, batch_.values, name);
     }
-    skip_unused(1);
+    skip_unused(json_, 1);
     if (field == error_field) event.error = definite_error({start, json_.at()});
-  }
-
-  /// Passes over a value without decoding its strings, whose escapes may be cut short.
-  void skip_unused(int depth) {
-    const char opener = json_.peek();
-    if (opener == '[' || opener == '{') require_nesting(depth, json_.at());
-    if (opener == '"') {
-      json_.token();
-    } else if (opener == '[') {
-      json_.items([&] { skip_unused(depth + 1); });
-    } else if (opener == '{') {
-      json_.members([&](std::string_view /*name*/) { skip_unused(depth + 1); });
-    } else {
-      json_.skip(depth);
-    }
   }
 
   EventCommit commit_;

@@ -51,6 +51,7 @@ FirstObject first_object(Source& source) {
 
 History read_source(Source& source, const ReadOptions& options) {
   try {
+    if (options.adapter) return read_log_history(source, options);
     const FirstObject first = first_object(source);
     if (first == FirstObject::ess_document ||
         (first == FirstObject::other && options.spec_digest)) {
@@ -91,6 +92,12 @@ void for_each_source(std::span<const std::string> paths, Watch& watch,
 
 History read_joined(std::span<const std::string> paths, const ReadOptions& options, Watch& watch) {
   try {
+    if (options.adapter) return read_joined_logs(paths, options, watch);
+    if (options.spec_digest) {
+      throw Refusal("history.unsupported-format",
+                    "ess-history documents cannot be joined; join the logs that they came from, "
+                    "with --adapter");
+    }
     return read_joined_jepsen(paths, options, watch);
   } catch (const std::bad_alloc&) {
     throw Interrupted(Limit::memory);

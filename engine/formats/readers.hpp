@@ -15,6 +15,9 @@ History read_ess_history(Source& source, const ReadOptions& options);
 History read_jepsen_history(Source& source, const ReadOptions& options);
 History read_joined_jepsen(std::span<const std::string> paths, const ReadOptions& options,
                            Watch& watch);
+History read_log_history(Source& source, const ReadOptions& options);
+History read_joined_logs(std::span<const std::string> paths, const ReadOptions& options,
+                         Watch& watch);
 
 /// Opens each file in turn for `read`, and adds the file's name to any Refusal.
 void for_each_source(std::span<const std::string> paths, Watch& watch,

@@ -127,6 +127,8 @@ TEST_CASE_FIXTURE(Importer, "instants keep their order exactly") {
         Instants{5, 9007199254740991, 3, 4});
   CHECK(instants(timed("1767225600000000001", "1767225600000000002") +
                  timed("1767225600000000000", "1767225600000000001")) == Instants{1, 2, 0, 1});
+  CHECK(instants(timed("1767225600.25", "1767225601") + timed("1767225600", "17672256005e-1")) ==
+        Instants{250'000'000, 1'000'000'000, 0, 500'000'000});
   CHECK(instants(timed("0", "18446744073709551614") +
                  timed("18446744073709551614", "18446744073709551615")) == Instants{0, 1, 1, 2});
   CHECK(instants(timed(R"("2024-02-29T23:59:59.999999999Z")", R"("2024-03-01T01:00:00+01:00")") +
@@ -163,7 +165,7 @@ TEST_CASE_FIXTURE(Importer, "a refusal names the line") {
       {R"({"on": "a", "on": "b"})", "import.line-malformed: {}: line 2: a key on the way to `on`"},
       {line(R"("status": "200")"), "import.field-malformed: {}: line 2: `completion`"},
       {line(R"("do/it": "", "on": true)"), "import.field-malformed: {}: line 2: `command`"},
-      {timed("1.5", "2"), "import.field-malformed: {}: line 2: `invoked_at`"},
+      {timed("-1.5", "2"), "import.field-malformed: {}: line 2: `invoked_at`"},
       {timed("-1", "2"), "import.field-malformed: {}: line 2: `invoked_at`"},
       {timed(R"("2023-02-29T00:00:00Z")", "2"),
        "import.field-malformed: {}: line 2: `invoked_at`, at"},
@@ -205,6 +207,8 @@ TEST_CASE_FIXTURE(Importer, "a log of many pieces is read alike on any number of
     CHECK(std::equal(history.ess->history_id.begin(), history.ess->history_id.end(),
                      sha256(log).begin()));
     CHECK((document == alone));
+    CHECK(gaps.size() < 1000);
+    CHECK(has(gaps, "`operation_id`: and on 8995 more lines"));
     CHECK(has(refusal(log + "oops\n" + log), "line 9001:"));
   });
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -15,6 +16,7 @@
 #include <plumbline/files.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "io/decompressor.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline {
@@ -39,17 +41,63 @@ InputFile::InputFile(const std::string& path)
   if (descriptor_ < 0) refuse_unreadable(errno);
   struct stat about{};
   if (fstat(descriptor_, &about) == 0 && S_ISREG(about.st_mode)) size_ = about.st_size;
+  if (size_ == 0) return;
+  std::array<char, 32> start{};
+  std::array<char, 4> end{};
+  const std::string_view first(
+      start.data(), std::max<ssize_t>(0, pread(descriptor_, start.data(), start.size(), 0)));
+  const auto decompressor = Decompressor::for_stream(first);
+  if (!decompressor ||
+      pread(descriptor_, end.data(), end.size(), about.st_size - std::ssize(end)) < 0)
+    return;
+  // A damaged file may claim anything, and one of several members claims too little.
+  constexpr std::size_t most_ratio = 100;
+  size_ = std::max(file_block_bytes,
+                   std::clamp(decompressor->claimed_size(first, {end.data(), end.size()}), size_,
+                              most_ratio * size_));
 }
 
 InputFile::~InputFile() { close(descriptor_); }
 
-std::size_t InputFile::read_some(char* into, std::size_t bytes) {
+std::size_t InputFile::read_stored(char* into, std::size_t bytes) {
   pollfd readable{.fd = descriptor_, .events = POLLIN};
-  if (ended_ || bytes == 0 || (size_ == 0 && poll(&readable, 1, 50) <= 0)) return 0;
+  if (stored_ended_ || (size_ == 0 && poll(&readable, 1, 50) <= 0)) return 0;
   const ssize_t got = ::read(descriptor_, into, bytes);
   if (got < 0 && errno != EINTR && errno != EAGAIN) refuse_unreadable(errno);
-  ended_ = got == 0;
+  stored_ended_ = got == 0;
   return got < 0 ? 0 : got;
+}
+
+void InputFile::recognise() {
+  std::array<char, 4096> start;
+  stored_.append(start.data(), read_stored(start.data(), start.size()));
+  recognised_ = stored_ended_ || !Decompressor::is_undecided(stored_);
+  if (recognised_) decompressor_ = Decompressor::for_stream(stored_);
+}
+
+std::size_t InputFile::read_some(char* into, std::size_t bytes) {
+  if (ended_ || bytes == 0) return 0;
+  if (!recognised_) recognise();
+  if (!recognised_) return 0;
+  std::string_view rest = std::string_view(stored_).substr(used_);
+  std::size_t got = 0;
+  if (decompressor_) {
+    got = decompressor_->run(rest, {into, bytes});
+    used_ = stored_.size() - rest.size();
+    if (got > 0 || !rest.empty()) return got;
+    if (stored_ended_ && !decompressor_->is_whole())
+      refuse_unreadable("the compressed file is cut off");
+    ended_ = stored_ended_;
+    stored_.resize(file_block_bytes);
+    stored_.resize(read_stored(stored_.data(), stored_.size()));
+    used_ = 0;
+  } else if (!rest.empty()) {
+    used_ += got = rest.copy(into, bytes);
+  } else {
+    got = read_stored(into, bytes);
+    ended_ = stored_ended_;
+  }
+  return got;
 }
 
 std::size_t InputFile::read(char* into, std::size_t bytes) {
@@ -79,7 +127,14 @@ std::string_view plain_text(std::string_view start) {
       (zero_at(0) != zero_at(1) && zero_at(0) == zero_at(2) && zero_at(1) == zero_at(3))) {
     refuse_unreadable("the file is UTF-16; save it as UTF-8");
   }
-  if (start.substr(0, 512).find('\0') != std::string_view::npos) {
+  // Clojure prints a zero byte as it is, within a string or an error's column of text.
+  const std::size_t zero = start.substr(0, 512).find('\0');
+  const std::string_view before = start.substr(0, zero);
+  const auto is_control = [](unsigned char c) {
+    return c < ' ' && c != '\t' && c != '\n' && c != '\r';
+  };
+  if (zero != std::string_view::npos && (before.find_first_of("\"\t") == std::string_view::npos ||
+                                         std::ranges::any_of(before, is_control))) {
     refuse_unreadable("the file holds binary data, not UTF-8 text");
   }
   if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());

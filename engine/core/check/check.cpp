@@ -9,6 +9,7 @@
 
 #include <plumbline/checker.hpp>
 
+#include "check/client_order.hpp"
 #include "explain/explain.hpp"
 #include "limits/system.hpp"
 #include "search/decide.hpp"
@@ -54,9 +55,7 @@ Result decide_and_audit(const BoundModel& model, const Options& options, Watch& 
   return result;
 }
 
-}  // namespace
-
-Result check(const BoundModel& model, const Options& options, Watch& watch) {
+Result check_by_instants(const BoundModel& model, const Options& options, Watch& watch) {
   Result result;
   with_threads(options.threads, [&] {
     const double began = watch.elapsed_seconds();
@@ -68,6 +67,14 @@ Result check(const BoundModel& model, const Options& options, Watch& watch) {
     result.shrink_seconds = watch.elapsed_seconds() - decided;
   });
   return result;
+}
+
+}  // namespace
+
+Result check(const BoundModel& model, const Options& options, Watch& watch) {
+  const std::optional<Clock>& clock = model.history().clock;
+  if (!clock || !clock->client_order) return check_by_instants(model, options, watch);
+  return check_in_client_order(model, options, watch, check_by_instants);
 }
 
 Result check(const Checker& checker, const History& history, const Options& options) {

@@ -119,15 +119,17 @@ std::string History::place(CallId id) const {
   std::string words = fmt::format("line {}", invoked_line[id]);
   if (!file.empty()) words.append(" of ").append(values.text(file[id]));
   if (!request_id.empty() && request_id[id] != absent) {
-    return fmt::format("request {}, {}", values.text(request_id[id]), words);
+    const Value name = values.value(request_id[id]);
+    return fmt::format("request {}, {}", name.is(Value::Type::string) ? name.text() : to_json(name),
+                       words);
   }
   const auto shares_line = [&](CallId other) {
     return other < size() && invoked_line[other] == invoked_line[id] &&
            (file.empty() || file[other] == file[id]);
   };
   if (!shares_line(id - 1) && !shares_line(id + 1)) return words;
-  return clock ? fmt::format("{}, call {}", words, id)
-               : fmt::format("{}, event {}", words, invoked[id] + 1);
+  return clock || ess ? fmt::format("{}, call {}", words, id)
+                      : fmt::format("{}, event {}", words, invoked[id] + 1);
 }
 
 CallCounts History::counts() const {

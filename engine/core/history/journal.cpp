@@ -1,3 +1,5 @@
+// The per-client logs behind a Recorder, and the snapshot that merges them.
+
 #include <algorithm>
 #include <bit>
 

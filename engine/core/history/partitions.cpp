@@ -1,3 +1,5 @@
+// Groups the calls of a history by key, with a counting sort.
+
 #include <algorithm>
 #include <utility>
 

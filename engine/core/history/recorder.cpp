@@ -1,3 +1,5 @@
+// Records calls from running threads, and turns them into a Jepsen or an ESS history.
+
 #include <algorithm>
 
 #include <fmt/format.h>

@@ -1,3 +1,5 @@
+// The part of a TypedHistory that does not depend on the types of its model.
+
 #include <algorithm>
 
 #include <fmt/format.h>

@@ -1,9 +1,13 @@
+// Reads and validates an adapter file.
+
 #include "import/adapter.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <span>
 
+#include <plumbline/files.hpp>
 #include <plumbline/refusal.hpp>
 
 #include "value/spelling.hpp"
@@ -20,19 +24,39 @@ class AdapterReader {
 
   Adapter read(std::string_view text) {
     const Value document = parse(text);
-    require_keys(document, "the adapter", {"format", "fields"}, 2);
-    if (document["format"] != "ess-history-adapter/1") {
-      refuse("format", "write `ess-history-adapter/1`");
-    }
+    adapter_.as_ess = document["format"] != "log-adapter/1";
     const Value& fields = document["fields"];
-    require_keys(fields, "fields",
-                 {"operation_id", "client", "command", "subject_key", "invoked_at", "returned_at",
-                  "outcome", "completion", "rows", "retry_of", "input"},
-                 8);
-    for (std::size_t field = 0; field < field_names.size(); ++field) {
-      if (const Value* source = fields.find(field_names[field])) {
-        read_source(static_cast<Field>(field), *source);
+    if (adapter_.as_ess) {
+      require_keys(document, "the adapter", {"format", "fields"}, 2);
+      if (document["format"] != "ess-history-adapter/1") {
+        refuse("format", "write `log-adapter/1`, or ESS's `ess-history-adapter/1`");
       }
+      require_keys(fields, "fields",
+                   {"operation_id", "client", "command", "subject_key", "invoked_at", "returned_at",
+                    "outcome", "completion", "rows", "retry_of", "input"},
+                   8);
+    } else {
+      require_keys(document, "the adapter", {"format", "fields", "commands"}, 2);
+      require_keys(fields, "fields",
+                   {"command", "invoked_at", "returned_at", "operation_id", "client", "subject_key",
+                    "input", "output", "outcome", "completion", "rows", "retry_of", "line"},
+                   3);
+    }
+    read_sources(fields, "fields");
+    if (adapter_.has(line_kind) && !adapter_.has(operation_id)) {
+      refuse("fields.line",
+             "a request and its response are joined by `operation_id`; give that too");
+    }
+    const Value& commands = document["commands"];
+    if (!commands.is_null() && !commands.is(Value::Type::object)) {
+      refuse("commands", "write a mapping from each command to its own fields");
+    }
+    for (const auto& [name, own] : commands.members()) {
+      require_keys(own, "commands." + name, {"subject_key", "input", "output", "outcome", "rows"},
+                   0);
+      adapter_.commands.push_back(name);
+      adapter_.variants.push_back(adapter_.variants.front());
+      read_sources(own, "commands." + name);
     }
     return std::move(adapter_);
   }
@@ -81,37 +105,82 @@ class AdapterReader {
     }
   }
 
-  void read_source(Field field, const Value& source) {
-    const std::string place = "fields." + std::string(field_names[field]);
-    if (source == "absent") {
-      if (field < retry_of) return;
-      refuse("fields", "unknown field " + excerpt(field_names[field]) +
-                           " to ESS; leave it out, or give it a pointer");
-    }
-    if (!source.is(Value::Type::object)) refuse(place, "write `absent` or `{pointer: /a/b}`");
-    if (field == completion) {
-      require_keys(source, place, {"pointer", "values"}, 2);
-      read_words(source["values"], place + ".values");
-    } else {
-      require_keys(source, place, {"pointer"}, 1);
-    }
-    adapter_.pointers[field] = source["pointer"].text();
-    add_pointer(field, place + ".pointer");
-  }
-
-  void read_words(const Value& words, const std::string& place) {
-    if (!words.is(Value::Type::object)) refuse(place, "write such as `{ok: Returned}`");
-    for (const auto& [word, meaning] : words.members()) {
-      if (meaning != "Returned" && meaning != "Indeterminate") {
-        refuse(place, "map " + excerpt(word) + " to `Returned` or `Indeterminate`");
+  /// Fills the last variant.
+  void read_sources(const Value& fields, const std::string& place) {
+    for (std::size_t index = 0; index < field_names.size(); ++index) {
+      const auto field = static_cast<Field>(index);
+      const Value* given = fields.find(field_names[field]);
+      if (given == nullptr) continue;
+      adapter_.mentioned |= set_of(field);
+      if (*given == "absent" && adapter_.as_ess && field >= retry_of) {
+        refuse(place, "unknown field " + excerpt(field_names[field]) +
+                          " to ESS; leave it out, or give it a pointer");
       }
-      adapter_.words.push_back({word, integer_words_.contains(word),
-                                meaning == "Returned" ? Status::ok : Status::unanswered});
+      adapter_.variants.back()[field] =
+          *given == "absent"
+              ? FieldSource()
+              : read_source(field, *given, place + "." + std::string(field_names[field]));
     }
   }
 
-  void add_pointer(Field field, const std::string& place) {
-    const std::string& pointer = adapter_.pointers[field];
+  FieldSource read_source(Field field, Value given, const std::string& place) {
+    if (!adapter_.as_ess && !given.is(Value::Type::object))
+      given = Value::object({{"pointer", given}});
+    if (!given.is(Value::Type::object)) refuse(place, "write `absent` or `{pointer: /a/b}`");
+    if (adapter_.as_ess && field == completion) {
+      require_keys(given, place, {"pointer", "values"}, 2);
+    } else if (field == completion || field == line_kind) {
+      require_keys(given, place, {"pointer", "values", "missing"}, 2);
+    } else if (!adapter_.as_ess && (field == command || field == outcome)) {
+      require_keys(given, place, {"pointer", "values", "missing"}, 1);
+    } else if (!adapter_.as_ess && field == rows) {
+      require_keys(given, place, {"pointer", "each"}, 1);
+    } else {
+      require_keys(given, place, {"pointer"}, 1);
+    }
+    FieldSource source;
+    if (const Value* words = given.find("values")) {
+      if (!words->is(Value::Type::object))
+        refuse(place + ".values", "write such as `{ok: Returned}`");
+      for (const auto& [word, meaning] : words->members()) {
+        source.words.push_back({word, integer_words_.contains(word),
+                                read_meaning(field, word, meaning, place + ".values")});
+      }
+    }
+    if (const Value* missing = given.find("missing"))
+      source.missing = read_meaning(field, "missing", *missing, place);
+    if (const Value* each = given.find("each")) source.each = segments_of(*each, place + ".each");
+
+    const Value& pointers = given["pointer"];
+    source.list = pointers.is(Value::Type::array) && !pointers.items().empty() &&
+                  !adapter_.as_ess && (field == command || field == input || field == output);
+    for (const Value& pointer : source.list ? pointers.items() : std::span(&pointers, 1)) {
+      source.slots.push_back(slot_of(segments_of(pointer, place + ".pointer")));
+      source.pointer += (source.pointer.empty() ? "" : " ") + pointer.text();
+    }
+    return source;
+  }
+
+  [[nodiscard]] std::string read_meaning(Field field, const std::string& word, const Value& meaning,
+                                         const std::string& place) const {
+    const auto require = [&](bool fits, const char* wanted) {
+      if (!fits) refuse(place, "map " + excerpt(word) + " to " + wanted);
+    };
+    const bool ends = meaning == "Returned" || meaning == "Indeterminate";
+    if (field == completion && adapter_.as_ess) require(ends, "`Returned` or `Indeterminate`");
+    if (field == completion)
+      require(ends || meaning == "Failed", "`Returned`, `Failed` or `Indeterminate`");
+    if (field == line_kind) {
+      require(meaning == "Request" || meaning == "Response" || meaning == ignored_word,
+              "`Request`, `Response` or `Ignored`");
+    }
+    require(meaning.is(Value::Type::string) && !meaning.text().empty(), "a name");
+    return meaning.text();
+  }
+
+  [[nodiscard]] std::vector<std::string> segments_of(const Value& given,
+                                                     const std::string& place) const {
+    const std::string& pointer = given.text();
     if (!pointer.starts_with('/')) refuse(place, "a JSON pointer is text that starts with `/`");
     std::vector<std::string> segments;
     for (std::size_t at = 0; at < pointer.size(); ++at) {
@@ -126,15 +195,18 @@ class AdapterReader {
       }
     }
     if (segments.size() >= max_nesting) refuse(place, "the pointer is deeper than a line may be");
+    return segments;
+  }
+
+  Slot slot_of(const std::vector<std::string>& segments) {
     PointerTree* node = &adapter_.tree;
     for (const std::string& segment : segments) {
-      const auto known =
-          std::find_if(node->children.begin(), node->children.end(),
-                       [&](const PointerTree& child) { return child.name == segment; });
+      const auto known = std::ranges::find(node->children, segment, &PointerTree::name);
       node = known != node->children.end() ? &*known
                                            : &node->children.emplace_back(PointerTree{segment});
     }
-    node->fields |= set_of(field);
+    if (node->slot == no_slot) node->slot = static_cast<Slot>(adapter_.slots++);
+    return node->slot;
   }
 
   const std::string& name_;
@@ -146,6 +218,17 @@ class AdapterReader {
 
 Adapter parse_adapter(std::string_view text, const std::string& name) {
   return AdapterReader(name).read(text);
+}
+
+Adapter load_adapter(const std::string& path) {
+  constexpr std::size_t most_bytes = std::size_t{1} << 20;
+  std::string text;
+  try {
+    text = read_file(path, most_bytes);
+  } catch (const Refusal& refusal) {
+    throw Refusal("import-history.adapter-unreadable", refusal.what());
+  }
+  return parse_adapter(text, path);
 }
 
 }  // namespace plumbline::importing

@@ -1,10 +1,18 @@
+// Reads logs through an adapter, into a History or into a file with its list of gaps.
+
+#include <algorithm>
 #include <filesystem>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include <plumbline/files.hpp>
 #include <plumbline/import.hpp>
 #include <plumbline/refusal.hpp>
 
 #include "import/log_calls.hpp"
+#include "readers.hpp"
 #include "writers.hpp"
 
 namespace plumbline {
@@ -12,8 +20,6 @@ namespace importing {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t max_adapter_bytes = std::size_t{1} << 20;
 
 /// Runs `work`, and gives a refusal about a file the code that ESS has for it.
 template <class Work>
@@ -48,9 +54,13 @@ bool belongs_to_specification(const fs::path& path, const fs::path& specificatio
   return false;
 }
 
-void require_no_input(const ImportJob& job, const std::string& path) {
-  const char* const input = same_file(path, job.log == "-" ? "/dev/stdin" : job.log) ? "is the log"
-                            : same_file(path, job.adapter) ? "is the adapter"
+void require_no_input(const ImportJob& job, std::span<const std::string> logs,
+                      const std::string& path) {
+  const auto is_path = [&](const std::string& log) {
+    return same_file(path, log == "-" ? "/dev/stdin" : log);
+  };
+  const char* const input = std::ranges::any_of(logs, is_path) ? "is the log"
+                            : same_file(path, job.adapter)     ? "is the adapter"
                             : belongs_to_specification(path, job.spec_path)
                                 ? "is, or lies within, the specification"
                                 : nullptr;
@@ -60,47 +70,76 @@ void require_no_input(const ImportJob& job, const std::string& path) {
 }
 
 void write_document(const History& history, const std::function<void(std::string_view)>& sink) {
+  if (!history.ess) return write_history(history, whole_history, Format::json_lines, sink);
   TextBlocks out(sink);
   write_ess_document(choose_calls(history, whole_history), out, Layout::indented);
   out.text += '\n';
   out.flush();
 }
 
-void write_gaps(const LogCalls& calls, const std::function<void(std::string_view)>& sink) {
+void write_gaps(const ImportJob& job, const LogCalls& calls,
+                const std::function<void(std::string_view)>& sink) {
   TextBlocks out(sink);
   char before = '[';
-  calls.for_each_gap([&](const Gap& gap) {
+  calls.for_each_gap(job.views, [&](const Gap& gap) {
     out.text += std::exchange(before, ',');
     out.text.append("\n  {\n    \"line\": ")
         .append(gap.line == 0 ? "null" : std::to_string(gap.line));
+    if (!gap.file.empty()) append_json_string(out.text.append(",\n    \"file\": "), gap.file);
     out.text.append(",\n    \"field\": \"").append(gap.field).append("\",\n    \"written\": ");
     append_json_string(out.text, gap.written);
     out.text += "\n  }";
     out.flush_if_full();
   });
-  out.text += "\n]\n";
+  out.text += before == '[' ? "[]\n" : "\n]\n";
   out.flush();
 }
 
-void report_gaps(const LogCalls& calls, const std::function<void(std::string_view)>& sink) {
-  TextBlocks out(sink);
-  calls.for_each_gap([&](const Gap& gap) {
-    out.flush_if_full();
-    out.text += "coverage-gap: ";
-    if (gap.line != 0) out.text.append("line ").append(std::to_string(gap.line)).append(": ");
-    out.text.append("`").append(gap.field).append("`: ");
-    // Only what is quoted comes from the log.
-    const std::size_t quoted = std::min(gap.written.find('`'), gap.written.size());
-    out.text.append(gap.written.substr(0, quoted)).append(printable(gap.written.substr(quoted)));
-    out.text += '\n';
+std::string summary_of_gaps(const ImportJob& job, const LogCalls& calls) {
+  constexpr std::size_t shown_a_field = 5;
+  std::string text;
+  std::map<std::string_view, std::size_t> counts;
+  calls.for_each_gap(job.views, [&](const Gap& gap) {
+    if (gap.line != 0 && ++counts[gap.field] > shown_a_field) return;
+    text += "coverage-gap: ";
+    if (gap.line != 0) {
+      text += fmt::format("line {}{}{}: ", gap.line, gap.file.empty() ? "" : " of ",
+                          printable(gap.file));
+    }
+    text += fmt::format("`{}`: {}\n", gap.field, printable(gap.written));
   });
-  out.flush();
+  for (const auto& [field, count] : counts) {
+    if (count <= shown_a_field) continue;
+    text += fmt::format(
+        "coverage-gap: `{}`: and on {} more lines, which {}\n", field, count - shown_a_field,
+        job.output ? printable(*job.output) + ".gaps.json lists" : "--output would list in a file");
+  }
+  return text;
 }
 
-void replace_files(const std::string& path, const History& history, const LogCalls& calls,
+void read_logs(std::span<const std::string> paths, LogCalls& calls, Watch& watch) {
+  for_each_source(paths, watch,
+                  [&](const std::string& path, Source& source) { calls.read(source, path); });
+}
+
+/// Gives `read` the calls to fill, for a history that is to be checked.
+History checked_log(std::size_t files, const ReadOptions& options, Watch& watch,
+                    const std::function<void(LogCalls&)>& read) {
+  if (options.spec_digest && options.clock_skew) {
+    throw Refusal("history.clock-skew",
+                  "a clock skew cannot be allowed for with an ESS specification");
+  }
+  const Adapter adapter = load_adapter(*options.adapter);
+  LogCalls calls(adapter, options.spec_digest ? LogTarget::ess_history : LogTarget::model,
+                 options.spec_digest.value_or(""), files, watch);
+  read(calls);
+  return std::move(calls.finish(options.clock_skew));
+}
+
+void replace_files(const ImportJob& job, const History& history, const LogCalls& calls,
                    Watch& watch) {
-  OutputFile document(path);
-  OutputFile gaps(path + ".gaps.json");
+  OutputFile document(*job.output);
+  OutputFile gaps(*job.output + ".gaps.json");
   const auto into = [&](OutputFile& file) {
     return [&](std::string_view part) {
       watch.require_time();
@@ -108,7 +147,7 @@ void replace_files(const std::string& path, const History& history, const LogCal
     };
   };
   write_document(history, into(document));
-  write_gaps(calls, into(gaps));
+  write_gaps(job, calls, into(gaps));
   document.finish();
   gaps.finish();
   watch.require_time();
@@ -119,37 +158,45 @@ void replace_files(const std::string& path, const History& history, const LogCal
 }  // namespace
 }  // namespace importing
 
+History read_log_history(Source& source, const ReadOptions& options) {
+  return importing::checked_log(1, options, source.watch(),
+                                [&](importing::LogCalls& calls) { calls.read(source, ""); });
+}
+
+History read_joined_logs(std::span<const std::string> paths, const ReadOptions& options,
+                         Watch& watch) {
+  return importing::checked_log(paths.size(), options, watch, [&](importing::LogCalls& calls) {
+    importing::read_logs(paths, calls, watch);
+  });
+}
+
 void import_history(const ImportJob& job, const Options& options) {
   using namespace importing;
   Watch watch(options);
+  std::vector<std::string> logs{job.log};
+  logs.insert(logs.end(), job.more_logs.begin(), job.more_logs.end());
   if (job.output) {
-    require_no_input(job, *job.output);
-    require_no_input(job, *job.output + ".gaps.json");
+    require_no_input(job, logs, *job.output);
+    require_no_input(job, logs, *job.output + ".gaps.json");
   }
-  const Adapter adapter = as_refused("import-history.adapter-unreadable", "", [&] {
-    return parse_adapter(read_file(job.adapter, max_adapter_bytes), job.adapter);
-  });
-  LogCalls calls(job, adapter, watch);
-  const History& history = *as_refused("import-history.log-unreadable", job.log + ": ", [&] {
-    InputFile file(job.log);
-    Source source(file, watch);
-    read_pieces(source, "", [&] {
-      return make_log_parser(adapter, [&](const LogBatch& batch, const PieceStart& start) {
-        calls.add(batch, start);
-      });
-    });
-    return &calls.finish();
-  });
+  const Adapter adapter = load_adapter(job.adapter);
+  LogCalls calls(adapter, job.spec_digest.empty() ? LogTarget::model : LogTarget::ess_document,
+                 job.spec_digest, logs.size(), watch);
+  constexpr const char* unreadable = "import-history.log-unreadable";
+  as_refused(unreadable, "", [&] { read_logs(logs, calls, watch); });
+  const History& history = *as_refused(unreadable, logs.size() == 1 ? job.log + ": " : "",
+                                       [&] { return &calls.finish(); });
   if (job.output) {
     as_refused("import-history.output-unwritable", "",
-               [&] { replace_files(*job.output, history, calls, watch); });
+               [&] { replace_files(job, history, calls, watch); });
   } else {
     write_document(history, [&](std::string_view part) {
       watch.require_time();
       job.write(part);
     });
   }
-  if (job.report_gaps) importing::report_gaps(calls, job.report_gaps);
+  const std::string summary = job.report_gaps ? summary_of_gaps(job, calls) : "";
+  if (!summary.empty()) job.report_gaps(summary);
 }
 
 }  // namespace plumbline

@@ -1,35 +1,16 @@
 #pragma once
 
+// Cuts a log into its records: one on each line, or the items of one JSON array.
+
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "import/adapter.hpp"
-#include "import/instants.hpp"
-#include "io/piece_values.hpp"
+#include "import/log_record.hpp"
 #include "io/pieces.hpp"
 
 namespace plumbline::importing {
-
-/// The fields of one line, each of the right type. Those not `found` are unset.
-struct LogLine {
-  LogInstant invoked = 0;
-  LogInstant returned = 0;
-  Uuid id{};
-  Uuid retry_of{};
-  ValueId correlation = absent;  ///< what `id` was derived from, if the line has no UUID
-  ValueId client = absent;
-  ValueId command = absent;
-  ValueId subject = absent;
-  ValueId outcome = absent;
-  ValueId rows = absent;
-  ValueId input = absent;    ///< `absent` though found, if ess-history cannot hold it
-  std::uint32_t breaks = 0;  ///< before it in its piece
-  FieldSet found = 0;
-  Status status = Status::unanswered;
-};
 
 struct BadLine {
   std::size_t breaks;
@@ -46,9 +27,7 @@ struct LogBatch {
 };
 
 using LogCommit = std::function<void(const LogBatch&, const PieceStart&)>;
-std::unique_ptr<PieceParser> make_log_parser(const Adapter& adapter, LogCommit commit);
-
-/// A UUID of version 8 from the SHA-256 of some bytes.
-Uuid hashed_uuid(std::string_view bytes);
+/// Parses the log on all threads, and gives its pieces to `commit` in order.
+void read_log(Source& source, const Adapter& adapter, LogTarget target, const LogCommit& commit);
 
 }  // namespace plumbline::importing

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace plumbline {
 
-/// A text file, a pipe, or standard input for `-`, read from start to end. Throws Refusal
-/// (`file.unreadable`), whose text gives the cause but not the path.
+class Decompressor;
+
+/// A text file, a pipe, or standard input for `-`, read from start to end. One that is
+/// compressed with gzip or zstd is decompressed on the way. Throws Refusal (`file.unreadable`),
+/// whose text gives the cause but not the path.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
@@ -17,7 +21,7 @@ class InputFile {
 
   /// Gives fewer than `bytes` only at the end of the file.
   std::size_t read(char* into, std::size_t bytes);
-  /// The size of a regular file; 0 for anything else.
+  /// The size of a regular file, or an estimate of it if that is compressed; 0 for anything else.
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// Gives what has arrived, or nothing if that takes more than about 50 ms. See ended().
@@ -25,7 +29,15 @@ class InputFile {
   [[nodiscard]] bool ended() const { return ended_; }
 
  private:
+  std::size_t read_stored(char* into, std::size_t bytes);
+  void recognise();
+
   int descriptor_;
+  bool recognised_ = false;  ///< whether the first bytes have shown if it is compressed
+  bool stored_ended_ = false;
+  std::string stored_;  ///< bytes that were read, of which those from `used_` on are still to give
+  std::size_t used_ = 0;
+  std::unique_ptr<Decompressor> decompressor_;
   std::size_t size_ = 0;
   bool ended_ = false;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns logs of calls into a history file. To check a log directly, use ReadOptions::adapter.
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,13 +12,14 @@
 
 namespace plumbline {
 
-/// A log with one call a line, and how to turn it into an ess-history document.
+/// A log of calls, and how to turn it into a history.
 struct ImportJob {
   std::string log;      ///< a file, a pipe, or `-` for standard input
-  std::string adapter;  ///< an ess-history-adapter/1 file
+  std::string adapter;  ///< the adapter's file
   /// The file to write, with its gaps in `output.gaps.json`.
   std::optional<std::string> output;
 
+  /// The history is an ess-history document with this digest, or Jepsen events if this is empty.
   std::string spec_digest;
   /// The specification's file or directory, which is never written to.
   std::string spec_path;
@@ -26,7 +29,11 @@ struct ImportJob {
   /// Without `output`, is given the document part by part.
   std::function<void(std::string_view)> write;
   /// Is given whole lines that start `coverage-gap: `, safe for a terminal, once all is written.
+  /// They give the first few gaps of each field, and count the rest.
   std::function<void(std::string_view)> report_gaps;
+
+  /// Further files of the same log, as when each process wrote its own.
+  std::vector<std::string> more_logs;
 };
 
 /// Imports a log on the caller's TBB arena, holding its calls but not its text. Of the options,
