@@ -1,4 +1,5 @@
-// Importing a call log from a file, with the document discarded.
+// Importing a call log from a file, with the document discarded, and reading call records for a
+// model.
 
 #include <random>
 #include <string>
@@ -6,6 +7,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
+#include <plumbline/formats.hpp>
 #include <plumbline/import.hpp>
 
 #include "support/paths.hpp"
@@ -47,9 +49,25 @@ void import_log(benchmark::State& state, bool modern) {
   state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(log.size()));
 }
 
+void read_call_records(benchmark::State& state) {
+  std::string log;
+  for (std::int64_t call = 0; call < state.range(0); ++call) {
+    log += fmt::format(
+        R"({{"id":"r{0}","client":"c{1}","op":"{2}","key":"k{3}","arg":{0},"result":{0},)"
+        R"("start":{4},"end":{5},"status":200}})"
+        "\n",
+        call, call % 32, call % 3 == 0 ? "SET" : "GET", call % 1000,
+        1'767'225'600'000'000 + call * 100, 1'767'225'600'000'070 + call * 100);
+  }
+  const ReadOptions options{.adapter = testing::source_path("corpus/kv-adapter.yaml")};
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(parse_history(log, options));
+  state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(log.size()));
+}
+
 void import_sizes(benchmark::internal::Benchmark* suite) {
   suite->Arg(100'000)->Arg(1'000'000)->Unit(benchmark::kMillisecond)->UseRealTime();
 }
+BENCHMARK(read_call_records)->Apply(import_sizes);
 BENCHMARK_CAPTURE(import_log, uuids_and_integers, false)->Apply(import_sizes);
 BENCHMARK_CAPTURE(import_log, names_and_dates, true)->Apply(import_sizes);
 

@@ -7,6 +7,7 @@ install(TARGETS plumbline plumbline_c EXPORT plumbline
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET plumbline_cli)
   install(TARGETS plumbline_cli)
+  install(TARGETS plumbline_command EXPORT plumbline)
 endif()
 file(GLOB header_dirs engine/*/include/plumbline frontends/*/include/plumbline)
 install(DIRECTORY ${header_dirs} TYPE INCLUDE)

@@ -100,6 +100,7 @@ class Batch {
       Watch watch(check_.options, &memory_);
       const CheckedFile checked = read_and_check(
           [&] { return read_history(file.path, check_.reading, watch); }, check_, watch);
+      if (check_.inspect) check_.inspect(file.path, checked);
       return {position, json_report(checked.result, checked.model.get(), detail_), checked.timings,
               checked.result.limit == Limit::memory};
     } catch (const Refusal& refusal) {

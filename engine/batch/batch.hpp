@@ -18,6 +18,8 @@
 
 namespace plumbline {
 
+struct CheckedFile;
+
 /// How to check a file.
 struct FileCheck {
   std::shared_ptr<const Checker> checker;
@@ -27,6 +29,10 @@ struct FileCheck {
   std::optional<ess::Specification> specification;
   ReadOptions reading;
   Options options;
+  /// For a user's model, joins it to a history, which is then sharded by the model's partitions.
+  std::function<std::unique_ptr<BoundModel>(const History&)> bind;
+  /// A batch shows it each file that it has checked, from several threads at once.
+  std::function<void(const std::string& path, const CheckedFile&)> inspect;
 };
 
 struct Timings {

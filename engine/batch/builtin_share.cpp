@@ -1,6 +1,7 @@
 // A built-in model never joins calls of different keys, so the reader can leave other shards' keys
 // out. Calls with no key may still fall into groups, as transactions do, and only the model can
-// tell: every shard reads those, and drops the groups that are not its own.
+// tell: every shard reads those, and drops the groups that are not its own. A user's model
+// may join any calls, and the reader of logs cannot leave any out, so there every shard reads all.
 
 #include <algorithm>
 
@@ -11,6 +12,8 @@
 namespace plumbline {
 namespace {
 
+bool every_shard_reads_all(const FileCheck& check) { return check.bind || check.reading.adapter; }
+
 /// The reader's outline of a call does not tell the empty string from no key.
 bool every_shard_reads(const History& history, ValueId key) {
   return key == absent ||
@@ -18,18 +21,23 @@ bool every_shard_reads(const History& history, ValueId key) {
 }
 
 /// Of the calls that were read for every shard, leaves in `kept` only this shard's groups.
-void share_out_groups(const History& history, const std::string& model, const Shard& shard,
+void share_out_groups(const History& history, const FileCheck& check, const Shard& shard,
                       std::vector<bool>& kept) {
-  const auto is_common = [&](ValueId key) { return every_shard_reads(history, key); };
+  const auto is_common = [&](ValueId key) {
+    return every_shard_reads_all(check) || every_shard_reads(history, key);
+  };
   if (std::none_of(history.key.begin(), history.key.end(), is_common)) return;
   // Failed calls are in no partition, and must be counted once.
   for (CallId call = 0; call < history.size(); ++call) {
     if (is_common(history.key[call])) kept[call] = shard.index == 1;
   }
   // Answers make no difference to the groups, and a call with an error may be in one.
-  const auto bound = bind_builtin(model, history, std::nullopt, {.answers = Answer::ignore});
-  const Partitions partitions =
-      shard.whole_subjects ? partition_by(bound->history(), history.key) : bound->partitions();
+  const auto bound =
+      check.bind ? check.bind(history)
+                 : bind_builtin(check.model, history, std::nullopt, {.answers = Answer::ignore});
+  const Partitions partitions = shard.whole_subjects && !check.bind
+                                    ? partition_by(bound->history(), history.key)
+                                    : bound->partitions();
   for (std::size_t p = 0; p < partitions.size(); ++p) {
     const CallId first = partitions[p].front();
     if (!is_common(history.key[first])) continue;
@@ -64,7 +72,8 @@ Share read_with_bystanders(const std::string& path, const FileCheck& check, cons
     return true;
   };
   History history = read_history(path, reading, watch);
-  share_out_groups(history, check.model, shard, kept);
+  kept.resize(history.size(), true);
+  share_out_groups(history, check, shard, kept);
   for (CallId call = 0; call < history.size(); ++call) {
     if (kept[call]) continue;
     history.ok_call_left_out |= history.status[call] == Status::ok;
@@ -80,7 +89,8 @@ Share read_with_bystanders(const std::string& path, const FileCheck& check, cons
 Share read_builtin_share(const std::string& path, const FileCheck& check, const Shard& shard,
                          Watch& watch) {
   ReadOptions reading = check.reading;
-  reading.keep = [&](const CallOutline& call) { return is_read_by(shard, call); };
+  if (!every_shard_reads_all(check))
+    reading.keep = [&](const CallOutline& call) { return is_read_by(shard, call); };
   History history = read_history(path, reading, watch);
   if (history.ess) {
     throw Refusal("shard.needs-specification",
@@ -92,7 +102,7 @@ Share read_builtin_share(const std::string& path, const FileCheck& check, const 
     return read_with_bystanders(path, check, shard, watch);
   }
   std::vector<bool> kept(history.size(), true);
-  share_out_groups(history, check.model, shard, kept);
+  share_out_groups(history, check, shard, kept);
   if (std::find(kept.begin(), kept.end(), false) != kept.end()) history.keep_only(kept);
   return {std::move(history)};
 }

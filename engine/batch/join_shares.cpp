@@ -60,6 +60,9 @@ Value join_shares(std::span<const Value> reports) {
   for (const std::string_view key : {"steps", "operations", "partitions"}) {
     joined.put(key, total_of(reports, key));
   }
+  for (const std::string_view key : {"subjects_failing", "subjects_undecided"}) {
+    if (joined.find(key) != nullptr) joined.put(key, total_of(reports, key));
+  }
   std::vector<Value> calls;
   for (const Value& report : reports) calls.push_back(report["calls"]);
   joined.put("calls", Value::object({{"ok", total_of(calls, "ok")},

@@ -161,10 +161,11 @@ ValueId JepsenCalls::unnamed_operation(const Event& event, const Outstanding& ou
   if (event.second == null_id && wrapping_ == Wrapping::plain && !options_.independent &&
       wrapping_shown_by(history_.values, history_.values.text(operation), null_id) ==
           Wrapping::pairs) {
-    refuse("history.ambiguous-pairs",
-           fmt::format("the value looks like a [key nil] pair, but the one on line {} is not "
-                       "[key value]; say which is meant with --independent or --no-independent",
-                       wrapping_line_));
+    refuse(
+        "history.ambiguous-pairs",
+        fmt::format("the value looks like a [key nil] pair, but the one on line {} is not "
+                    "[key value]; mend that one, or pass --no-independent if values are no pairs",
+                    wrapping_line_));
   }
   const ValueId key = key_of(event);
   if (wrapping_ != Wrapping::pairs && event.key != null_id) note_key_field(event.key != absent);
@@ -341,8 +342,8 @@ std::string JepsenCalls::shown(ValueId id) const {
 std::string JepsenCalls::why_wrapped() const {
   if (options_.independent) return "though --independent says that values are pairs";
   return fmt::format(
-      "though line {} is invoked with [key nil]; mend the event, or say which is "
-      "meant with --independent or --no-independent",
+      "though line {} is invoked with [key nil]; mend the event, or pass --no-independent if "
+      "values are no pairs",
       wrapping_line_);
 }
 

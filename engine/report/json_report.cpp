@@ -52,12 +52,14 @@ class JsonReport {
       : result_(result),
         model_(model),
         history_(model != nullptr ? &model->history() : nullptr),
-        whole_(detail == Detail::whole) {}
+        whole_(detail != Detail::abridged),
+        witness_(detail == Detail::with_witness) {}
 
   Value build() && {
     add_ess_keys();
     add_setting();
     if (result_.verdict != Verdict::linearizable) add_order();
+    if (result_ && witness_) add_witness();
     if (result_.limit) add_limit(*result_.limit);
     if (result_.explanation) add_explanation(*result_.explanation);
     return std::move(report_);
@@ -140,12 +142,28 @@ class JsonReport {
     }
   }
 
+  void add_witness() {
+    const auto id_of = [&](CallId call) { return id(call); };
+    std::vector<CallId> unanswered = result_.order;
+    std::erase_if(unanswered, [&](CallId call) {
+      return history_ == nullptr || history_->status[call] == Status::ok;
+    });
+    report_.put("linearization", array_of(result_.order, id_of));
+    report_.put("relied_on", array_of(unanswered, [&](CallId call) { return recorded(call); }));
+  }
+
   void add_setting() {
     report_.put("model", result_.model);
     report_.put("initial", result_.initial);
     report_.put("calls", Value::object({{"ok", result_.counts.ok},
                                         {"failed", result_.counts.failed},
                                         {"unanswered", result_.counts.unanswered}}));
+    if (!result_) {
+      // A view read is judged after every subject has passed, and it makes one of them fail.
+      const std::size_t least = result_.verdict == Verdict::violation ? 1 : 0;
+      report_.put("subjects_failing", std::max(result_.subjects_failing, least));
+      report_.put("subjects_undecided", result_.subjects_undecided);
+    }
     report_.put("reads_judged", result_.reads_judged);
     report_.put("reads_not_judged", result_.not_judged.size());
     report_.put("decided_by", string_array(result_.decided_by));
@@ -215,6 +233,7 @@ class JsonReport {
   const BoundModel* model_;
   const History* history_;
   bool whole_;
+  bool witness_;
   Value report_ = Value::object();
 };
 

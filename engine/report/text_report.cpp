@@ -152,6 +152,16 @@ std::string subject_phrase(const Value& report) {
   return subject.text().empty() ? "" : ", subject `" + shown(subject) + "`";
 }
 
+/// How many subjects of a violation fail; empty if there is only one subject.
+std::string failing_phrase(const Value& report) {
+  const std::int64_t failing = report["subjects_failing"].integer();
+  const std::int64_t undecided = report["subjects_undecided"].integer();
+  if (failing == 0 || report["partitions"].integer() < 2) return {};
+  return fmt::format("{}{} of {} subjects {}{}", report.find("read") != nullptr ? "at least " : "",
+                     failing, report["partitions"].integer(), failing == 1 ? "fails" : "fail",
+                     undecided > 0 ? fmt::format(", and {} more went undecided", undecided) : "");
+}
+
 std::string heading_lines(const Value& report) {
   std::string text = "verdict: " + shown(report["verdict"]) + "\n";
   if (const Value& shard = report["shard"]; !shard.is_null()) {
@@ -164,6 +174,7 @@ std::string heading_lines(const Value& report) {
   if (!report["budget"].is_null()) text += " of a budget of " + shown(report["budget"]);
   if (!report["decided_by"].items().empty()) text += "; decided by " + listed(report["decided_by"]);
   text += "\n";
+  if (const std::string failing = failing_phrase(report); !failing.empty()) text += failing + "\n";
   if (const Value* formula = report.find("formula")) {
     text += "formula: " + shown((*formula)["text"]);
     text +=
@@ -303,6 +314,7 @@ std::string text_line(const Value& report) {
     text += fmt::format(", at {}{}", call_phrase(*failing, report), doubt_of(report));
   }
   if (has_verdict(report, Verdict::unknown)) text += fmt::format(", {}", limit_phrase(report));
+  if (const std::string count = failing_phrase(report); !count.empty()) text += "; " + count;
   text += "; " + model_phrase(report) + "; " + calls_phrase(report);
   if (report["reads_not_judged"].integer() > 0) {
     text += "; " + counted(report["reads_not_judged"], "view read") + " not judged";

@@ -1,3 +1,5 @@
+// The verbs check and check-history: one history, a batch, or one shard of either.
+
 #include <algorithm>
 #include <charconv>
 #include <chrono>
@@ -7,6 +9,7 @@
 
 #include <plumbline/ltl/text.hpp>
 
+#include "artifacts.hpp"
 #include "console.hpp"
 #include "report_printer.hpp"
 #include "shard.hpp"
@@ -22,8 +25,8 @@ std::string verdict_settings(const Arguments& arguments, const FileCheck& check)
        {"--initial", "--independent", "--no-independent", "--settle", "--open-start", "--ltl"}) {
     settings += '\0' + arguments.text(flag).value_or("");
   }
-  for (const char* flag :
-       {"--answers", "--ignore-errors", "--allow-vacuous", "--order", "--clock-skew", "--rename"}) {
+  for (const char* flag : {"--answers", "--ignore-errors", "--allow-vacuous", "--order",
+                           "--clock-skew", "--rename", "--adapter"}) {
     if (arguments.has(flag)) settings += '\0' + std::string(flag) + *arguments.text(flag);
   }
   return settings;
@@ -48,18 +51,22 @@ class CheckRun {
  public:
   CheckRun(const Arguments& arguments, const Arguments::Words& paths)
       : arguments_(arguments),
-        printer_(wants_json(arguments)),
+        printer_(arguments),
         shrunk_path_(arguments.text("--shrunk")),
         listing_(list_histories(paths)),
-        is_batch_(files_.size() > 1 || files_.front().in_directory) {
+        is_batch_(!arguments.has("--join") && (files_.size() > 1 || files_.front().in_directory)) {
     if (std::count(paths.begin(), paths.end(), "-") > 1) refuse_usage("give - only once");
     if (shrunk_path_) require_room_for_shrunk();
-    check_ = read_model(arguments);
+    check_ = read_model(arguments, files_.front());
+    check_.options.witness = arguments.has("--witness");
     shard_ = read_shard(arguments, check_);
     if (shard_) require_files_to_shard();
     if (const auto formula = arguments.text("--ltl")) {
       check_.checker = ltl::keeping(check_.checker, *formula);
       if (shard_) shard_->whole_subjects = true;
+    }
+    if (const auto directory = arguments.text("--out")) {
+      artifacts_.emplace(*directory, paths, files_, check_.options);
     }
   }
 
@@ -69,23 +76,25 @@ class CheckRun {
     } else if (shard_) {
       check_one_share(files_.front().path);
     } else {
-      check_alone(files_.front().path);
+      check_alone(arguments_.has("--join") ? "joined" : files_.front().path);
     }
     if (arguments_.has("--stats")) {
       print_diagnostic(fmt::format(
           R"({{"read_seconds":{:.6f},"search_seconds":{:.6f},"shrink_seconds":{:.6f}}})",
           timings_.read_seconds, timings_.search_seconds, timings_.shrink_seconds));
     }
-    exit_now(printer_.tally().exit_status());
+    exit_now(artifacts_ && artifacts_->failed() ? exit_refused : printer_.tally().exit_status());
   }
 
  private:
   void require_room_for_shrunk() const {
     arguments_.forbid_together("--shrunk", "--no-shrink");
     if (is_batch_) refuse_usage("--shrunk names one file, so it takes one history");
-    const std::string& history = files_.front().path;
-    for (const std::string& input :
-         {history == "-" ? "/dev/stdin" : history, arguments_.text("--path").value_or("")}) {
+    std::vector<std::string> inputs{arguments_.text("--path").value_or(""),
+                                    arguments_.text("--adapter").value_or("")};
+    for (const BatchFile& file : files_)
+      inputs.push_back(file.path == "-" ? "/dev/stdin" : file.path);
+    for (const std::string& input : inputs) {
       std::error_code absent;
       if (std::filesystem::equivalent(*shrunk_path_, input, absent)) {
         refuse_usage("--shrunk would overwrite " + input + "; name another file");
@@ -94,6 +103,11 @@ class CheckRun {
   }
 
   void require_files_to_shard() const {
+    arguments_.forbid_together("--shard", "--join");
+    if (!is_batch_) arguments_.forbid_together("--shard", "--witness");
+    if (!is_batch_ && check_.specification && check_.reading.adapter) {
+      refuse_usage("to shard one ESS log, first turn it into a history with import-history");
+    }
     for (const BatchFile& file : files_) {
       std::error_code absent;
       if (file.path == "-" ||
@@ -116,10 +130,10 @@ class CheckRun {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
     };
     try {
-      if (files_.front().refusal) throw Refusal(*files_.front().refusal);
-      checked_ = check_file(path, check_);
+      checked_ = check_as_one(files_, arguments_, check_);
     } catch (const Refusal& refusal) {
       printer_.print_alone(refusal_report(refusal), path);
+      if (artifacts_) artifacts_->save_refusal(path, refusal_report(refusal));
       return;
     }
     conclude(json_report(checked_.result, checked_.model.get(), printer_.detail()), path);
@@ -128,6 +142,13 @@ class CheckRun {
   void conclude(const Value& report, const std::string& path) {
     timings_ = checked_.timings;
     printer_.print_alone(report, path);
+    if (artifacts_ && report.find("refused") != nullptr) {
+      artifacts_->save_refusal(path, report);
+    } else if (artifacts_) {
+      // Shards may share one directory.
+      const std::string name = shard_ ? fmt::format("{}.shard-{}", path, shard_->index) : path;
+      with_threads(check_.options.threads, [&] { artifacts_->save(name, checked_); });
+    }
     if (shrunk_path_) save_shrunk();
   }
 
@@ -140,6 +161,10 @@ class CheckRun {
     }
     const std::vector<Entry> calls = entries_of(*explanation->shrunk);
     save_history(*shrunk_path_, checked_.model->history(), calls);
+    if (check_.reading.adapter) {
+      print_diagnostic("note: " + printable(*shrunk_path_) +
+                       " is a history and no log, so check it without --adapter");
+    }
     if (const auto& initial = explanation->shrunk->initial) {
       print_diagnostic("note: check " + printable(*shrunk_path_) +
                        " with this as its --initial: " + printable(to_json(*initial)));
@@ -148,13 +173,20 @@ class CheckRun {
 
   void check_many() {
     // A line of text has no room for a shrunk history.
-    if (printer_.detail() == Detail::abridged) check_.options.shrink = false;
+    if (printer_.is_brief() && !artifacts_) check_.options.shrink = false;
+    if (artifacts_) {
+      check_.inspect = [&](const std::string& path, const CheckedFile& file) {
+        artifacts_->save(path, file);
+      };
+    }
     const std::size_t total =
         shard_ ? (files_.size() + shard_->count - shard_->index) / shard_->count : files_.size();
     std::atomic<std::size_t> done = 0;
     check_.options.progress = [&](const Progress&) { draw_progress(done, total, "histories"); };
     const ReportSink sink = [&](const Value& report, const Timings& timings) {
       printer_.print_line(report);
+      if (artifacts_ && report.find("refused") != nullptr)
+        artifacts_->save_refusal(report["history"].text(), report);
       timings_ += timings;
       draw_progress(++done, total, "histories");
     };
@@ -174,15 +206,20 @@ class CheckRun {
   bool is_batch_;
   FileCheck check_;
   std::optional<Shard> shard_;
+  std::optional<Artifacts> artifacts_;
   CheckedFile checked_;
   Timings timings_;
 };
 
 Flags check_flags() {
-  return model_flags() + format_flag() + limit_flags() +
+  return model_flags() + report_format_flag() + limit_flags() +
          Flags{
              {"--ltl", "FORMULA", "Each subject's order must keep this temporal formula"},
              {"--shrunk", "FILE", "Write the shrunk history of a violation, for check to read"},
+             {"--out", "DIR",
+              "Save the page, report and shrunk history of each file that does not pass"},
+             {"--witness", "",
+              "Give the JSON of a pass its order, and the unanswered calls in that"},
              {"--shard", "K/N", "Check only the K-th of N shares; merge joins the JSON reports"},
              {"--stats", "", "End stderr with the seconds spent reading, searching and shrinking"},
          };

@@ -20,7 +20,10 @@ void declare(CLI::App& app, const Flag& flag) {
   } else if (flag.value.empty()) {
     app.add_flag(flag.name, help)->disable_flag_override();
   } else {
-    app.add_option(flag.name, CLI::callback_t(), help)->type_name(flag.value);
+    app.add_option(flag.name, CLI::callback_t(), help)
+        ->type_name(flag.value)
+        ->multi_option_policy(flag.many ? CLI::MultiOptionPolicy::TakeAll
+                                        : CLI::MultiOptionPolicy::Throw);
   }
 }
 
@@ -37,7 +40,8 @@ Arguments collect(const CLI::App& app, const Verb& verb, const Arguments::Words&
     if (!words.empty()) {
       arguments.set(flag.name, std::move(words));
     } else if (flag.required) {
-      refuse_usage(verb.name + " needs " + flag.name + "; see plumbline " + verb.name + " --help");
+      refuse_usage(verb.name + " needs " + flag.name + "; see " + app.get_parent()->get_name() +
+                   " " + verb.name + " --help");
     }
   }
   if (!takes_words && !after_dashes.empty()) refuse_usage(verb.name + " takes nothing after --");
@@ -46,13 +50,14 @@ Arguments collect(const CLI::App& app, const Verb& verb, const Arguments::Words&
 
 }  // namespace
 
-Invocation parse_command_line(const std::vector<Verb>& verbs, std::vector<std::string> words) {
+Invocation parse_command_line(const std::string& program, const std::vector<Verb>& verbs,
+                              std::vector<std::string> words) {
   // CLI11 would take a word in square brackets for a list, so it never sees those after `--`.
   const auto dashes = std::find(words.begin(), words.end(), "--");
   const Arguments::Words after_dashes(dashes + (dashes == words.end() ? 0 : 1), words.end());
   words.erase(dashes, words.end());
 
-  CLI::App app("Decides whether a recorded concurrent history is linearizable.", "plumbline");
+  CLI::App app("Decides whether a recorded concurrent history is linearizable.", program);
   app.set_version_flag("--version", "plumbline " PLUMBLINE_VERSION);
   app.get_formatter()->label("SUBCOMMAND", "VERB");
   const Verb* chosen = nullptr;
@@ -67,7 +72,7 @@ Invocation parse_command_line(const std::vector<Verb>& verbs, std::vector<std::s
   app.require_subcommand(0, 1);
   if (chosen == nullptr && (words.empty() || !words.front().starts_with('-'))) {
     refuse_usage((words.empty() ? "no verb was given" : "`" + words.front() + "` is not a verb") +
-                 "; plumbline --help lists the verbs");
+                 "; " + program + " --help lists the verbs");
   }
 
   try {
@@ -78,10 +83,11 @@ Invocation parse_command_line(const std::vector<Verb>& verbs, std::vector<std::s
   } catch (const CLI::CallForVersion& version) {
     return {.help = std::string(version.what()) + "\n"};
   } catch (const CLI::ParseError& error) {
-    refuse_usage(std::string(error.what()) + "; see plumbline " +
+    refuse_usage(std::string(error.what()) + "; see " + program + " " +
                  (chosen != nullptr ? chosen->name + " " : "") + "--help");
   }
-  if (chosen == nullptr) refuse_usage("the verb comes first; plumbline --help lists the verbs");
+  if (chosen == nullptr)
+    refuse_usage("the verb comes first; " + program + " --help lists the verbs");
   return {chosen, collect(*app.get_subcommand(chosen->name), *chosen, after_dashes)};
 }
 

@@ -26,6 +26,9 @@ std::atomic<bool> cancel_requested = false;
 std::atomic<double> first_interrupt = 0;
 std::mutex console_mutex;
 bool bar_is_drawn = false;
+bool stdout_is_used = false;
+std::string (*refusal_form)(const Refusal&, std::string_view) = nullptr;
+std::string last_refusal;  ///< in that form
 
 double process_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - process_start).count();
@@ -68,6 +71,7 @@ std::string printable_lines(std::string_view text) {
 
 void print(std::string_view text) {
   const auto lock = take_console();
+  stdout_is_used = true;
   if (!write_stream(stdout, text)) {
     cancel_requested = true;
     throw Refusal("output.unwritable",
@@ -85,6 +89,12 @@ void print_refusal(const Refusal& refusal, std::string_view subject) {
       refusal.code().starts_with("check.") ? " cannot be checked: " : " was refused: ";
   print_diagnostic((subject.empty() ? "" : printable(subject) + verb) + refusal.code() + ": " +
                    printable_lines(refusal.what()));
+  const auto lock = take_console();
+  if (refusal_form != nullptr) last_refusal = refusal_form(refusal, subject);
+}
+
+void repeat_refusal_on_stdout(std::string (*form)(const Refusal&, std::string_view subject)) {
+  refusal_form = form;
 }
 
 const std::atomic<bool>& cancel_on_interrupt() {
@@ -124,6 +134,7 @@ void erase_progress() { take_console(); }
 
 void exit_now(int status) {
   erase_progress();
+  if (!stdout_is_used && status != 0) write_stream(stdout, last_refusal);
   std::_Exit(status);
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 #include <plumbline/options.hpp>
@@ -21,6 +22,10 @@ void print_diagnostic(std::string_view line);
 /// Writes `<subject> was refused: <code>: <detail>` to stderr, safe for a terminal. Without a
 /// subject the line starts with the code.
 void print_refusal(const Refusal& refusal, std::string_view subject = {});
+
+/// If the process ends with a refusal and has printed nothing to stdout, it will print there what
+/// `form` makes of that refusal and its subject.
+void repeat_refusal_on_stdout(std::string (*form)(const Refusal&, std::string_view subject));
 
 /// From now on the first Ctrl-C or SIGTERM sets the flag, and a later one ends the process.
 const std::atomic<bool>& cancel_on_interrupt();

@@ -1,3 +1,4 @@
+#include <plumbline/builtin.hpp>
 #include <plumbline/import.hpp>
 
 #include "console.hpp"
@@ -28,8 +29,13 @@ ImportJob job_for_specification(const Arguments& arguments) {
 }
 
 int run_import(const Arguments& arguments) {
-  ImportJob job = job_for_specification(arguments);
-  job.log = arguments.text("--log").value_or("");
+  arguments.forbid_together("--model", "--path");
+  const auto model = arguments.text("--model");
+  if (model) builtin_checker(*model);  // It refuses an unknown name.
+  ImportJob job = model || own_model() != nullptr ? ImportJob() : job_for_specification(arguments);
+  const Arguments::Words logs = arguments.words("--log");
+  job.log = logs.front();
+  job.more_logs.assign(logs.begin() + 1, logs.end());
   job.adapter = arguments.text("--adapter").value_or("");
   job.output = arguments.text("--output");
   job.write = print;
@@ -50,14 +56,19 @@ int run_import(const Arguments& arguments) {
 }  // namespace
 
 Verb import_verb() {
-  return {
-      "import-history", "Turn a JSON Lines call log into an ess-history document",
-      "plumbline import-history --path corpus/library --log corpus/library-log.jsonl "
-      "--adapter corpus/library-adapter.yaml",
-      path_flag() + Flags{{"--log", "FILE", "The log, one call a line; - for stdin", true},
-                          {"--adapter", "FILE", "Where each field lies in a line", true},
-                          {"--output", "FILE", "Write FILE and FILE.gaps.json instead of stdout"}},
-      run_import};
+  const Flags target =
+      own_model() != nullptr
+          ? Flags()
+          : path_flag() + Flags{{"--model", "NAME",
+                                 "Write Jepsen events for this model, and no ess-history"}};
+  return {"import-history", "Turn a JSON log of calls into a history",
+          "plumbline import-history --path corpus/library --log corpus/library-log.jsonl "
+          "--adapter corpus/library-adapter.yaml",
+          target + Flags{{"--log", "FILE", "The log, or - for stdin; repeat it for each file", true,
+                          true},
+                         {"--adapter", "FILE", "Where each field lies in a line", true},
+                         {"--output", "FILE", "Write FILE and FILE.gaps.json instead of stdout"}},
+          run_import};
 }
 
 }  // namespace plumbline::cli

@@ -6,7 +6,7 @@ namespace plumbline::cli {
 namespace {
 
 int run_merge(const Arguments& arguments) {
-  ReportPrinter printer(wants_json(arguments));
+  ReportPrinter printer(arguments);
   Merged merged = merge_shards(arguments.words("REPORT"));
   if (merged.is_batch) {
     for (const Value& report : merged.reports) printer.print_line(report);
@@ -31,7 +31,7 @@ Verb merge_verb() {
           "plumbline check --model kv --format json --shard 1/2 history.edn > 1.json\n"
           "plumbline check --model kv --format json --shard 2/2 history.edn > 2.json\n"
           "plumbline merge 1.json 2.json",
-          Flags{reports} + format_flag(), run_merge};
+          Flags{reports} + report_format_flag(), run_merge};
 }
 
 }  // namespace plumbline::cli

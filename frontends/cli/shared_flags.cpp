@@ -106,6 +106,43 @@ ReadOptions read_jepsen_flags(const Arguments& arguments) {
   return reading;
 }
 
+FileCheck own_check(const Arguments& arguments, const typed::ParsedModel& model) {
+  return {.checker = typed::parsed_checker(model, read_initial(arguments),
+                                           arguments.has("--allow-vacuous")),
+          .model = model.name,
+          .reading = read_jepsen_flags(arguments),
+          .bind = [&model](const History& history) { return model.bind(history, std::nullopt); }};
+}
+
+/// If the file is a Jepsen history, throws a Refusal that names the built-in models which fit it.
+void suggest_models(const BatchFile& file, const std::string& code) {
+  if (!file.bytes) return;
+  std::optional<History> history;
+  for (const std::optional<bool> pairs : {std::optional<bool>(), std::optional(true)}) {
+    try {
+      if (!history) history = read_history(file.path, {.independent = pairs, .order = Order::file});
+    } catch (const Refusal& refusal) {
+      if (refusal.code() != "history.ambiguous-pairs") return;
+    }
+  }
+  if (!history || history->ess) return;
+  std::string names;
+  for (const std::string_view name : builtin_names()) {
+    try {
+      bind_builtin(name, *history, std::nullopt, {.answers = Answer::ignore});
+    } catch (const Refusal& refusal) {
+      if (refusal.code() != "model.initial") continue;
+    }
+    (names += names.empty() ? "" : ", ") += name;
+  }
+  throw Refusal(
+      code,
+      file.path + " is a Jepsen history, so it needs --model; " +
+          (names.empty()
+               ? "no built-in model fits its operations, unless --rename gives them other names"
+               : "these fit its operations: " + names));
+}
+
 FileCheck builtin_check(const Arguments& arguments, const std::string& name) {
   for (const char* flag : {"--path", "--settle", "--open-start"}) {
     arguments.forbid_together("--model", flag);
@@ -191,7 +228,19 @@ Options read_limits(const Arguments& arguments) {
   return options;
 }
 
+const typed::ParsedModel*& own_model() {
+  static const typed::ParsedModel* model = nullptr;
+  return model;
+}
+
 Flags model_flags() {
+  const Flags logs = {
+      {"--adapter", "FILE",
+       "The input is a JSON log of calls, whose fields lie where this file says"},
+      {"--join", "", "The files are one history, recorded by several processes and merged by time"},
+  };
+  if (own_model() != nullptr)
+    return Flags{{"--initial", "JSON", "The model's initial state"}} + jepsen_flags() + logs;
   std::string names;
   for (const std::string_view name : builtin_names()) (names += names.empty() ? "" : ", ") += name;
   return path_flag() +
@@ -200,12 +249,45 @@ Flags model_flags() {
              {"--open-start", "", "An ESS log begins in mid-life: a subject starts in any state"},
              {"--model", "NAME", "A built-in model: " + names},
          } +
-         builtin_flags() + jepsen_flags();
+         builtin_flags() + jepsen_flags() + logs;
 }
 
-FileCheck read_model(const Arguments& arguments) {
-  const auto name = arguments.text("--model");
-  FileCheck check = name ? builtin_check(arguments, *name) : specification_check(arguments);
+CheckedFile check_as_one(std::span<const BatchFile> files, const Arguments& arguments,
+                         const FileCheck& check) {
+  std::vector<std::string> paths;
+  for (const BatchFile& file : files) {
+    if (file.refusal)
+      throw Refusal(file.refusal->code(),
+                    (files.size() > 1 ? file.path + ": " : "") + file.refusal->what());
+    paths.push_back(file.path);
+  }
+  if (arguments.has("--join")) return check_joined(paths, check);
+  try {
+    return check_file(paths.front(), check);
+  } catch (const Refusal& refusal) {
+    const bool not_ess =
+        refusal.code() == "history.unsupported-format" || refusal.code() == "history.malformed";
+    if (check.specification && not_ess) suggest_models(files.front(), refusal.code());
+    throw;
+  }
+}
+
+FileCheck read_model(const Arguments& arguments, const BatchFile& sample) {
+  FileCheck check;
+  try {
+    const auto name = arguments.text("--model");
+    check = own_model() != nullptr ? own_check(arguments, *own_model())
+            : name                 ? builtin_check(arguments, *name)
+                                   : specification_check(arguments);
+  } catch (const Refusal&) {
+    if (own_model() == nullptr && !arguments.has("--model") && !arguments.has("--path"))
+      suggest_models(sample, "usage");
+    throw;
+  }
+  check.reading.adapter = arguments.text("--adapter");
+  for (const char* flag : {"--independent", "--no-independent", "--order"}) {
+    arguments.forbid_together("--adapter", flag);
+  }
   check.options = read_limits(arguments);
   // Rounding every column up to huge pages takes some 20 MB, which a small limit cannot spare.
   if (check.options.memory_limit < std::size_t{256} << 20) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+
+#include <plumbline/detail/parsed_model.hpp>
 #include <plumbline/ess.hpp>
 #include <plumbline/options.hpp>
 
@@ -25,7 +28,14 @@ Options read_limits(const Arguments& arguments);
 
 /// --path or --model, and what goes with each.
 Flags model_flags();
-/// Reads both model_flags() and limit_flags().
-FileCheck read_model(const Arguments& arguments);
+/// Reads both model_flags() and limit_flags(). If they name no model and `sample` is a Jepsen
+/// history, the Refusal names the models that fit it.
+FileCheck read_model(const Arguments& arguments, const BatchFile& sample);
+/// The model of a user's own command, which takes the place of --path and --model; or null.
+const typed::ParsedModel*& own_model();
+
+/// Checks one file, or several under --join. Throws Refusal.
+CheckedFile check_as_one(std::span<const BatchFile> files, const Arguments& arguments,
+                         const FileCheck& check);
 
 }  // namespace plumbline::cli

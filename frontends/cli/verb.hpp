@@ -19,7 +19,8 @@ struct Flag {
   std::string value;
   std::string help;
   bool required = false;
-  /// Whether the words that are not flags may be several. All words after `--` are among them.
+  /// Whether the flag may be repeated, or the words that are not flags may be several. All words
+  /// after `--` are among the latter.
   bool many = false;
 };
 using Flags = std::vector<Flag>;
@@ -73,6 +74,7 @@ struct Invocation {
 };
 
 /// `words` leaves out the program's name. Throws Refusal for a usage error.
-Invocation parse_command_line(const std::vector<Verb>& verbs, std::vector<std::string> words);
+Invocation parse_command_line(const std::string& program, const std::vector<Verb>& verbs,
+                              std::vector<std::string> words);
 
 }  // namespace plumbline::cli

@@ -4,50 +4,38 @@
 #include <plumbline/files.hpp>
 #include <plumbline/page.hpp>
 
+#include "artifacts.hpp"
 #include "console.hpp"
 #include "shared_flags.hpp"
 
 namespace plumbline::cli {
 namespace {
 
-/// Throws Refusal if there is anything at the path but a page of ours.
-void require_replaceable_page(const std::string& path) {
-  std::error_code error;
-  if (!std::filesystem::exists(std::filesystem::symlink_status(path, error))) return;
-  if (std::filesystem::is_regular_file(path, error)) {
-    std::string start(256, '\0');
-    start.resize(InputFile(path).read(start.data(), start.size()));
-    if (is_lanes_page(start)) return;
-  }
-  throw Refusal("output.not-ours", path +
-                                       " is not a page that plumbline wrote, so it stays as it is; "
-                                       "remove it, or give --out another directory");
-}
-
 void write_page(const std::string& directory, const std::string& path, const std::string& page) {
-  std::error_code error;
-  std::filesystem::create_directories(directory, error);
-  if (error) {
-    throw Refusal("file.unwritable",
-                  "cannot make the directory " + directory + ": " + error.message());
-  }
+  make_directories(directory);
   require_replaceable_page(path);
   write_file(path, page);
   print("1 artifact, written to " + printable(directory) + "\n");
 }
 
 int run_web(const Arguments& arguments) {
-  const std::string history = *arguments.text("--history");
+  const Arguments::Words histories = arguments.words("--history");
+  const std::string history = histories.size() == 1 ? histories.front() : "";
+  if (histories.size() > 1 && !arguments.has("--join"))
+    refuse_usage("web draws one history; --join makes one of several files");
   const auto directory = arguments.text("--out");
   if (directory && directory->empty()) refuse_usage("--out needs the name of a directory");
   const std::string path = std::filesystem::path(directory.value_or("")) / "index.html";
   if (directory) require_replaceable_page(path);
 
   const auto window = arguments.count("--window", 1, 2000);
-  const FileCheck check = read_model(arguments);
+  const std::vector<BatchFile> files = list_histories(histories).files;
+  const FileCheck check = read_model(arguments, files.front());
   CheckedFile checked;
   try {
-    checked = check_file(history, check);
+    if (files.size() > 1 && !arguments.has("--join"))
+      refuse_usage("the directory holds several histories; name one");
+    checked = check_as_one(files, arguments, check);
     if (!checked.model) {
       throw Refusal("page.unread", "a limit (" + std::string(to_string(*checked.result.limit)) +
                                        ") was reached before it was read, so there is nothing to "
@@ -78,7 +66,7 @@ int run_web(const Arguments& arguments) {
 Verb web_verb() {
   return {"web", "Draw a history and its verdict as one HTML page",
           "plumbline web --model cas-register --history history.edn --out page",
-          Flags{{"--history", "FILE", "The history, or - for standard input", true},
+          Flags{{"--history", "FILE", "The history, or - for standard input", true, true},
                 {"--out", "DIR", "Write DIR/index.html, and not to standard output"},
                 {"--subject", "KEY", "Draw this subject, and not the one that decided"},
                 {"--around", "PLACE", "Draw the calls around this line or operation id"},

@@ -110,7 +110,8 @@ int require_blocks(const std::string& document, const std::string& language,
 TEST_CASE("the documents show code that the tests compile") {
   const std::string example = source_text("tools/example/main.cpp");
   CHECK(require_blocks("docs/embedding.md", "cpp",
-                       example + source_text("tests/api/examples_test.cpp")) > 0);
+                       example + source_text("tools/example/stock.cpp") +
+                           source_text("tests/api/examples_test.cpp")) > 0);
   CHECK(require_blocks("docs/embedding.md", "c", source_text("tests/c/api_test.c")) > 0);
   if (std::filesystem::exists(plumbline::testing::source_path("README.md"))) {
     require_blocks("README.md", "cpp", example);

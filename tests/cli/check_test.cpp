@@ -57,10 +57,11 @@ TEST_CASE_FIXTURE(Terminal, "a report gives the counts, the model and the failin
 
 TEST_CASE_FIXTURE(Terminal, "a pass with no calls says so") {
   write("calm.edn", "{:process :nemesis, :type :info, :f :start, :value nil}\n");
-  const Ran ran = run("plumbline check --model register calm.edn");
+  const Ran ran = run("plumbline check --model register --allow-vacuous calm.edn");
   CHECK(ran.status == 0);
   CHECK(has(ran.out, "no calls"));
-  CHECK(has(run("plumbline check --model register calm.edn good.edn | head -1").out, "no calls"));
+  CHECK(has(run("plumbline check --model register calm.edn good.edn | head -1").out,
+            "Unknown, no call succeeded"));
 }
 
 TEST_CASE_FIXTURE(Terminal, "a long history's report fits a screen, the same on any threads") {
@@ -133,7 +134,7 @@ TEST_CASE_FIXTURE(Terminal, "bad usage and bad input exit 2 with a message, and 
       {"check --model regster good.edn", "cas-register"},
       {"check --model register --path corpus/library good.edn", "not both"},
       {"check --model register --frobnicate good.edn", "--frobnicate"},
-      {"check --model register --format yaml good.edn", "text or json"},
+      {"check --model register --format yaml good.edn", "text, json or junit"},
       {"check --model register --budget -1 good.edn", "--budget takes"},
       {"check --model register --budget 18446744073709551616 good.edn", "--budget takes"},
       {"check --model register --threads 0 good.edn", "--threads takes"},
@@ -150,7 +151,7 @@ TEST_CASE_FIXTURE(Terminal, "bad usage and bad input exit 2 with a message, and 
       {"check --model register - -", "only once"},
       {"check --path corpus/library --initial 0 good.edn", "built-in model"},
       {"check --path corpus/library good.edn", "good.edn was refused: history."},
-      {"check --model register --format json missing", "missing was refused: file.unreadable"},
+      {"check --model register missing", "missing was refused: file.unreadable"},
       {"check --model register empty", "empty was refused"},
       {"check --model register cut.edn", "line 2"},
       {"check --model mutex good.edn", "line 1"},

@@ -150,7 +150,7 @@ TEST_CASE("six processes with skewed clocks record one register in separate file
   ScratchDirectory directory;
   const auto checked = [&](int values, int skew, double declared, Planted fault) {
     const History history =
-        read_joined(record_six(directory, 3000, values, skew, fault), {.clock_skew = declared});
+        read_joined(record_six(directory, 1500, values, skew, fault), {.clock_skew = declared});
     return check(*builtin_checker("register", 0), history, {.budget = 20'000'000});
   };
   CHECK(checked(0, 1000, 0, Planted::nothing).verdict == Verdict::violation);

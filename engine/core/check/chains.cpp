@@ -38,10 +38,11 @@ class Chains {
     if (stray != chain_of_.end())
       return verdict(false, {{static_cast<std::uint32_t>(stray - chain_of_.begin())}});
     std::vector<std::uint32_t> order;
-    const std::uint32_t stuck = sort(edges, order);
-    if (stuck != unused) return verdict(false, chains_[stuck].calls);
-    if (keeps_order(history_, entries_, edges, order)) return verdict(true, order);
-    return verdict(false, {});
+    if (const std::uint32_t stuck = sort(edges, order); stuck != unused)
+      return verdict(false, cycle_from(stuck));
+    // The order within a chain is forced, so a call that is still misplaced is so in every order.
+    const std::optional<std::uint32_t> late = misplaced_call(history_, entries_, edges, order);
+    return late ? verdict(false, chains_[chain_of_[*late]].calls) : verdict(true, order);
   }
 
  private:
@@ -58,7 +59,8 @@ class Chains {
     Instant last_invoked = std::numeric_limits<Instant>::min();
     Instant first_returned = never;
     std::vector<std::uint32_t> successors;  ///< by edges
-    std::size_t predecessors = 0;
+    std::size_t predecessors = 0;           ///< that are still to be placed
+    bool placed = false;
   };
 
   /// Marks the mandatory calls and the writers that they rely on. The others may as well have had
@@ -132,11 +134,12 @@ class Chains {
     }
     for (std::uint32_t next = 0; next != unused;) {
       meter_.step();
-      const Chain& chain = chains_[next];
+      Chain& chain = chains_[next];
       by_return.erase({chain.first_returned, next});
       if (ready.erase({chain.last_invoked, next}) == 0 ||
           chain.last_invoked > by_return.begin()->first)
         return next;
+      chain.placed = true;
       order.insert(order.end(), chain.calls.begin(), chain.calls.end());
       for (const std::uint32_t later : chain.successors) {
         if (--chains_[later].predecessors == 0) ready.emplace(chains_[later].last_invoked, later);
@@ -145,6 +148,30 @@ class Chains {
       next = (earliest_can ? ready : by_return).begin()->second;
     }
     return unused;
+  }
+
+  /// The calls of some chains that each wait for the next, found by following what holds one back.
+  /// Every chain waits for the first.
+  [[nodiscard]] std::vector<std::uint32_t> cycle_from(std::uint32_t stuck) const {
+    std::vector<std::uint32_t> path;
+    while (std::ranges::find(path, stuck) == path.end()) {
+      path.push_back(stuck);
+      meter_.step(chains_.size());
+      std::uint32_t blocker = 0;
+      for (std::uint32_t c = 0; c < chains_.size() && (chains_[0].placed || stuck == 0); ++c) {
+        const Chain& other = chains_[c];
+        const bool blocks = other.first_returned < chains_[stuck].last_invoked ||
+                            std::ranges::count(other.successors, stuck) > 0;
+        if (c == stuck || other.placed || !blocks) continue;
+        if (blocker == 0 || other.first_returned < chains_[blocker].first_returned) blocker = c;
+      }
+      stuck = blocker;
+    }
+    std::vector<std::uint32_t> calls;
+    for (auto c = std::ranges::find(path, stuck); c != path.end(); ++c) {
+      calls.insert(calls.end(), chains_[*c].calls.begin(), chains_[*c].calls.end());
+    }
+    return calls;
   }
 
   [[nodiscard]] MonitorVerdict verdict(bool linearizable,

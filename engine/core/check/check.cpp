@@ -38,6 +38,15 @@ void audit_violation(const BoundModel& model, const Result& result, Watch& watch
 
 /// A verdict whose audit is cut short by a limit is not given.
 Result decide_and_audit(const BoundModel& model, const Options& options, Watch& watch) {
+  MemoryCharge held(watch.memory());
+  try {
+    held.set(model.prepare(watch));
+  } catch (const Interrupted& interrupted) {
+    Result unknown = decide_all(model, {}, options, watch);
+    unknown.verdict = Verdict::unknown;
+    unknown.limit = interrupted.limit();
+    return unknown;
+  }
   const Partitions partitions = model.partitions();
   Options wanted = options;
   wanted.witness |= options.audit_facts;

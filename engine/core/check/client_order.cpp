@@ -116,7 +116,7 @@ bool calls_keep_order(const History& history, std::span<const Entry> entries,
   for (const CallId call : calls) {
     order.push_back(std::ranges::lower_bound(entries, call, {}, &Entry::call) - entries.begin());
   }
-  return keeps_order(history, entries, edges, order);
+  return !misplaced_call(history, entries, edges, order);
 }
 
 class ClientOrderModel final : public BoundModel {
@@ -127,6 +127,7 @@ class ClientOrderModel final : public BoundModel {
 
   [[nodiscard]] std::string name() const override { return model_.name(); }
   [[nodiscard]] std::string initial() const override { return model_.initial(); }
+  std::size_t prepare(Watch& watch) const override { return model_.prepare(watch); }
   [[nodiscard]] Partitions partitions() const override { return model_.partitions(); }
   [[nodiscard]] std::string subject(ValueId key) const override { return model_.subject(key); }
   [[nodiscard]] std::unique_ptr<Machine> machine() const override {
@@ -214,18 +215,21 @@ std::vector<ClientEdge> client_edges(const History& history, std::span<const Ent
   return edges;
 }
 
-bool keeps_order(const History& history, std::span<const Entry> entries,
-                 std::span<const ClientEdge> edges, std::span<const std::uint32_t> order) {
+std::optional<std::uint32_t> misplaced_call(const History& history, std::span<const Entry> entries,
+                                            std::span<const ClientEdge> edges,
+                                            std::span<const std::uint32_t> order) {
   std::vector<std::uint32_t> rank(entries.size(), unplaced);
   Instant now = std::numeric_limits<Instant>::min();
   for (std::uint32_t at = 0; at < order.size(); ++at) {
     const auto [call, role] = entries[order[at]];
     rank[order[at]] = at;
     now = std::max(now, history.invoked[call]);
-    if (role != Role::open && history.returned[call] < now) return false;
+    if (role != Role::open && history.returned[call] < now) return order[at];
   }
-  return std::ranges::all_of(edges,
-                             [&](ClientEdge edge) { return rank[edge.before] < rank[edge.after]; });
+  for (const auto [before, after] : edges) {
+    if (rank[before] > rank[after]) return before;
+  }
+  return std::nullopt;
 }
 
 // The first pass ignores the edges, and so keeps every shortcut of the real model. Its violation is

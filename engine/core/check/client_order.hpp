@@ -27,9 +27,11 @@ struct ClientEdge {
 std::vector<ClientEdge> client_edges(const History& history, std::span<const Entry> entries,
                                      Meter& meter);
 
-/// Whether `order`, which holds positions among `entries`, keeps to their instants and to `edges`.
-bool keeps_order(const History& history, std::span<const Entry> entries,
-                 std::span<const ClientEdge> edges, std::span<const std::uint32_t> order);
+/// A call that `order` places too late for the instants or for `edges`, if there is one. Both are
+/// given as positions among `entries`.
+std::optional<std::uint32_t> misplaced_call(const History& history, std::span<const Entry> entries,
+                                            std::span<const ClientEdge> edges,
+                                            std::span<const std::uint32_t> order);
 
 /// Decides some calls in `n log n` time if each needs at most one state and leaves a known one, and
 /// no state that is needed can arise in two ways. That is a register with unique values.

@@ -232,6 +232,9 @@ class Scheduler {
       result.order = join_witnesses(model_.history(), std::move(witnesses_));
       return;
     }
+    result.subjects_failing =
+        std::ranges::count(not_passed_, 0, [&](std::uint32_t p) { return precedence(p); });
+    result.subjects_undecided = not_passed_.size() - result.subjects_failing;
     const std::uint32_t p = *std::min_element(
         not_passed_.begin(), not_passed_.end(), [&](std::uint32_t a, std::uint32_t b) {
           if (precedence(a) != precedence(b)) return precedence(a) < precedence(b);

@@ -11,6 +11,7 @@
 #include <plumbline/import.hpp>
 #include <plumbline/refusal.hpp>
 
+#include "history/late_arguments.hpp"
 #include "import/log_calls.hpp"
 #include "readers.hpp"
 #include "writers.hpp"
@@ -133,7 +134,13 @@ History checked_log(std::size_t files, const ReadOptions& options, Watch& watch,
   LogCalls calls(adapter, options.spec_digest ? LogTarget::ess_history : LogTarget::model,
                  options.spec_digest.value_or(""), files, watch);
   read(calls);
-  return std::move(calls.finish(options.clock_skew));
+  History history = std::move(calls.finish(options.clock_skew));
+  for (const auto& [from, to] : options.rename) {
+    const std::optional<ValueId> old = history.values.find(Value(from));
+    if (old) std::ranges::replace(history.operation, *old, history.values.intern_string(to));
+  }
+  if (!history.ess) take_late_arguments(history);
+  return history;
 }
 
 void replace_files(const ImportJob& job, const History& history, const LogCalls& calls,
@@ -184,8 +191,9 @@ void import_history(const ImportJob& job, const Options& options) {
                  job.spec_digest, logs.size(), watch);
   constexpr const char* unreadable = "import-history.log-unreadable";
   as_refused(unreadable, "", [&] { read_logs(logs, calls, watch); });
-  const History& history = *as_refused(unreadable, logs.size() == 1 ? job.log + ": " : "",
-                                       [&] { return &calls.finish(); });
+  History& history = *as_refused(unreadable, logs.size() == 1 ? job.log + ": " : "",
+                                 [&] { return &calls.finish(); });
+  if (!history.ess) take_late_arguments(history);
   if (job.output) {
     as_refused("import-history.output-unwritable", "",
                [&] { replace_files(job, history, calls, watch); });

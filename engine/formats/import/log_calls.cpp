@@ -12,7 +12,6 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "history/late_arguments.hpp"
 #include "jepsen_screening.hpp"
 #include "value/spelling.hpp"
 
@@ -363,7 +362,6 @@ History& LogCalls::finish(std::optional<double> clock_skew) {
   scale_instants(invoked_, returned_, clock_skew, history_);
   history_.clock->client_order = history_.clock->client_order && adapter_.has(client);
   require_one_spelling_of_keys(history_);
-  take_late_arguments(history_);
   return history_;
 }
 

@@ -6,10 +6,12 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <plumbline/builtin.hpp>
 #include <plumbline/checker.hpp>
 #include <plumbline/detail/adapter.hpp>
+#include <plumbline/detail/parsed_model.hpp>
 #include <plumbline/detail/typed_history.hpp>
 #include <plumbline/files.hpp>
 #include <plumbline/formats.hpp>
@@ -36,6 +38,26 @@ Result check(const M& model, const TypedHistory<Input, Output>& history,
   MemoryCharge held(watch.memory());
   held.set(history.numbered().bytes() + history.inputs().bytes() + history.outputs().bytes());
   return check(*bind_model(model, history), options, watch);
+}
+
+/// Makes a Checker of a user's model that has parse_input() and parse_output(). As with a built-in
+/// model, a history in which no call succeeded is Unknown unless `allow_vacuous` is set.
+template <typed::UserModel M>
+std::unique_ptr<Checker> model_checker(M model, bool allow_vacuous = false) {
+  return typed::parsed_checker(typed::parsed_model(std::move(model)), std::nullopt, allow_vacuous);
+}
+
+/// Checks a history that was read from a file against such a model, which is copied.
+template <typed::UserModel M>
+Result check(const M& model, const History& history, const Options& options = {}) {
+  return check(*model_checker(model), history, options);
+}
+
+/// Runs the verbs `check`, `web`, `import-history` and `merge` of the plumbline command for such a
+/// model, and ends the process with their exit status. Link to plumbline::command to use it.
+template <typed::UserModel M>
+[[noreturn]] void run_command(M model, int argc, char** argv) {
+  typed::run_command(typed::parsed_model(std::move(model)), argc, argv);
 }
 
 /// Checks a history against a built-in model, such as `cas-register`, from its usual initial state.

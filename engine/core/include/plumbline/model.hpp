@@ -22,6 +22,15 @@
 // Spelling spell(CALL)
 //     Returns the call as a Jepsen event, for to_history().
 //
+// These members are the inverse of spell(). With the first two, the model can check a History that
+// was read from a file, and run_command() gives it the whole command. Each returns nothing for what
+// it cannot parse, and that is then refused.
+//
+// std::optional<Input> parse_input(const Call&), std::optional<Output> parse_output(const Call&)
+//     Read a call's operation, key and values. The second is asked only about calls that are ok.
+// std::optional<State> parse_state(const Value&)
+//     Reads `--initial`, in the form that as_value() gives a state.
+//
 // These members declare facts, which make the search faster. A true fact never changes a verdict.
 // Before a violation is reported, the facts are tested against step() near it, and a contradiction
 // throws Refusal (`model.fact`). Options::audit_facts tests them along the whole history.

@@ -148,6 +148,10 @@ struct Result {
   std::string initial;
   CallCounts counts;
   std::size_t partitions = 0;
+  /// How many partitions were found to be violations, and how many were left undecided. The search
+  /// ends soon after the first violation, so a hard partition may be left even without a limit.
+  std::size_t subjects_failing = 0;
+  std::size_t subjects_undecided = 0;
   std::optional<std::uint64_t> budget;
   std::uint64_t steps = 0;
   /// `search` and the names of monitors, sorted: all that decided a pass, or the one that refuted.

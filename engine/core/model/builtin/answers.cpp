@@ -133,7 +133,7 @@ std::unique_ptr<History> interpreted(const History& history, const Definition& d
   return std::move(rewriter.copy);
 }
 
-std::string answer_advice(const Operation& operation) {
+std::string answer_advice(const Operation& operation, Value::Type answered, bool fits_as_argument) {
   std::string advice;
   const auto offer = [&](Answer answer, std::string_view meaning) {
     if (!can_answer(operation, answer)) return;
@@ -142,10 +142,11 @@ std::string answer_advice(const Operation& operation) {
                           named ? std::string(operation.name) + "=" : "",
                           answer_names[static_cast<int>(answer)], meaning);
   };
-  offer(Answer::previous, "if it is the value before the call");
-  offer(Answer::total, "if it is the total after the call");
-  offer(Answer::argument, "if it is the call's real argument");
-  if (operation.verb == Verb::acquire) advice += "--model lock if it is a fencing token";
+  const bool integer = answered == Value::Type::integer;
+  if (fits_as_argument) offer(Answer::previous, "if it is the value before the call");
+  if (integer) offer(Answer::total, "if it is the total after the call");
+  if (fits_as_argument) offer(Answer::argument, "if it is the call's real argument");
+  if (integer && operation.verb == Verb::acquire) advice += "--model lock if it is a fencing token";
   offer(Answer::ignore, "to set it aside");
   return advice;
 }

@@ -20,7 +20,7 @@ Definition with_answers(const Definition& definition, const BuiltinOptions& opti
 std::unique_ptr<History> interpreted(const History& history, const Definition& definition,
                                      const BuiltinOptions& options, Watch& watch);
 
-/// The choices of `--answers` that suit an operation, in words for a refusal.
-std::string answer_advice(const Operation& operation);
+/// The choices of `--answers` that could make sense of an answer, in words for a refusal.
+std::string answer_advice(const Operation& operation, Value::Type answered, bool fits_as_argument);
 
 }  // namespace plumbline::builtin

@@ -160,11 +160,13 @@ void BuiltinModel::check_answer(CallId call, Reading& reading) {
                               history().place(call), operation.name));
   }
   if (answer(operation.verb) == Answer::ignore) return;
-  throw Refusal("model.answer",
-                fmt::format("{}: {} is answered with {}, which is neither its argument nor an "
-                            "acknowledgement. Pass {}",
-                            history().place(call), describe(call, false), excerpt(words(output)),
-                            answer_advice(operation)));
+  throw Refusal(
+      "model.answer",
+      fmt::format("{}: {} is answered with {}, which is neither its argument nor an "
+                  "acknowledgement. Pass {}",
+                  history().place(call), describe(call, false), excerpt(words(output)),
+                  answer_advice(operation, pool().type(output),
+                                (reading.input_shape & ~shapes_of(pool(), output)) == 0)));
 }
 
 bool BuiltinModel::uses(Verb verb) const {
@@ -174,7 +176,7 @@ bool BuiltinModel::uses(Verb verb) const {
 }
 
 void BuiltinModel::refuse(CallId call, ValueId found, std::string_view wanted) const {
-  const bool may_be_keyed = history().key_spelling == KeySpelling::field &&
+  const bool may_be_keyed = history().key[call] == absent && history().request_id.empty() &&
                             pool().type(found) == Type::array && pool().items(found).size() == 2;
   throw Refusal(
       "model.value",

@@ -118,7 +118,7 @@ class ContainerMachine : public BuiltinMachine {
   /// After a drain that raced with another removal, and so may have taken effect bit by bit.
   static constexpr StateId unknown = no_state - 1;
   /// After the first of the closing drains, which stands for them all.
-  static constexpr StateId drained = no_state - 2;
+  static constexpr StateId drained = no_state - 3;
 
   void prepare(const Load& load) final;
   void number_elements(const Load& load);

@@ -57,7 +57,7 @@ struct ReadOptions {
   /// New names for operations, by their names in the file. No new name may itself be renamed.
   std::map<std::string, std::string> rename;
   /// If set, the file is a log of calls, and this is the path of the adapter that describes it.
-  /// Of the other options, only `spec_digest` and `clock_skew` then count.
+  /// Of the other options, only `spec_digest`, `clock_skew` and `rename` then count.
   std::optional<std::string> adapter;
 };
 

@@ -19,6 +19,8 @@ enum class Detail : std::uint8_t {
   whole,
   /// Without the lists that grow with the history: all that text needs, at a constant cost.
   abridged,
+  /// As `whole`, and a pass also has its order, which Options::witness must have asked for.
+  with_witness,
 };
 
 /// Returns the report of a result. `model` is the one that gave the result. Without it, calls are

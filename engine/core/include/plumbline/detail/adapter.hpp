@@ -76,6 +76,7 @@ class Adapter final : public Rules {
     std::vector<std::uint32_t> key_of_input;
     StateNames<State> names;
     std::shared_ptr<const HistoryOf<M>> owned_history;
+    bool may_start_late = true;
   };
 
  public:
@@ -98,6 +99,9 @@ class Adapter final : public Rules {
         shared_(other.shared_),
         initial_(std::move(initial)) {}
 
+  /// Makes a shrunk history keep the real initial state, as it must if no file can give another.
+  void keep_to_the_start() { shared_->may_start_late = false; }
+
   [[nodiscard]] std::string name() const override {
     if constexpr (HasName<M>) return std::string(model_.name);
     return "user-written";
@@ -116,6 +120,7 @@ class Adapter final : public Rules {
     return false;
   }
   [[nodiscard]] std::unique_ptr<Rules> starting_from(const Value& state) const override {
+    if (!shared_->may_start_late) return nullptr;
     std::optional<State> named = shared_->names.find(state);
     return named ? std::make_unique<Adapter>(*this, std::move(named)) : nullptr;
   }
