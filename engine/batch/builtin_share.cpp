@@ -32,9 +32,9 @@ void share_out_groups(const History& history, const FileCheck& check, const Shar
     if (is_common(history.key[call])) kept[call] = shard.index == 1;
   }
   // Answers make no difference to the groups, and a call with an error may be in one.
-  const auto bound =
-      check.bind ? check.bind(history)
-                 : bind_builtin(check.model, history, std::nullopt, {.answers = Answer::ignore});
+  const auto bound = check.bind ? check.bind(history)
+                                : bind_builtin(check.model, history, std::nullopt,
+                                               {.answers = AnswerKind::ignore});
   const Partitions partitions = shard.whole_subjects && !check.bind
                                     ? partition_by(bound->history(), history.key)
                                     : bound->partitions();

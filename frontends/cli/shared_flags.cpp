@@ -129,7 +129,7 @@ void suggest_models(const BatchFile& file, const std::string& code) {
   std::string names;
   for (const std::string_view name : builtin_names()) {
     try {
-      bind_builtin(name, *history, std::nullopt, {.answers = Answer::ignore});
+      bind_builtin(name, *history, std::nullopt, {.answers = AnswerKind::ignore});
     } catch (const Refusal& refusal) {
       if (refusal.code() != "model.initial") continue;
     }

@@ -31,7 +31,7 @@ struct DrawnCall {
 
 struct Drawn {
   std::string model;
-  Answer answers = Answer::acknowledgement;
+  AnswerKind answers = AnswerKind::acknowledgement;
   std::vector<Value> values;  ///< that calls find
   std::vector<DrawnCall> calls;
   std::string text;
@@ -54,9 +54,9 @@ DrawnCall draw_call(const Drawn& drawn, std::mt19937& random) {
   const auto argument = [&] { return drawn.values[1 + random() % 3]; };
   if (!finds && f != "delete") call.input = argument();
   if (f == "cas") call.input = Value::array({pick(drawn.values), argument()});
-  call.output = finds || (drawn.answers == Answer::previous && f != "cas") ? pick(drawn.values)
-                : drawn.answers == Answer::total                           ? argument()
-                                                                           : call.input;
+  call.output = finds || (drawn.answers == AnswerKind::previous && f != "cas") ? pick(drawn.values)
+                : drawn.answers == AnswerKind::total                           ? argument()
+                                                                               : call.input;
   const unsigned roll = random() % 10;
   if (roll < 2) call.end = "info";
   if (roll == 0 && f != "add") call.input = nullptr;
@@ -84,12 +84,12 @@ void add_drains(Drawn& drawn, std::mt19937& random) {
 
 Drawn draw_history(const std::string& model, unsigned seed) {
   std::mt19937 random(seed);
-  Drawn drawn{model, Answer::acknowledgement, {nullptr, 1, 2, 3}};
+  Drawn drawn{model, AnswerKind::acknowledgement, {nullptr, 1, 2, 3}};
   if (model == "kv") drawn.values = {nullptr, "a", seed % 3 == 0 ? "ab" : "", "b", "", "ab"};
   if (model == "counter") drawn.values = {nullptr, 1, -1, 0};
   const bool container = model.ends_with("queue") || model == "stack";
-  if (!container && seed % 2 == 0) drawn.answers = Answer::previous;
-  if (model == "counter" && seed % 4 == 0) drawn.answers = Answer::total;
+  if (!container && seed % 2 == 0) drawn.answers = AnswerKind::previous;
+  if (model == "counter" && seed % 4 == 0) drawn.answers = AnswerKind::total;
   const bool drains = (model == "fifo-queue" || model == "unordered-queue") && seed % 2 == 0;
   for (unsigned count = 2 + random() % 4; count > 0; --count) {
     DrawnCall& call = drawn.calls.emplace_back(draw_call(drawn, random));
@@ -197,9 +197,9 @@ class Definition {
                        : call.f == "append" ? Value(state.text() + call.input.text())
                        : call.f == "add"    ? Value(state.integer() + call.input.integer())
                                             : call.input;
-    const bool right = reads || drawn_.answers == Answer::previous
+    const bool right = reads || drawn_.answers == AnswerKind::previous
                            ? shows(call.output)
-                           : drawn_.answers != Answer::total || call.output == next;
+                           : drawn_.answers != AnswerKind::total || call.output == next;
     return right || call.end == "info" ? States{next} : States{};
   }
 

@@ -73,11 +73,11 @@ Snapshot Journal::snapshot() const {
   CallId calls = 0;
   for (CallId& place : places) calls += std::exchange(place, calls);
 
-  Snapshot taken{std::vector<Sighting>(calls), faults_};
+  Snapshot taken{std::vector<SnapshotCall>(calls), faults_};
   for (std::size_t number = 0; number < logs_.size(); ++number) {
     for (std::size_t index = 0; index < sizes[number]; ++index) {
       const Stamps* slot = logs_[number]->at(index);
-      Sighting& seen = taken.calls[places[slot->invoked]];
+      SnapshotCall& seen = taken.calls[places[slot->invoked]];
       seen = {.slot = slot, .client = logs_[number]->client()};
       const Instant returned = slot->returned.load(std::memory_order_acquire);
       if (returned > cut) continue;

@@ -69,16 +69,16 @@ struct RecordedCall : typed::Stamps {
   PackedValue output{};  ///< none if it repeats the input
 };
 
-const RecordedCall& recorded(const typed::Sighting& seen) {
+const RecordedCall& recorded(const typed::SnapshotCall& seen) {
   return static_cast<const RecordedCall&>(*seen.slot);
 }
 
-const EssReply* reply_of(const typed::Sighting& seen) {
+const EssReply* reply_of(const typed::SnapshotCall& seen) {
   const Annotated* output = seen.status == Status::ok ? recorded(seen).output.annotated() : nullptr;
   return output != nullptr ? output->reply.get() : nullptr;
 }
 
-Call call_of(const typed::Sighting& seen) {
+Call call_of(const typed::SnapshotCall& seen) {
   const RecordedCall& slot = recorded(seen);
   const EssReply* reply = reply_of(seen);
   const Value input = *slot.input.value();
@@ -153,7 +153,7 @@ CallId invoked_at(const History& history, Instant instant) {
   return static_cast<CallId>(found - history.invoked.begin());
 }
 
-void add_ess_detail(History& history, CallId call, const typed::Sighting& seen) {
+void add_ess_detail(History& history, CallId call, const typed::SnapshotCall& seen) {
   const Annotated* input = recorded(seen).input.annotated();
   const EssRequest* request = input != nullptr ? input->request.get() : nullptr;
   const EssReply* reply = reply_of(seen);
@@ -222,7 +222,7 @@ Recorder::Recorder() : journal_(typed::SlotType::of<RecordedCall>()) {}
 History Recorder::history() const {
   const typed::Snapshot taken = journal_.snapshot();
   History history;
-  for (const typed::Sighting& seen : taken.calls) history.add(call_of(seen));
+  for (const typed::SnapshotCall& seen : taken.calls) history.add(call_of(seen));
   take_late_arguments(history);
   for (const typed::Fault& fault : taken.faults) {
     history.nemesis.push_back({fault.at, history.values.intern_string(fault.operation),
@@ -238,7 +238,7 @@ History Recorder::ess_history(std::string spec_digest, std::uint64_t seed) const
   document.spec_digest = std::move(spec_digest);
   document.seed = seed;
   const typed::Snapshot taken = journal_.snapshot();
-  for (const typed::Sighting& seen : taken.calls) {
+  for (const typed::SnapshotCall& seen : taken.calls) {
     if (seen.status == Status::failed) continue;
     Call call = call_of(seen);
     if (!call.key) call.key = "";

@@ -21,7 +21,7 @@ namespace plumbline {
 std::span<const std::string_view> builtin_names();
 
 /// What the value on the ok completion of an update, such as a write or an add, means.
-enum class Answer : std::uint8_t {
+enum class AnswerKind : std::uint8_t {
   acknowledgement,  ///< It repeats the argument, or is nil, true or `ok`. Any other is refused.
   previous,         ///< It is the value that the update found.
   total,            ///< It is the counter's total after the add.
@@ -32,9 +32,9 @@ enum class Answer : std::uint8_t {
 /// The choices that `--answers`, `--ignore-errors` and `--allow-vacuous` make on the command line.
 struct BuiltinOptions {
   /// For each update of the model that can answer in this way.
-  Answer answers = Answer::acknowledgement;
+  AnswerKind answers = AnswerKind::acknowledgement;
   /// For single operations, by name. These take precedence.
-  std::map<std::string, Answer> answers_of;
+  std::map<std::string, AnswerKind> answers_of;
   /// Whether a call that failed with key-does-not-exist or precondition-failed shows nothing.
   bool ignore_errors = false;
   /// Whether a history in which no call succeeded passes. If not, it is Unknown (Limit::evidence).

@@ -193,7 +193,7 @@ class TypedRecorder {
   [[nodiscard]] TypedHistory<Input, Output> history() const {
     const typed::Snapshot taken = journal_.snapshot();
     TypedHistory<Input, Output> calls;
-    for (const typed::Sighting& seen : taken.calls) {
+    for (const typed::SnapshotCall& seen : taken.calls) {
       const auto& slot = static_cast<const Slot&>(*seen.slot);
       if (seen.status == Status::ok) {
         calls.add(seen.client, slot.input, *slot.output, {slot.invoked, seen.returned});

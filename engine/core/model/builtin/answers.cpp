@@ -19,10 +19,11 @@ namespace {
 constexpr std::string_view answer_names[] = {"acknowledgement", "previous", "total", "argument",
                                              "ignore"};
 
-bool can_answer(const Operation& operation, Answer answer) {
-  if (answer == Answer::previous) return operation.can(checks_previous);
-  if (answer == Answer::total) return operation.can(checks_total);
-  return operation.is_update() && (answer != Answer::argument || operation.input != Shape::ignored);
+bool can_answer(const Operation& operation, AnswerKind answer) {
+  if (answer == AnswerKind::previous) return operation.can(checks_previous);
+  if (answer == AnswerKind::total) return operation.can(checks_total);
+  return operation.is_update() &&
+         (answer != AnswerKind::argument || operation.input != Shape::ignored);
 }
 
 [[noreturn]] void refuse_answers(const std::string& fault) {
@@ -58,17 +59,18 @@ class Rewriter {
 
 Definition with_answers(const Definition& definition, const BuiltinOptions& options) {
   Definition chosen = definition;
-  const auto choose = [&](const Operation& operation, Answer answer) {
+  const auto choose = [&](const Operation& operation, AnswerKind answer) {
     chosen.answers.at(static_cast<std::size_t>(operation.verb)) = answer;
   };
-  bool used = options.answers == Answer::acknowledgement || options.answers == Answer::ignore;
+  bool used =
+      options.answers == AnswerKind::acknowledgement || options.answers == AnswerKind::ignore;
   for (const Operation& operation : definition.operations) {
     if (!can_answer(operation, options.answers)) continue;
-    if (options.answers == Answer::previous && operation.can(previous_if_named)) continue;
+    if (options.answers == AnswerKind::previous && operation.can(previous_if_named)) continue;
     choose(operation, options.answers);
     used = true;
   }
-  const auto name_of = [](Answer answer) { return answer_names[static_cast<int>(answer)]; };
+  const auto name_of = [](AnswerKind answer) { return answer_names[static_cast<int>(answer)]; };
   if (!used) {
     refuse_answers(fmt::format("no operation of the model {} can answer `{}`", definition.name,
                                name_of(options.answers)));
@@ -90,16 +92,16 @@ std::unique_ptr<History> interpreted(const History& history, const Definition& d
   Rewriter rewriter(history, watch);
   bool observed = false;
   for (const Operation& operation : definition.operations) {
-    const Answer answer = definition.answer(operation.verb);
+    const AnswerKind answer = definition.answer(operation.verb);
     const std::optional<ValueId> id = history.values.find(Value(operation.name));
     if (!id) continue;
     // What the reader took for a late argument is the answer to an update that really had nil.
-    if (answer == Answer::previous) {
+    if (answer == AnswerKind::previous) {
       for (const CallId call : history.late_arguments) {
         if (history.operation[call] == *id) rewriter.edit().input[call] = null_id;
       }
     }
-    if (!marks.any() && answer != Answer::argument) continue;
+    if (!marks.any() && answer != AnswerKind::argument) continue;
     for (CallId call = 0; call < history.size(); ++call) {
       if (history.operation[call] != *id) continue;
       const Status status = history.status[call];
@@ -114,10 +116,10 @@ std::unique_ptr<History> interpreted(const History& history, const Definition& d
       } else if (status == Status::unanswered && is_unknown(mark)) {
         if (!operation.can(takes_unknown)) refuse_unknown_argument(history, call);
         rewriter.edit().input[call] = output;
-      } else if (answer == Answer::argument && status == Status::ok) {
+      } else if (answer == AnswerKind::argument && status == Status::ok) {
         if (output != history.input[call] && mark == Mark::none)
           rewriter.edit().input[call] = output;
-      } else if (answer == Answer::argument && status == Status::unanswered) {
+      } else if (answer == AnswerKind::argument && status == Status::unanswered) {
         if (history.input[call] == null_id && !operation.can(takes_unknown)) {
           refuse_unknown_argument(history, call);
         }
@@ -135,19 +137,19 @@ std::unique_ptr<History> interpreted(const History& history, const Definition& d
 
 std::string answer_advice(const Operation& operation, Value::Type answered, bool fits_as_argument) {
   std::string advice;
-  const auto offer = [&](Answer answer, std::string_view meaning) {
+  const auto offer = [&](AnswerKind answer, std::string_view meaning) {
     if (!can_answer(operation, answer)) return;
-    const bool named = answer == Answer::previous && operation.can(previous_if_named);
+    const bool named = answer == AnswerKind::previous && operation.can(previous_if_named);
     advice += fmt::format("{}--answers {}{} {}", advice.empty() ? "" : ", ",
                           named ? std::string(operation.name) + "=" : "",
                           answer_names[static_cast<int>(answer)], meaning);
   };
   const bool integer = answered == Value::Type::integer;
-  if (fits_as_argument) offer(Answer::previous, "if it is the value before the call");
-  if (integer) offer(Answer::total, "if it is the total after the call");
-  if (fits_as_argument) offer(Answer::argument, "if it is the call's real argument");
+  if (fits_as_argument) offer(AnswerKind::previous, "if it is the value before the call");
+  if (integer) offer(AnswerKind::total, "if it is the total after the call");
+  if (fits_as_argument) offer(AnswerKind::argument, "if it is the call's real argument");
   if (integer && operation.verb == Verb::acquire) advice += "--model lock if it is a fencing token";
-  offer(Answer::ignore, "to set it aside");
+  offer(AnswerKind::ignore, "to set it aside");
   return advice;
 }
 
@@ -165,10 +167,10 @@ void BuiltinOptions::set_answers(std::string_view text) {
                       "acknowledgement, alone or as in put=previous,delete=ignore",
                       excerpt(choice)));
     }
-    Answer& answer = equals == std::string_view::npos
-                         ? answers
-                         : answers_of[std::string(choice.substr(0, equals))];
-    answer = static_cast<Answer>(name - std::begin(builtin::answer_names));
+    AnswerKind& answer = equals == std::string_view::npos
+                             ? answers
+                             : answers_of[std::string(choice.substr(0, equals))];
+    answer = static_cast<AnswerKind>(name - std::begin(builtin::answer_names));
   }
 }
 

@@ -83,10 +83,10 @@ void BuiltinModel::learn_operation(CallId call) {
     const auto mask = [](Shape shape) {
       return shape == Shape::ignored || shape == Shape::success ? 0 : ~ValueId{0};
     };
-    const Answer meaning = answer(operation.verb);
-    Shape output = meaning == Answer::ignore ? Shape::success : operation.output;
-    if (meaning == Answer::previous || meaning == Answer::total) {
-      output = meaning == Answer::total            ? Shape::integer
+    const AnswerKind meaning = answer(operation.verb);
+    Shape output = meaning == AnswerKind::ignore ? Shape::success : operation.output;
+    if (meaning == AnswerKind::previous || meaning == AnswerKind::total) {
+      output = meaning == AnswerKind::total        ? Shape::integer
                : operation.input == Shape::integer ? Shape::integer_or_nil
                                                    : Shape::any;
     }
@@ -159,7 +159,7 @@ void BuiltinModel::check_answer(CallId call, Reading& reading) {
                               "false. Record a call that had no effect as failed",
                               history().place(call), operation.name));
   }
-  if (answer(operation.verb) == Answer::ignore) return;
+  if (answer(operation.verb) == AnswerKind::ignore) return;
   throw Refusal(
       "model.answer",
       fmt::format("{}: {} is answered with {}, which is neither its argument nor an "
@@ -222,8 +222,8 @@ std::string BuiltinModel::describe(CallId call, bool with_output) const {
   }
   if (asked.input != absent) text += " " + words(asked.input);
   const bool echoes = asked.input != absent && asked.verb != Verb::contains &&
-                      answer(asked.verb) != Answer::previous &&
-                      answer(asked.verb) != Answer::total &&
+                      answer(asked.verb) != AnswerKind::previous &&
+                      answer(asked.verb) != AnswerKind::total &&
                       (asked.output == asked.input || asked.output == null_id);
   if (answers && !echoes) text += " -> " + words(asked.output);
   return text;

@@ -45,7 +45,7 @@ class BuiltinModel : public BoundModel {
     return request({call, history().status[call] == Status::ok ? Role::mandatory : Role::open});
   }
 
-  [[nodiscard]] Answer answer(Verb verb) const { return definition_.answer(verb); }
+  [[nodiscard]] AnswerKind answer(Verb verb) const { return definition_.answer(verb); }
   [[nodiscard]] const Marks& marks() const { return marks_; }
   /// Takes over the history to which the model is bound, if that is a copy made for it.
   void own(std::unique_ptr<const History> history) { owned_ = std::move(history); }

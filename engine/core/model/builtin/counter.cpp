@@ -70,7 +70,7 @@ class CounterMachine final : public BuiltinMachine {
     const bool adds = request.verb == Verb::add && (added != 0 || has_nil_);
     if (request.output == absent) return adds ? Action{Verb::add, request.input} : idle_action;
     const Total before =
-        integer(request.output) - (counter_->answer(request.verb) == Answer::total ? added : 0);
+        integer(request.output) - (counter_->answer(request.verb) == AnswerKind::total ? added : 0);
     const StateId needs = state_of(request.output == null_id ? no_total : before);
     return {Verb::cas, needs, adds ? state_of(before + added) : no_state};
   }
@@ -112,7 +112,7 @@ class CounterModel final : public BuiltinModel {
   }
   [[nodiscard]] std::optional<Value> state_seen_by(CallId call) const override {
     const ValueId total = request(call).output;
-    if (total <= null_id || answer(request(call).verb) == Answer::total) return std::nullopt;
+    if (total <= null_id || answer(request(call).verb) == AnswerKind::total) return std::nullopt;
     return value(total);
   }
 };

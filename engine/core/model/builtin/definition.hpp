@@ -48,13 +48,13 @@ enum class Shape : std::uint8_t {
 
 /// What a model can make of an operation's completions besides the usual, as bits.
 enum Ability : std::uint8_t {
-  checks_previous = 1,     ///< Answer::previous
-  checks_total = 2,        ///< Answer::total
+  checks_previous = 1,     ///< AnswerKind::previous
+  checks_total = 2,        ///< AnswerKind::total
   reports_change = 4,      ///< It is an update, although its output is not Shape::success.
   sees_key_missing = 8,    ///< Mark::key_missing
   sees_mismatch = 16,      ///< Mark::mismatch, and the answer `false`
   takes_unknown = 32,      ///< the two Marks for an unknown argument
-  previous_if_named = 64,  ///< Answer::previous is for this operation only if it is named.
+  previous_if_named = 64,  ///< AnswerKind::previous is for this operation only if it is named.
 };
 
 struct Operation {
@@ -78,9 +78,9 @@ struct Definition {
   std::string_view state_form;
   std::unique_ptr<BoundModel> (*bind)(const Definition&, const History&, const Value& initial);
   /// What the completions of each Verb mean. with_answers() sets it in a copy of the table.
-  std::array<Answer, 32> answers{};
+  std::array<AnswerKind, 32> answers{};
 
-  [[nodiscard]] Answer answer(Verb verb) const {
+  [[nodiscard]] AnswerKind answer(Verb verb) const {
     return answers.at(static_cast<std::size_t>(verb));
   }
 };

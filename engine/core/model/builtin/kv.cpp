@@ -22,7 +22,7 @@ class KvModel final : public RegisterModel {
         blank_(pool().find(Value("")).value_or(no_blank)) {
     // A string that was adopted as a keyword is one no longer.
     if (first_text_) first_text_ = !value(first_value()).is(Value::Type::keyword);
-    if (answer(Verb::append) != Answer::previous) return;
+    if (answer(Verb::append) != AnswerKind::previous) return;
     for (CallId call = 0; call < history.size(); ++call) {
       const Request asked = request(call);
       const ValueId found = asked.verb == Verb::append ? access(asked).found : absent;

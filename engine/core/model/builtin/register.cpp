@@ -100,7 +100,7 @@ Access RegisterModel::access(Request request) const {
     if (error == Mark::mismatch || request.output == false_id) return {.not_found = pair[0]};
     return {pair[0], pair[1]};
   }
-  const ValueId found = answer(request.verb) == Answer::previous ? request.output : absent;
+  const ValueId found = answer(request.verb) == AnswerKind::previous ? request.output : absent;
   if (request.verb == Verb::append) return {found};
   return {found, request.verb == Verb::clear ? null_id : request.input};
 }
@@ -116,7 +116,7 @@ std::optional<MonitorVerdict> RegisterModel::monitor(std::span<const Entry> entr
 
 std::optional<MonitorVerdict> RegisterModel::monitor_reads_and_writes(
     std::span<const Entry> entries, ValueId blank, bool witness, Watch& watch) const {
-  if (answer(Verb::write) == Answer::previous) return std::nullopt;
+  if (answer(Verb::write) == AnswerKind::previous) return std::nullopt;
   TimelineBuilder timeline(history(), entries.size() + 1, watch);
   if (timeline.too_large()) return std::nullopt;
   timeline.begin_with(first_value_);

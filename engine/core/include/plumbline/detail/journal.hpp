@@ -92,7 +92,7 @@ class alignas(cache_line) Log {
 };
 
 /// A call as it stood at one instant. The reply in its slot may be read only if the status is ok.
-struct Sighting {
+struct SnapshotCall {
   const Stamps* slot = nullptr;
   std::int64_t client = 0;
   Instant returned = never;
@@ -106,7 +106,7 @@ struct Fault {
 };
 
 struct Snapshot {
-  std::vector<Sighting> calls;  ///< in order of invocation
+  std::vector<SnapshotCall> calls;  ///< in order of invocation
   std::vector<Fault> faults;
 };
 
