@@ -54,6 +54,9 @@ struct Model {
   plumbline::Cell<Int> revision{"revision", 1};
   plumbline::Table<std::string, std::string> value{"value"};
   plumbline::Table<std::string, Int> changed_at{"changed_at"};  // 0 for a key that is missing
+  /// How many keys lie in each range that some call counts. Keeping this up to date, rather than
+  /// counting in the read, lets the engine follow every step without knowing the state.
+  plumbline::Table<std::pair<std::string, std::string>, Int> size{"size"};
 
   plumbline::Legal step(plumbline::Cells& cells, const Request& request,
                         const Response* seen) const {
@@ -71,8 +74,10 @@ struct Model {
     const auto next = cells.get(revision) + 1;
     for (std::size_t i = 0; i < operations.size(); ++i) {
       const auto& [kind, key, argument, limit] = operations[i];
-      const bool removes = kind == Operation::remove && cells.get(changed_at(key)) != 0;
+      const bool exists = kind != Operation::range && cells.get(changed_at(key)) != 0;
+      const bool removes = kind == Operation::remove && exists;
       if (kind == Operation::put || removes) {
+        if (removes || !exists) resize(cells, key, removes ? -1 : 1);
         cells.set(revision, next);
         cells.set(value(key), argument);
         removes ? cells.set(changed_at(key), 0) : cells.set(changed_at(key), next);
@@ -99,22 +104,21 @@ struct Model {
       cells.expect(changed_at(row.key), row.revision);
     }
     if (listed != (range.limit > 0 ? std::min(range.limit, seen.count) : seen.count)) return false;
-    Int present = listed;
-    for (const std::string& key : cells.keys(changed_at, range.key, end)) {
-      if (listed < seen.count && key > seen.rows.back().key) {
-        present += *cells.get(changed_at(key)) != 0 ? 1 : 0;
-      } else if (!std::ranges::binary_search(seen.rows, key, {}, &Row::key)) {
+    const bool cut_short = listed < seen.count;
+    if (cut_short) cells.expect(size({range.key, end}), seen.count);
+    for (const std::string& key :
+         cells.keys(changed_at, range.key, cut_short ? seen.rows.back().key : end)) {
+      if (!std::ranges::binary_search(seen.rows, key, {}, &Row::key))
         cells.expect(changed_at(key), 0);
-      }
     }
-    return present == seen.count;
+    return true;
   }
 
-  /// Counting takes the plain values of cells, so the engine must be told that it changes none.
-  [[nodiscard]] bool read_only(const Request& request) const {
-    const auto reads = [](const Operation& each) { return each.kind == Operation::range; };
-    return std::ranges::all_of(request.on_success, reads) &&
-           std::ranges::all_of(request.on_failure, reads);
+  /// A key has come or gone.
+  void resize(plumbline::Cells& cells, const std::string& key, int change) const {
+    for (const auto& range : cells.keys(size, {}, {key + '\0', ""})) {
+      if (key < range.second) cells.set(size(range), cells.get(size(range)) + change);
+    }
   }
 
   [[nodiscard]] std::string describe_call(const Request& request, const Response* seen) const {

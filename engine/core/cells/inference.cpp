@@ -132,12 +132,13 @@ const Path& Inference::require(Maker maker, Citation reader) {
   return call.action.paths.front();
 }
 
-/// The call's one path is taken only where a cell holds this value.
-void Inference::pin(Member member, CellId cell, Datum value) {
+/// The call's one path is taken only where a cell holds this value. Returns false if it is known to
+/// need another.
+bool Inference::pin(Member member, CellId cell, Datum value) {
   Action& action = calls_[member].action;
   Path path = action.paths.front();
-  if (const Datum* expected = path.expected(cell); expected != nullptr && *expected == value)
-    return;
+  const Datum* const expected = path.expected(cell);
+  if (expected != nullptr && *expected == value) return true;
   guards_.assign(1, {cell, false, Range::only(value)});
   guards_.insert(guards_.end(), path.guards.begin(), path.guards.end());
   writes_.assign(path.writes.begin(), path.writes.end());
@@ -147,6 +148,7 @@ void Inference::pin(Member member, CellId cell, Datum value) {
   path.guards = arena_.keep(guards_);
   path.writes = arena_.keep(writes_);
   action.paths = arena_.keep(std::span<const Path>(&path, 1));
+  return expected == nullptr;
 }
 
 /// Draws the conclusions from a call that must take effect.
@@ -162,24 +164,33 @@ void Inference::follow(Member member) {
     const auto maker = makers_.find({guard.cell, guard.range.lo});
     if (maker == makers_.end() || maker->second.member == nothing) continue;
     if (store_->initial(guard.cell).has(guard.range.lo)) continue;
-    // Say that a put stores a value, and beside it the store's revision. The reader's value came
-    // from this put. Every call that stores the revision stores a value too, so the revision that
-    // the reader saw came from this put as well, and it tells when the put took effect.
-    for (const Write& write : require(maker->second, {member, guard.cell}).writes) {
-      if (write.is_constant() || write.source == write.cell) continue;
-      const Datum* seen = path.expected(write.cell);
-      if (seen == nullptr || std::ranges::count(facts_[write.cell].companions, guard.cell) == 0) {
-        continue;
-      }
-      Datum source = 0;
-      if (__builtin_sub_overflow(*seen, write.offset, &source)) continue;
-      pin(maker->second.member, write.source, source);
-    }
+    require(maker->second, {member, guard.cell});
+    if (pairs_matter_) follow_companions(path, {member, guard.cell}, maker->second);
   }
 
   for (const Elements& elements : path.lists) {
     const Datum* position = elements.appended ? path.expected(elements.list) : &elements.position;
     if (position != nullptr) observe(member, elements.list, *position, elements.data);
+  }
+}
+
+// Say that a put stores a value, and beside it the store's revision. The reader's value came from
+// this put. Every call that stores the revision stores a value too, so the revision that the reader
+// saw came from this put as well, and it tells when the put took effect.
+void Inference::follow_companions(const Path& read, Citation reader, Maker maker) {
+  const Inferred& made = calls_[maker.member];
+  for (const Write& write : std::span(made.action.paths.front().writes)) {
+    if (std::ranges::count(facts_[write.cell].companions, reader.cell) == 0) continue;
+    const Datum* seen = read.expected(write.cell);
+    Datum source = 0;
+    if (seen == nullptr || write.source == write.cell ||
+        __builtin_sub_overflow(*seen, write.offset, &source)) {
+      continue;
+    }
+    const bool agrees = write.is_constant() ? source == 0 : pin(maker.member, write.source, source);
+    if (!agrees && contradiction_.empty()) {
+      contradiction_ = {reader, {reader.member, write.cell}, {maker.member, write.cell}};
+    }
   }
 }
 

@@ -78,7 +78,7 @@ class Inference {
   }
   /// If some step may write any cell, the facts are only likely, and nothing is inferred.
   [[nodiscard]] bool facts_hold() const { return !writes_anywhere_; }
-  /// Two calls that saw different elements at one position of a list, if there are any.
+  /// A few calls from which opposite conclusions follow, if there are any.
   [[nodiscard]] std::span<const Citation> contradiction() const { return contradiction_; }
   [[nodiscard]] std::size_t bytes() const;
 
@@ -96,7 +96,8 @@ class Inference {
   void follow(Member member);
   void observe(Member observer, CellId list, Datum position, std::span<const Datum> elements);
   const Path& require(Maker maker, Citation reader);
-  void pin(Member member, CellId cell, Datum value);
+  void follow_companions(const Path& read, Citation reader, Maker maker);
+  bool pin(Member member, CellId cell, Datum value);
 
   const Store* store_ = nullptr;
   Meter* meter_ = nullptr;

@@ -22,6 +22,7 @@ void Ordering::start() {
   clauses_.reset(agenda_.size());
   met_.assign(agenda_.size(), 0);
   goals_.clear();
+  first_suspects_.clear();
   suspects_.clear();
   furthest_order_.clear();
   round_ = restarts_ = obstacle_ = furthest_ = 0;
@@ -49,6 +50,7 @@ Ordering::Status Ordering::run(std::uint64_t step_limit) {
     furthest_length_ = trail_.placements().size();
     steps_at_furthest_ = steps();
     conflicts_ = 0;
+    first_suspects_.clear();
     if (clauses_.words() > most_clause_words) clauses_.clear();
     if (restarts_ > 0 && furthest_ > obstacle_ + agenda_.concurrency()) {
       restarts_ = 0;
@@ -80,7 +82,9 @@ bool Ordering::meet(Rank call, std::uint32_t parent, Argument* argument) {
   meter_.step();
   const auto begin = static_cast<std::uint32_t>(awaited_.size());
   if (waits_.examine(call, tried_, awaited_, argument)) return true;
-  blocked_.push_back({call, parent, begin, static_cast<std::uint32_t>(awaited_.size())});
+  const std::size_t cited = argument != nullptr ? argument->citations.size() : 0;
+  blocked_.push_back({call, parent, begin, static_cast<std::uint32_t>(awaited_.size()),
+                      static_cast<std::uint32_t>(cited)});
   return false;
 }
 
@@ -137,11 +141,21 @@ int Ordering::merit(const Move& move, Rank goal) {
   return 4 * met + (move.path.guards.empty() ? 0 : 1);
 }
 
+// A whole conflict may hold many calls that could have helped and did not. The chain of calls that
+// each wait for just one other is far shorter, and often shows the fault as well.
+void Ordering::note_first_suspects() {
+  const auto branches = [](const Blocked& call) { return call.end - call.begin != 1; };
+  const auto last = std::find_if(blocked_.begin(), blocked_.end() - 1, branches);
+  first_suspects_.assign(conflict_.citations.begin(), conflict_.citations.begin() + last->cited);
+  sort_distinct(first_suspects_);
+}
+
 /// Learns from the conflict and jumps back. Returns false if no choice is worth taking back.
 bool Ordering::resolve_conflict() {
   conflict_.clear();
   [[maybe_unused]] const bool moved = find_move(&conflict_);
   assert(!moved);
+  if (first_suspects_.empty() && trail_.due() == furthest_) note_first_suspects();
   sort_distinct(conflict_.precedences);
   sort_distinct(conflict_.citations);
   if (conflict_.precedences.empty() || ++conflicts_ > conflicts_a_return * horizon()) return false;

@@ -61,6 +61,8 @@ class Ordering {
   [[nodiscard]] Reach reach() const;
   /// The witness, or the first order that came furthest.
   [[nodiscard]] std::vector<CallId> order() const;
+  /// The calls that the due one could not do without, at the first conflict where it came furthest.
+  [[nodiscard]] std::span<const Citation> first_suspects() const { return first_suspects_; }
   /// The calls of the latest conflict that it could not resolve.
   [[nodiscard]] std::span<const Citation> suspects() const { return suspects_; }
   [[nodiscard]] std::size_t bytes() const;
@@ -72,12 +74,14 @@ class Ordering {
     std::uint32_t parent;
     std::uint32_t begin;  ///< in `awaited_`
     std::uint32_t end;
+    std::uint32_t cited;  ///< where its citations end, if there is an argument
   };
 
   bool advance();
   bool find_move(Argument* argument);
   bool meet(Rank call, std::uint32_t parent, Argument* argument);
   [[nodiscard]] int merit(const Move& move, Rank goal);
+  void note_first_suspects();
   bool resolve_conflict();
   Status start_again();
   void take_back(std::uint32_t position);
@@ -99,6 +103,7 @@ class Ordering {
   Move best_;
   Move tried_;
   Argument conflict_;
+  std::vector<Citation> first_suspects_;
   std::vector<Citation> suspects_;
 
   std::uint64_t steps_ = 0;

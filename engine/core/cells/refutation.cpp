@@ -33,7 +33,9 @@ void Refutation::suspect(std::span<const Citation> suspects) {
   const auto is_same = [&](const Case& known) {
     return std::ranges::equal(known.suspects, suspects);
   };
-  if (!inference_.store().keys_are_known() || std::ranges::any_of(cases_, is_same)) return;
+  if (suspects.empty() || !inference_.store().keys_are_known() ||
+      std::ranges::any_of(cases_, is_same))
+    return;
   if (cases_.size() > 2) cases_.pop_back();
   cases_.push_back({.suspects = {suspects.begin(), suspects.end()}});
 }

@@ -53,6 +53,7 @@ class CellStrategy final : public Strategy {
         allowance_ = first_allowance();
       }
       if (status != Ordering::Status::paused && techniques_.projections) {
+        refutation_.suspect(ordering_.first_suspects());
         refutation_.suspect(ordering_.suspects());
       }
       ordering_goes_on_ = status != Ordering::Status::given_up;
