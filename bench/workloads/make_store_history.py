@@ -35,6 +35,13 @@ class Store:
         self.serial += 1
         return self.rng.randrange(self.args.values) if self.args.values else self.serial
 
+    def key(self) -> int:
+        """The number of one of the keys in use."""
+        if not self.args.skew:
+            return self.rng.randrange(self.args.keys)
+        weights = [self.args.skew**-rank for rank in range(self.args.keys)]
+        return self.rng.choices(range(self.args.keys), weights)[0]
+
     def draw(self) -> Call:
         raise NotImplementedError
 
@@ -56,7 +63,7 @@ class RwRegister(Store):
         self.next_key = args.keys
 
     def step(self) -> list[Any]:
-        slot = self.rng.choice(self.live)
+        slot = self.live[self.key()]
         if self.rng.random() < 0.5:
             return ["r", slot[0], None]
         slot[1] += 1
@@ -120,7 +127,7 @@ class RevisionedKv(Store):
         self.state = {"revision": 1, "rows": {}}
 
     def draw(self) -> Call:
-        key = self.rng.randrange(self.args.keys)
+        key = self.key()
         f = self.rng.choices(["get", "range", "put", "delete", "cas"], [35, 10, 30, 5, 20])[0]
         request: dict[str, int] = {"key": key}
         if f == "range":
@@ -323,6 +330,12 @@ def main() -> None:
         type=int,
         default=0,
         help="times that the store stops, times calls out, and applies them late",
+    )
+    add(
+        "--skew",
+        type=float,
+        default=0.0,
+        help="each key is used this many times as often as the next",
     )
     add("--slow", type=float, default=0.0, help="share of delays that are 50 times longer")
     add("--fault", choices=["stale-read", "lost-write"])
