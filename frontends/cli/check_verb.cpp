@@ -182,7 +182,11 @@ class CheckRun {
     const std::size_t total =
         shard_ ? (files_.size() + shard_->count - shard_->index) / shard_->count : files_.size();
     std::atomic<std::size_t> done = 0;
-    check_.options.progress = [&](const Progress&) { draw_progress(done, total, "histories"); };
+    check_.options.progress = [&](Progress now) {
+      now.calls_done = done;
+      now.calls = total;
+      draw_progress(now, "histories");
+    };
     const ReportSink sink = [&](const Value& report, const Timings& timings) {
       printer_.print_line(report);
       if (artifacts_ && report.find("refused") != nullptr)

@@ -9,6 +9,7 @@ namespace plumbline {
 
 void OpenBounds::reset(const Timeline& timeline) {
   const std::span<const OpenClass> classes = timeline.open_classes();
+  timeline_ = &timeline;
   arrivals_.clear();
   arrived_.assign(std::size_t{timeline.size()} + 1, 0);
   for (std::uint32_t open_class = 0; open_class < classes.size(); ++open_class) {
@@ -23,19 +24,22 @@ void OpenBounds::reset(const Timeline& timeline) {
   span_ = tuning::first_generations * timeline.slots();
 }
 
-Deadline OpenBounds::widen(Deadline stuck) {
+Deadline OpenBounds::stretch(Deadline stuck) const {
+  const Deadline from = (*timeline_)[stuck].from;
+  return from - static_cast<Deadline>(std::min<std::size_t>(from, (span_ / 2) << levels_[stuck]));
+}
+
+void OpenBounds::widen(Deadline stuck) {
   const auto level = static_cast<std::uint8_t>(levels_[stuck] + 1);
-  const std::size_t first = stuck - std::min<std::size_t>(stuck, span_ << (level - 1));
-  for (std::size_t at = first; at < std::min(levels_.size(), stuck + span_); ++at) {
-    levels_[at] = std::max(levels_[at], level);
-  }
-  return static_cast<Deadline>(first);
+  const std::size_t end = std::min(levels_.size(), stuck + span_);
+  for (std::size_t at = stretch(stuck); at < end; ++at) levels_[at] = std::max(levels_[at], level);
 }
 
 void BoundedSearch::begin(Subject& subject) {
   subject_ = &subject;
   started_ = false;
-  widened_at_ = 0;
+  stuck_ = 0;
+  next_look_ = effort_behind_ = 0;
 }
 
 bool BoundedSearch::start_turn(std::uint64_t quota) {
@@ -44,7 +48,8 @@ bool BoundedSearch::start_turn(std::uint64_t quota) {
     const auto described = [&](const OpenClass& open) {
       return described_in_full(plan.kinds[open.kind]);
     };
-    if (quota < tuning::head_starts_to_bound * plan.techniques->head_start ||
+    if (quota < std::max<std::uint64_t>(tuning::head_starts_to_bound * plan.techniques->head_start,
+                                        plan.timeline->size()) ||
         std::ranges::all_of(plan.timeline->open_classes(), described)) {
       return false;
     }
@@ -60,11 +65,16 @@ bool BoundedSearch::start_turn(std::uint64_t quota) {
   return true;
 }
 
-std::uint64_t BoundedSearch::end_of_patience() const {
-  const std::uint64_t first =
-      tuning::head_starts_of_patience * std::max(problem_->techniques().head_start, 1U);
-  return std::max(search_.effort_at_furthest(), widened_at_) +
-         (first << 2 * bounds_.level(search_.furthest()));
+// Widening multiplies the cost of every wrong turn in a stretch, so it waits until the stretch is
+// exhausted. The search then gets some effort further back, where a late read may have shown a
+// wrong choice. Where it is, is sampled at fixed amounts of effort.
+bool BoundedSearch::out_of_patience() {
+  if (search_.effort() < next_look_) return false;
+  const std::uint64_t head_start = std::max(problem_->techniques().head_start, 1U);
+  next_look_ = search_.effort() + head_start;
+  if (std::exchange(stuck_, search_.furthest()) != search_.furthest()) effort_behind_ = 0;
+  if (search_.deadline() < bounds_.stretch(stuck_)) effort_behind_ += head_start;
+  return effort_behind_ >= tuning::head_starts_of_patience * head_start << bounds_.level(stuck_);
 }
 
 Finding BoundedSearch::run(std::uint64_t step_limit) {
@@ -72,12 +82,14 @@ Finding BoundedSearch::run(std::uint64_t step_limit) {
     return search_.end_of_turn(turn_began_, quota_, subject_->entries.size());
   };
   const Search::Status status = search_.run(
-      step_limit, std::min({turn_ends(), end_of_patience(), search_.effort() + tuning::slice}));
+      step_limit, std::min({turn_ends(), next_look_, search_.effort() + tuning::slice}));
   if (status == Search::Status::found) return Finding::witness;
-  if (status == Search::Status::exhausted || search_.effort() >= end_of_patience()) {
-    if (bounds_.level(search_.furthest()) == tuning::last_level) return Finding::given_up;
-    search_.rewind(bounds_.widen(search_.furthest()));
-    widened_at_ = search_.effort();
+  if (status == Search::Status::exhausted || out_of_patience()) {
+    stuck_ = search_.furthest();
+    if (bounds_.level(stuck_) == tuning::last_level) return Finding::given_up;
+    search_.rewind(bounds_.stretch(stuck_));
+    bounds_.widen(stuck_);
+    effort_behind_ = 0;
   }
   if (search_.effort() < turn_ends()) return Finding::nothing;
   problem_->raise(subject_->reach, search_.furthest());

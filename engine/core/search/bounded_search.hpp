@@ -30,7 +30,7 @@ class BoundedSearch final : public Strategy {
   bool forget() override { return started_ && search_.forget(); }
 
  private:
-  [[nodiscard]] std::uint64_t end_of_patience() const;
+  bool out_of_patience();
 
   std::shared_ptr<Problem> problem_;
   Subject* subject_ = nullptr;
@@ -38,7 +38,9 @@ class BoundedSearch final : public Strategy {
   Search search_;
   std::uint64_t quota_ = 0;
   std::uint64_t turn_began_ = 0;
-  std::uint64_t widened_at_ = 0;  ///< the effort then
+  std::uint64_t next_look_ = 0;
+  std::uint64_t effort_behind_ = 0;  ///< spent before the stretch in which it is stuck
+  Deadline stuck_ = 0;
   bool started_ = false;
 };
 

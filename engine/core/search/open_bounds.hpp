@@ -11,9 +11,10 @@
 
 namespace plumbline {
 
-/// A *run* is the open calls that are placed before one deadline is passed. Each deadline has a
-/// level, which bounds the length of its run and the age of the calls in it. The bounds leave
-/// orders out, so a search under them can find a witness but never proves a violation.
+/// A *run* is the open calls that have been placed since a read last confirmed the state, or since
+/// a generation of the calls in flight passed without one. Each deadline has a level, which bounds
+/// the length of the run and the age of the calls in it. The bounds leave orders out, so a search
+/// under them can find a witness but never proves a violation.
 class OpenBounds {
  public:
   struct Arrival {
@@ -24,9 +25,11 @@ class OpenBounds {
   /// Sets every level to 0.
   void reset(const Timeline& timeline);
   [[nodiscard]] unsigned level(Deadline deadline) const { return levels_[deadline]; }
-  /// Raises the level at a deadline by one, and that of the stretch around it to match. Returns the
-  /// first deadline of the stretch, which is longer for a higher level.
-  Deadline widen(Deadline stuck);
+  /// Where the stretch begins in which a search that is stuck at a deadline has most likely gone
+  /// wrong. It is longer for a higher level.
+  [[nodiscard]] Deadline stretch(Deadline stuck) const;
+  /// Raises the level at a deadline by one, and that of its stretch to match.
+  void widen(Deadline stuck);
 
   /// The calls that may follow a run of `placed` calls, in the order of their invocations.
   [[nodiscard]] std::span<const Arrival> allowed(Deadline deadline, unsigned placed) const {
@@ -41,6 +44,7 @@ class OpenBounds {
   }
 
  private:
+  const Timeline* timeline_ = nullptr;
   std::vector<Arrival> arrivals_;
   std::vector<std::uint32_t> arrived_;  ///< how many were invoked before each deadline
   std::vector<std::uint8_t> levels_;

@@ -212,7 +212,10 @@ inline void Search::apply(const Move& move) {
 // call more often than it exists. That is no verdict: the caller counts those classes exactly and
 // searches again, which it can do only as often as there are classes.
 void Search::use_open_call(const Move& move) {
-  ++at_.run;
+  if (plan_.bounds != nullptr) {
+    ++at_.run;
+    at_.run_ends_in = static_cast<std::uint8_t>(std::min<std::size_t>(timeline().slots(), 255));
+  }
   assert(timeline().has_member(timeline().open_classes()[move.index], used_[move.index],
                                move.in_gap ? at_.gap : frontier_.deadline()));
   if (counting(move.index) != Counting::over) {
@@ -241,6 +244,7 @@ inline void Search::place_if_eager(Deadline read) {
   }
   frontier_.flip(call);
   trail_.push_back({read, Action::place, in_gap()});
+  at_.run = 0;
 }
 
 /// Places the reads that have become legal, and passes the deadlines whose calls are placed.
@@ -259,7 +263,10 @@ inline void Search::settle(bool state_changed) {
     }
     if (frontier_.deadline() == before) break;
     at_.defers_open = false;
-    at_.run = 0;
+    if (at_.run > 0) {
+      at_.run_ends_in -= std::min<Deadline>(at_.run_ends_in, frontier_.deadline() - before);
+      if (at_.run_ends_in == 0) at_.run = 0;
+    }
     at_.mode = in_gap() ? Mode::gap_done : Mode::free;
     // Only a conditional call could make the block in the gap any longer.
     if (!in_gap() || calls.has_conditional_calls()) break;

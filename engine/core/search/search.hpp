@@ -92,7 +92,7 @@ class Search {
   /// Steps and the other work that grows with the input, in about the same unit.
   [[nodiscard]] std::uint64_t effort() const { return steps_ + overhead_; }
   [[nodiscard]] Deadline furthest() const { return furthest_; }
-  [[nodiscard]] std::uint64_t effort_at_furthest() const { return effort_at_furthest_; }
+  [[nodiscard]] Deadline deadline() const { return frontier_.deadline(); }
   /// The effort at which a turn ends: a quota after the search last got further, or sooner if it
   /// only crawls on. `calls` is the size of the subject.
   [[nodiscard]] std::uint64_t end_of_turn(std::uint64_t began, std::uint64_t quota,
@@ -132,7 +132,9 @@ class Search {
     Deadline gap = no_deadline;  ///< when the latest overwrite was placed, if that can still matter
     OpenUses::Set used = OpenUses::none;
     Mode mode = Mode::free;
-    std::uint8_t run = 0;  ///< the open calls placed since a deadline was passed; only for bounds
+    /// For OpenBounds: the length of the present run, and in how many deadlines it ends.
+    std::uint8_t run = 0;
+    std::uint8_t run_ends_in = 0;
     bool defers_open = false;  ///< open calls are not to be used before the deadline is passed
   };
   struct Move {

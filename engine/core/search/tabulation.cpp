@@ -48,7 +48,10 @@ void Tabulation::begin(std::span<const Kind> declared, const Timeline& timeline,
   for (const Successor& start : starts) reach(start.state);
   // Such a model has said what a table would, and its overwrites can begin a window.
   const bool needless = overwrites && (described || timeline.has_selective_calls());
-  phase_ = needless ? Phase::needless : Phase::running;
+  // Where most of many calls are unlike any other, their answers show that the states are many too.
+  const bool diverse =
+      evidence_.size() > std::max<std::size_t>(tuning::most_tabulated_states, timeline.size() / 2);
+  phase_ = needless ? Phase::needless : diverse ? Phase::too_large : Phase::running;
 }
 
 void Tabulation::reach(StateId state) {

@@ -151,15 +151,16 @@ inline constexpr std::size_t most_culprits = 256;
 // Bounded runs of open calls.
 
 /// It waits for a quota of this many head starts, since most searches that are stuck get on sooner.
+/// It starts from the first call, so it also waits for a quota of one step a call.
 inline constexpr std::uint64_t head_starts_to_bound = 4;
 /// At level 0 a run has at most this many calls, invoked within this many generations of the calls
 /// in flight. Nearly every call that times out takes effect as soon as an answered one would, or
 /// never. Both double with each level, and the first call of a run may be far older.
 inline constexpr unsigned first_run_length = 2;
 inline constexpr std::size_t first_generations = 4;
-/// At level 0 the search is widened after this many head starts of effort without getting further.
-/// That backs up over about a thousand calls, to a wrong choice that a late read has shown. It
-/// grows fourfold with each level.
+/// At level 0 the search is widened after this many head starts of effort behind the stretch in
+/// which it is stuck. That backs up over about a thousand calls of a log. It doubles with each
+/// level.
 inline constexpr std::uint64_t head_starts_of_patience = 16;
 /// Runs of 64 calls are no easier than the complete search.
 inline constexpr unsigned last_level = 5;

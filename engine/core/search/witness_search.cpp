@@ -35,11 +35,13 @@ void WitnessSearch::start(Counting counting) {
 bool WitnessSearch::start_turn(std::uint64_t quota) {
   quota_ = quota;
   turn_began_ = search_.effort();
+  overtaken_ = subject_->reach.calls_passed > std::max(past_furthest_, search_.furthest());
   return true;
 }
 
 Finding WitnessSearch::run(std::uint64_t step_limit) {
   const auto turn_ends = [&] {
+    if (overtaken_) return turn_began_ + quota_;
     return search_.end_of_turn(turn_began_, quota_, subject_->entries.size());
   };
   const Search::Status status = search_.run(

@@ -40,6 +40,7 @@ class WitnessSearch final : public Strategy {
   std::uint64_t turn_began_ = 0;
   bool possible_steps_ = false;
   bool was_stuck_ = false;
+  bool overtaken_ = false;  ///< another strategy has come further, so headway earns no longer turn
 };
 
 }  // namespace plumbline

@@ -66,6 +66,8 @@ class Audit {
     for (std::size_t at = 0; !sites.empty() && at < walk_.size(); ++at) {
       if (at >= sites.back() + calls_of_site) return;
       if (std::ranges::binary_search(sites, at)) search_site(at, followed);
+      // The search has tested the reads of its own order, so those before any site are passed over.
+      if (at < std::min(sites.front(), order.size()) && facts_[walk_[at]].read_only) continue;
       std::vector<NodeId> next;
       for (const NodeId node : followed) take(node, walk_[at], next);
       if (!next.empty()) followed = std::move(next);
