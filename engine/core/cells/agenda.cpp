@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cells/tuning.hpp"
+
 namespace plumbline::cells {
 
 void Agenda::load(const Inference& inference, Meter& meter) {
@@ -72,14 +74,18 @@ void Agenda::rank(const Inference& inference) {
   for (const Timed& call : open) add(call.second);
 
   std::uint64_t in_flight = 0;
+  std::vector<Rank> spans(deadlines_ + 1);
   for (Rank call = 0; call < deadlines_; ++call) {
     const Rank first = std::min(calls_[call].from, call);
     calls_[first].reach = call;
-    in_flight += call - first + 1;
+    in_flight += spans[call] = call - first + 1;
   }
   for (Rank call = 1; call < deadlines_; ++call) {
     calls_[call].reach = std::max(calls_[call].reach, calls_[call - 1].reach);
   }
+  const auto long_call = spans.end() - 1 - deadlines_ / one_call_in_so_many_is_long;
+  std::ranges::nth_element(spans, long_call);
+  long_span_ = *long_call;
   concurrency_ = static_cast<std::uint32_t>(in_flight / std::max(deadlines_, Rank{1}));
 }
 

@@ -62,6 +62,8 @@ class Agenda {
   const Ranked& operator[](Rank rank) const { return calls_[rank]; }
   /// The mean number of calls in flight at a deadline.
   [[nodiscard]] std::uint32_t concurrency() const { return concurrency_; }
+  /// The most deadlines for which a call is in flight, leaving out the longest few.
+  [[nodiscard]] Rank long_span() const { return long_span_; }
 
   /// Null if no call needs it or writes it as a constant.
   [[nodiscard]] const Version* version(CellId cell, Range value) const {
@@ -106,6 +108,7 @@ class Agenda {
   Column<Ranked> calls_;
   Rank deadlines_ = 0;
   std::uint32_t concurrency_ = 0;
+  Rank long_span_ = 0;
   Versions versions_;
   std::vector<Writers> writers_;
   std::vector<CellId> written_;

@@ -32,7 +32,7 @@ void Ordering::start() {
 }
 
 Rank Ordering::horizon() const {
-  const std::uint64_t usual = horizon_a_call_in_flight * agenda_.concurrency() + least_horizon;
+  const std::uint64_t usual = agenda_.long_span() + least_horizon;
   return static_cast<Rank>(std::min<std::uint64_t>(usual << restarts_, max_calls));
 }
 
@@ -165,6 +165,8 @@ bool Ordering::resolve_conflict() {
     assert(trail_.position(precedence.first) < trail_.position(precedence.second));
     latest = std::max(latest, trail_.position(precedence.first));
   }
+  // A fault that lies so far back is less likely than a call that the horizon hides.
+  if (trail_.placements()[latest].due + 2 * std::uint64_t{horizon()} < furthest_) return false;
   clauses_.learn(conflict_);
   take_back(latest);
   return true;

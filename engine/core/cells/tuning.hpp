@@ -13,8 +13,8 @@ inline constexpr std::size_t most_tests_a_step = 6;
 inline constexpr std::size_t most_runs_a_step = 256;
 
 /// An unanswered call mostly takes effect about as soon as an answered one would. So the ordering
-/// at first considers it only for this many returns for each call in flight, and a few more.
-inline constexpr std::uint32_t horizon_a_call_in_flight = 4;
+/// at first considers it only for as many returns as a long call is in flight, and a few more.
+inline constexpr std::uint32_t one_call_in_so_many_is_long = 256;
 inline constexpr std::uint32_t least_horizon = 16;
 
 /// The conflicts that the ordering may meet without getting further, for each return of its
