@@ -123,6 +123,29 @@ TEST_CASE("integers keep their order over their whole range") {
   CHECK(refusal_of(add, {{std::numeric_limits<std::int64_t>::max(), 0}}) == "model.value");
 }
 
+TEST_CASE("an unknown cell starts within its type") {
+  const plumbline::Table<int, std::uint8_t> small("small", [](int) { return std::nullopt; });
+  const auto above = [&](Cells& cells, std::int64_t bound, Seen /*seen*/) {
+    return cells.get(small(0)) > bound;
+  };
+  CHECK(in_turn(above, {{254, 0}}));
+  CHECK(in_turn(above, {{255, 0}}).verdict == plumbline::Verdict::violation);
+}
+
+TEST_CASE("keys that a step names after taking a plain value are listed") {
+  const plumbline::Cell<std::int64_t> clock("clock");
+  const plumbline::Table<std::int64_t, std::int64_t> rows("rows");
+  const auto step = [&](Cells& cells, std::int64_t key, Seen seen) {
+    const std::int64_t now = cells.get(clock) + 1;
+    cells.set(clock, now);
+    cells.set(rows(key), now);
+    const auto is_set = [&](std::int64_t other) { return cells.get(rows(other)) != 0; };
+    return seen == nullptr || *seen == std::ranges::count_if(cells.keys(rows, 0, 100), is_set);
+  };
+  CHECK(in_turn(step, {{5, 1}, {3, 2}, {5, 2}}));
+  CHECK(in_turn(step, {{5, 1}, {3, 1}}).verdict == plumbline::Verdict::violation);
+}
+
 TEST_CASE("a model that breaks the rules of cells is refused, not misjudged") {
   const auto local_table = [](Cells& cells, std::int64_t value, Seen /*seen*/) {
     cells.set(plumbline::Cell<std::int64_t>("fresh"), value);
@@ -134,9 +157,10 @@ TEST_CASE("a model that breaks the rules of cells is refused, not misjudged") {
   const auto computed_key = [&](Cells& cells, std::int64_t input, Seen /*seen*/) {
     cells.keys(table, 0, 100);
     cells.set(table(*cells.get(table(0)) + input), 1);
+    cells.set(table(0), 1);
     return true;
   };
-  CHECK(refusal_of(computed_key, {{7, 0}}) == "model.cells");
+  CHECK(refusal_of(computed_key, {{7, 0}, {7, 0}}) == "model.cells");
 
   const auto false_fact = [&](Cells& cells, std::int64_t /*input*/, Seen /*seen*/) {
     cells.set(table(0), *cells.get(table(0)) + 1);

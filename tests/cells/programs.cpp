@@ -125,6 +125,8 @@ const std::vector<std::vector<Code>> mixes = {
     {Code::append, Code::read_list},
     {Code::append, Code::read_last, Code::read, Code::write, Code::skip_unless, Code::read_list},
     {Code::read, Code::write, Code::count},
+    {Code::read, Code::read, Code::write, Code::write, Code::multiply},
+    {Code::append, Code::append, Code::append, Code::read_list},
     {Code::read, Code::read, Code::write, Code::add, Code::copy, Code::need, Code::maybe,
      Code::append, Code::read_last},
     {Code::read, Code::read, Code::write, Code::add, Code::multiply},
@@ -160,14 +162,15 @@ HistoryOf<PlainProgram> random_programs(const ProgramRecipe& recipe) {
       if (distinct && stores) next.n = ++serial;
       input.push_back(next);
     }
-    // A spoiled call sees an earlier state, has its effect lost, or misreports a number.
+    // A spoiled call sees an earlier state, has its effect lost, misreports a number or swaps two.
     const bool spoiled = below(recipe.calls - call) < spoilers;
-    const std::int32_t how = spoiled ? below(3) : -1;
+    const std::int32_t how = spoiled ? below(4) : -1;
     spoilers -= spoiled ? 1 : 0;
     if (below(4) == 0) earlier = state;
     PlainProgram::State after = how == 0 ? earlier : state;
     std::optional<Readings> seen = PlainProgram::run(after, input, dice());
     if (seen && how == 2 && !seen->empty()) (*seen)[below(seen->size())] += 2 * below(2) - 1;
+    if (seen && how == 3 && seen->size() > 2) std::swap((*seen)[1], (*seen)[2]);
 
     const auto moment = static_cast<Instant>(4 * call);
     const Span span{moment - below(overlap), moment + below(overlap)};

@@ -69,6 +69,8 @@ TEST_CASE("the stores take their calls as users write them") {
       {"list-append", ":txn [[:r 1 nil]] | [[:r 1 []]]; :txn [[:r 1 nil]]", passes},
       {"list-append", ":txn [[:append 1 7]] | ?; :txn [[:r 1 nil]] | [[:r 1 [7]]]", passes},
       {"list-append", ":txn [[:append :x 7]]; :txn [[:r \"x\" nil]] | [[:r \"x\" [7]]]", passes},
+      {"list-append", ":txn [[:append 1 7] [:append 1 8]]; :txn [[:r 1 nil]] | [[:r 1 [8 7]]]",
+       fails},
       {"list-append", ":txn [[:w 1 7]]", ill_shaped},
       {"list-append", ":txn [[:r 1 nil]] | [[:r 1 7]]", ill_shaped},
       {"list-append", ":txn [[:append 1 7]]; :txn [[:append \"1\" 8]]", ill_shaped},
@@ -81,6 +83,7 @@ TEST_CASE("the stores take their calls as users write them") {
       {"bank", ":transfer {:from 0 :to 1 :amount 6}", fails, two},
       {"bank-overdraft", ":transfer {:from 0 :to 1 :amount 6}; :read nil | [-1 11]", passes, two},
       {"bank", ":transfer {:from 0 :to 1 :amount 60}; :read nil | {0 7, 1 61}", passes},
+      {"bank", ":transfer {:from 0 :to 1 :amount 5}; :read nil | {0 0, 1 3}", fails},
       {"bank", ":read nil | {0 7, 1 1}; :read nil | {0 6, 1 2}", fails},
       {"bank",
        ":transfer {:from 0 :to 1 :amount 6}; :transfer {:from 1 :to 0 :amount 9}; "
@@ -107,6 +110,10 @@ TEST_CASE("the stores take their calls as users write them") {
       {"revisioned-kv", ":delete {:key 1} | {:changed false :revision 9}", passes,
        R"({"revision": 9})"},
       {"revisioned-kv", ":cas {:key 1 :value 1 :expect 3} | {:changed true :revision 2}", fails},
+      {"revisioned-kv",
+       ":put {:key :b :value \"b\"} | {:revision 2}; "
+       ":range {:key :a :end :c} | {:rows [] :revision 2}",
+       fails},
       {"revisioned-kv", ":put {:key 1} | {:revision 2}", ill_shaped},
 
       {"versioned-register", ":put [0 :a]; :put [1 :b] | 2; :get nil | {:version 2 :value :b}",
@@ -172,6 +179,45 @@ TEST_CASE("long histories of the stores take a few steps a call, on any number o
     CHECK(alone.steps < 20 * made.history.size());
     CHECK(check(*checker, made.history).order == alone.order);
   }
+}
+
+TEST_CASE("an anomaly is named from its own subject alone") {
+  History history;
+  const auto add = [&](const char* subject, const char* input, const char* output) {
+    const auto now = static_cast<Instant>(2 * history.size());
+    history.add({.operation = "txn",
+                 .key = subject,
+                 .input = parse_json(input),
+                 .output = parse_json(output),
+                 .invoked = now,
+                 .returned = now + 1});
+  };
+  add("a", R"([["append", 1, 7], ["append", 1, 8]])", "null");
+  add("b", R"([["r", 1, null]])", R"([["r", 1, [7]]])");
+  CHECK(check("list-append", history).explanation.value().reason.starts_with("A read of garbage"));
+}
+
+TEST_CASE("under clock skew, each client's own order holds across keys") {
+  History history;
+  for (const int client : {0, 1}) {
+    const Value write = parse_json(fmt::format(R"([["w", {}, 1]])", client));
+    const Value read = parse_json(fmt::format(R"([["r", {}, null]])", 1 - client));
+    history.add(
+        {.client = client, .operation = "txn", .input = write, .invoked = 0, .returned = 1});
+    history.add({.client = client,
+                 .operation = "txn",
+                 .input = read,
+                 .output = read,
+                 .invoked = 2,
+                 .returned = 3});
+  }
+  history.allow_clock_skew(10);
+  CHECK(check("multi-register", history).verdict == Verdict::violation);
+
+  History longer =
+      random_history({.model = "multi-register", .calls = 2000, .clients = 6, .values = 0}).history;
+  longer.allow_clock_skew(20);
+  CHECK(check("multi-register", longer, {.budget = 200'000}));
 }
 
 TEST_CASE("published transactions get their verdicts" * doctest::skip(no_published_files())) {

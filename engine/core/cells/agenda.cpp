@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cells/tuning.hpp"
+#include "check/client_order.hpp"
 
 namespace plumbline::cells {
 
@@ -22,6 +23,7 @@ void Agenda::load(const Inference& inference, Meter& meter) {
     meter.step();
     enrol(inference, call);
   }
+  enrol_predecessors(inference, meter);
 
   // A counting sort, which keeps each roster in the order of its ranks.
   rosters_.emplace_back();
@@ -137,6 +139,19 @@ void Agenda::enrol(const Inference& inference, Rank call) {
         add(writers.doubtful());
       }
     }
+  }
+}
+
+void Agenda::enrol_predecessors(const Inference& inference, Meter& meter) {
+  const History& history = inference.store().history();
+  first_predecessors_ = nothing;
+  if (!history.clock || !history.clock->client_order) return;
+  first_predecessors_ = add_rosters(static_cast<std::uint32_t>(calls_.size()));
+  std::vector<Rank> ranks(inference.calls().size(), nothing);
+  for (Rank call = 0; call < calls_.size(); ++call) ranks[calls_[call].member] = call;
+  for (const auto [before, after] : client_edges(history, inference.entries(), meter)) {
+    if (ranks[after] != nothing)
+      enrolled_.emplace_back(first_predecessors_ + ranks[after], ranks[before]);
   }
 }
 

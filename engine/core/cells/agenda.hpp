@@ -65,6 +65,12 @@ class Agenda {
   /// The most deadlines for which a call is in flight, leaving out the longest few.
   [[nodiscard]] Rank long_span() const { return long_span_; }
 
+  /// The calls that its own client had finished before it, where the instants do not show that.
+  [[nodiscard]] std::span<const Rank> predecessors(Rank call) const {
+    return first_predecessors_ == nothing ? std::span<const Rank>()
+                                          : all(first_predecessors_ + call);
+  }
+
   /// Null if no call needs it or writes it as a constant.
   [[nodiscard]] const Version* version(CellId cell, Range value) const {
     if (!value.known()) return nullptr;
@@ -101,12 +107,14 @@ class Agenda {
 
   void rank(const Inference& inference);
   void enrol(const Inference& inference, Rank rank);
+  void enrol_predecessors(const Inference& inference, Meter& meter);
   void note_wanted(const Inference& inference);
   Version& version_for(CellId cell, Datum value);
   Roster add_rosters(std::uint32_t count);
 
   Column<Ranked> calls_;
   Rank deadlines_ = 0;
+  Roster first_predecessors_ = nothing;
   std::uint32_t concurrency_ = 0;
   Rank long_span_ = 0;
   Versions versions_;

@@ -15,12 +15,14 @@ namespace plumbline::cells {
 Groups::Groups(const Store& store, Partitions subjects) : store_(store) {
   // One more member for each subject holds its calls that name no cell.
   DisjointSets sets(store.cells() + subjects.size());
+  const std::optional<Clock>& clock = store.history().clock;
   Column<ValueId> keys;
   keys.assign(store.history().size(), left_out);
   for (std::uint32_t subject = 0; subject < subjects.size(); ++subject) {
     const auto own = static_cast<std::uint32_t>(store.cells() + subject);
-    // An opaque step may touch any cell.
-    const bool whole = std::ranges::any_of(subjects[subject],
+    // An opaque step may touch any cell, and a client's own order links calls on any cells.
+    const bool whole = (clock && clock->client_order) ||
+                       std::ranges::any_of(subjects[subject],
                                            [&](CallId call) { return store.action(call).opaque; });
     bool anchored = false;
     for (const CallId call : subjects[subject]) {

@@ -134,11 +134,12 @@ const Path& Inference::require(Maker maker, Citation reader) {
 
 /// The call's one path is taken only where a cell holds this value. Returns false if it is known to
 /// need another.
-bool Inference::pin(Member member, CellId cell, Datum value) {
+bool Inference::pin(Member member, CellId cell, Datum value, Member reader) {
   Action& action = calls_[member].action;
   Path path = action.paths.front();
   const Datum* const expected = path.expected(cell);
   if (expected != nullptr && *expected == value) return true;
+  calls_[member].pinned_by[calls_[member].pinned_by[0] == nothing ? 0 : 1] = reader;
   guards_.assign(1, {cell, false, Range::only(value)});
   guards_.insert(guards_.end(), path.guards.begin(), path.guards.end());
   writes_.assign(path.writes.begin(), path.writes.end());
@@ -187,7 +188,8 @@ void Inference::follow_companions(const Path& read, Citation reader, Maker maker
         __builtin_sub_overflow(*seen, write.offset, &source)) {
       continue;
     }
-    const bool agrees = write.is_constant() ? source == 0 : pin(maker.member, write.source, source);
+    const bool agrees =
+        write.is_constant() ? source == 0 : pin(maker.member, write.source, source, reader.member);
     if (!agrees && contradiction_.empty()) {
       contradiction_ = {reader, {reader.member, write.cell}, {maker.member, write.cell}};
     }
@@ -219,7 +221,12 @@ void Inference::observe(Member observer, CellId list, Datum position,
     for (const Elements& made : require(maker->second, {observer, list}).lists) {
       if (!made.appended || made.list != list) continue;
       const auto before = std::ranges::find(made.data, elements[i]) - made.data.begin();
-      pin(maker->second.member, list, static_cast<Datum>(first + i) - before);
+      const Datum length = static_cast<Datum>(first + i) - before;
+      if (length >= 0) pin(maker->second.member, list, length, observer);
+      // Otherwise the list has no room for what the same call appended first.
+      if (length < 0 && contradiction_.empty()) {
+        contradiction_ = {{observer, list}, {maker->second.member, list}};
+      }
     }
   }
 }

@@ -8,6 +8,7 @@
 // found the list at a known length (Kingsbury and Alvaro, 2020). Both turn an unanswered call into
 // a mandatory one, however far away its reader is.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -38,6 +39,8 @@ struct Inferred {
   Instant invoked;
   Instant returned;                   ///< `never` if it need not take effect
   Citation reader{nothing, no_cell};  ///< the call whose return brought `returned` forward
+  /// The first and the last of the readers that showed where it takes effect.
+  std::array<Member, 2> pinned_by{nothing, nothing};
 };
 
 /// An element of a list, as the first call to show it saw it.
@@ -97,7 +100,7 @@ class Inference {
   void observe(Member observer, CellId list, Datum position, std::span<const Datum> elements);
   const Path& require(Maker maker, Citation reader);
   void follow_companions(const Path& read, Citation reader, Maker maker);
-  bool pin(Member member, CellId cell, Datum value);
+  bool pin(Member member, CellId cell, Datum value, Member reader);
 
   const Store* store_ = nullptr;
   Meter* meter_ = nullptr;

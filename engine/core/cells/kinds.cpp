@@ -16,7 +16,8 @@ std::span<const T> filtered(std::span<const T> items, Arena& arena, Keep keep) {
 
 /// Equal for actions that do the same.
 std::vector<Datum> signature(const Action& action, Entry entry) {
-  if (action.opaque) return {entry.call};
+  // A call with no paths is its own kind too, so that the reason given for it is its own.
+  if (action.opaque || action.paths.empty()) return {entry.call};
   std::vector<Datum> words;
   for (const Path& path : action.paths) {
     words.insert(words.end(),
@@ -71,6 +72,18 @@ const Kinds::Sightings& Kinds::sightings(CellId list) const {
   return found == sightings_.end() ? none : found->second;
 }
 
+/// Null unless the scope has an action for the call that still holds among these entries.
+const Action* Kinds::inferred(Entry entry, std::span<const Entry> entries) const {
+  const auto found = scope_.inferred.find(entry.call);
+  if (found == scope_.inferred.end()) return nullptr;
+  if (entry.role == Role::open && store_.history().status[entry.call] == Status::ok) return nullptr;
+  const auto has_answer = [&](CallId reader) {
+    const auto at = std::ranges::lower_bound(entries, reader, {}, &Entry::call);
+    return at != entries.end() && at->call == reader && at->role == Role::mandatory;
+  };
+  return std::ranges::all_of(found->second.readers, has_answer) ? &found->second.action : nullptr;
+}
+
 void Kinds::load(std::span<const Entry> entries, Fidelity fidelity, std::span<KindId> kinds,
                  Meter& meter) {
   arena_.clear();
@@ -84,12 +97,8 @@ void Kinds::load(std::span<const Entry> entries, Fidelity fidelity, std::span<Ki
   bool all_known = true;
   for (const Entry entry : entries) {
     meter.step();
-    const auto inferred = scope_.inferred.find(entry.call);
-    const bool as_recorded =
-        entry.role != Role::open || store_.history().status[entry.call] == Status::unanswered;
-    const Action whole = inferred != scope_.inferred.end() && as_recorded
-                             ? inferred->second
-                             : store_.action(entry, arena_, meter);
+    const Action* const pinned = inferred(entry, entries);
+    const Action whole = pinned != nullptr ? *pinned : store_.action(entry, arena_, meter);
     const Action& action = actions.emplace_back(restricted(whole, entry.call, scope_, arena_));
     opaque_ |= action.opaque;
     for_each_cell(action, [&](CellId cell) { all_known = all_known && start(cell).known(); });
@@ -102,7 +111,7 @@ void Kinds::load(std::span<const Entry> entries, Fidelity fidelity, std::span<Ki
   lengths_suffice_ &= !opaque_;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     meter.step();
-    note_sightings(entries[i], actions[i]);
+    note_sightings(entries[i], inferred(entries[i], entries) != nullptr, actions[i]);
   }
   for (auto& [list, seen] : sightings_) {
     std::ranges::sort(seen.taken);
@@ -126,15 +135,14 @@ void Kinds::load(std::span<const Entry> entries, Fidelity fidelity, std::span<Ki
 
 // An element never changes, so what a mandatory call saw at a position is what any append must put
 // there. Of two calls that saw different elements, the later is never legal.
-void Kinds::note_sightings(Entry entry, Action& action) {
-  const bool pinned = scope_.inferred.contains(entry.call) &&
-                      store_.history().status[entry.call] == Status::unanswered;
-  const bool certain = action.paths.size() == 1 && (entry.role == Role::mandatory || pinned);
+void Kinds::note_sightings(Entry entry, bool pinned, Action& action) {
+  const bool certain = action.paths.size() == 1 &&
+                       (entry.role == Role::mandatory || (entry.role == Role::open && pinned));
   for (const Path& path : action.paths) {
     for (const Elements& part : path.lists) {
       const Datum* position = part.appended ? path.expected(part.list) : &part.position;
       // A position past all the appends is made up, and is not worth a table that reaches it.
-      if (!certain || position == nullptr || *position > store_.appends()) {
+      if (!certain || position == nullptr || !Range{0, store_.appends()}.has(*position)) {
         lengths_suffice_ &= part.appended;
         continue;
       }

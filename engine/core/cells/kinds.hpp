@@ -43,10 +43,13 @@ class Kinds {
   /// Whether the sightings hold all that any call says of elements. A state then needs only the
   /// length of each list: an append is legal if it agrees with what will be seen at its position.
   [[nodiscard]] bool lengths_suffice() const { return lengths_suffice_; }
-  [[nodiscard]] std::size_t bytes() const { return arena_.bytes() + bytes_; }
+  [[nodiscard]] std::size_t bytes() const {
+    return arena_.bytes() + bytes_ + store_.bytes_of_runs();
+  }
 
  private:
-  void note_sightings(Entry entry, Action& action);
+  [[nodiscard]] const Action* inferred(Entry entry, std::span<const Entry> entries) const;
+  void note_sightings(Entry entry, bool pinned, Action& action);
   void merge_unread(std::span<Action> actions, Meter& meter);
   [[nodiscard]] Kind facts_of(const Action& action, bool all_known) const;
 

@@ -68,7 +68,13 @@ class Projector {
       made.entries.push_back(entry);
       if (!heeded) made.scope->unheeded.insert(entry.call);
       if (heeded && inside) {
-        made.scope->inferred.emplace(entry.call, copy_of(call.action, made.scope->arena));
+        Scope::Pinned& pinned = made.scope->inferred[entry.call];
+        pinned.action = copy_of(call.action, made.scope->arena);
+        for (const Member reader : call.pinned_by) {
+          if (suspects_.contains(reader) && inference_.entries()[reader].role != Role::open) {
+            pinned.readers.push_back(inference_.entries()[reader].call);
+          }
+        }
       }
     }
 
@@ -91,7 +97,7 @@ class Projector {
  private:
   struct Use {
     std::vector<Guard> needs;  ///< the suspects' guards
-    bool every_write = false;  ///< some call computes from it, so each of its values matters
+    bool every_write = false;  ///< some call may compute from it, so each of its values matters
     bool affected_earlier = false;
   };
 
@@ -103,7 +109,8 @@ class Projector {
   void follow(CellId cell) {
     if (cell == no_cell || !cells_.try_emplace(cell).second) return;
     const CellFacts& facts = inference_.facts(cell);
-    cells_[cell].every_write = extent_.all_calls || facts.read_by_a_write;
+    cells_[cell].every_write =
+        extent_.all_calls || facts.read_by_a_write || !inference_.facts_hold();
     follow(facts.source);
   }
 

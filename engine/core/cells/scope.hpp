@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
@@ -20,6 +21,12 @@ struct Scope {
     /// known of it is a lower bound.
     bool loose = false;
   };
+  struct Pinned {
+    Action action;
+    /// The entries from which it was inferred. It counts only while they keep their answers, so
+    /// that a proof is never shrunk to a claim without its evidence.
+    std::vector<CallId> readers;
+  };
   /// What becomes of the cells that `cells` does not list.
   enum class Others : std::uint8_t { initial, unknown, hidden };
 
@@ -28,7 +35,7 @@ struct Scope {
   /// The calls of which only the writes count.
   boost::unordered_flat_set<CallId> unheeded;
   /// Calls that must take effect, with the actions that were inferred for them, kept in `arena`.
-  boost::unordered_flat_map<CallId, Action> inferred;
+  boost::unordered_flat_map<CallId, Pinned> inferred;
   Arena arena;
 
   [[nodiscard]] bool is_exact() const { return others == Others::initial && cells.empty(); }

@@ -12,6 +12,14 @@ namespace {
 /// Thrown through a step that cannot be followed any further.
 struct EndOfRun {};
 
+[[noreturn]] void refuse_unlisted_key(const Declaration& family) {
+  throw Refusal("model.cells",
+                fmt::format("the model lists the keys of `{}`, and also writes to one that depends "
+                            "on the plain value of a cell. Name each key of that table before the "
+                            "step takes any plain value",
+                            family.name));
+}
+
 /// `a - b`, held within 64 bits, and whether that is exact.
 std::pair<Datum, bool> difference(Datum a, Datum b) {
   Datum result = 0;
@@ -40,9 +48,9 @@ CellId StepTracer::cell(const Declaration& family, Datum key) {
   const std::uint32_t number = family_number(family);
   const std::pair name{std::uint64_t{subject_} << 32 | number, key};
   if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
-  const std::optional<Datum> initial = family.initial(*this, key);
-  named_.push_back({key, initial ? Range::only(*initial) : Range{}, number, subject_});
-  if (!keys_closed_) families_[number].keys.push_back(key);
+  const auto [least, greatest] = family.initial(*this, key);
+  named_.push_back({key, {least, greatest}, number, subject_});
+  if (!closed_at_) families_[number].keys.push_back(key);
   return numbers_[name] = static_cast<CellId>(named_.size() - 1);
 }
 
@@ -51,6 +59,7 @@ std::span<const Datum> StepTracer::keys(const Declaration& family,
   const std::uint32_t number = family_number(family);
   Family& listed = families_[number];
   listed.ranged = listed_keys_ = true;
+  if (listed.has_unlisted_key) refuse_unlisted_key(family);
   if (listed.sorted < published_[number]) {
     const auto end = listed.keys.begin() + static_cast<std::ptrdiff_t>(published_[number]);
     std::sort(listed.keys.begin(), end, less);
@@ -92,12 +101,12 @@ Term StepTracer::read(CellId cell) {
 }
 
 void StepTracer::write(CellId cell, Term value) {
-  const Family& family = families_[named_[cell].family];
-  if (keys_closed_ && family.ranged && std::ranges::count(family.keys, named_[cell].key) == 0) {
-    throw Refusal("model.cells",
-                  fmt::format("the model lists the keys of `{}`, and also writes to one that it "
-                              "takes from the value of a cell. Name that key in the call's input",
-                              family.declaration->name));
+  if (closed_at_ && cell >= *closed_at_) {
+    Family& family = families_[named_[cell].family];
+    if (!family.has_unlisted_key && std::ranges::count(family.keys, named_[cell].key) == 0) {
+      family.has_unlisted_key = true;
+    }
+    if (family.ranged && family.has_unlisted_key) refuse_unlisted_key(*family.declaration);
   }
   Touch& touched = touch(cell);
   touched.written = true;
@@ -201,10 +210,13 @@ bool StepTracer::run(CallId call, bool answered) {
   dead_ = opaque_ = false;
   try {
     Legal legal = program_.step(cells_, call, answered);
-    if (!legal.legal && !dead_) reason_ = std::move(legal.reason);
+    // The model's reason is the cause only if every run ends with it.
+    if (dead_ || (reason_ && *reason_ != legal.reason)) legal.reason.clear();
+    reason_ = std::move(legal.reason);
     return legal.legal && !dead_;
   } catch (const EndOfRun&) {
     opaque_ = !dead_;
+    reason_ = "";
     return false;
   }
 }
@@ -268,7 +280,7 @@ Action StepTracer::trace(CallId call, bool answered, std::uint32_t subject, cons
   seed_ = seed;
   listed_keys_ = false;
   forking_ = true;
-  reason_.clear();
+  reason_.reset();
   forks_.clear();
   paths_.clear();
   for (std::size_t runs = 1;; ++runs) {

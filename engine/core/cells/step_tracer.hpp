@@ -32,6 +32,7 @@ class StepTracer final : public Tracer {
     std::vector<Datum> keys;
     std::size_t sorted = 0;  ///< how many of the keys keys() gives
     bool ranged = false;
+    bool has_unlisted_key = false;  ///< a run wrote to a key that `keys` lacks
   };
   struct Named {
     Datum key;
@@ -52,12 +53,12 @@ class StepTracer final : public Tracer {
   /// the model gave for an illegal step.
   [[nodiscard]] bool listed_keys() const { return listed_keys_; }
   [[nodiscard]] std::vector<CellId> touched() const;
-  [[nodiscard]] const std::string& reason() const { return reason_; }
+  [[nodiscard]] std::string reason() const { return reason_.value_or(""); }
 
   /// Lets keys() see the keys named so far, and returns whether a listed family has new ones.
   bool publish_keys();
   /// From now on, writing to a new key of a listed family is refused.
-  void close_keys() { keys_closed_ = true; }
+  void close_keys() { closed_at_ = named_.size(); }
 
   [[nodiscard]] std::size_t size() const { return named_.size(); }
   [[nodiscard]] const Named& named(CellId cell) const { return named_[cell]; }
@@ -120,14 +121,14 @@ class StepTracer final : public Tracer {
   std::vector<Named> named_;
   boost::unordered_flat_map<std::pair<std::uint64_t, Datum>, CellId> numbers_;
   std::deque<std::pair<const void*, std::unique_ptr<Numbering>>> numberings_;
-  bool keys_closed_ = false;
+  std::optional<std::size_t> closed_at_;  ///< how many cells were named by close_keys()
 
   // One trace.
   std::uint32_t subject_ = 0;
   const Seed* seed_ = nullptr;
   std::vector<Fork> forks_;
   std::vector<Path> paths_;
-  std::string reason_;
+  std::optional<std::string> reason_;
   bool listed_keys_ = false;
   bool forking_ = true;
 

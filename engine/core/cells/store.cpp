@@ -1,5 +1,6 @@
 #include "cells/store.hpp"
 
+#include <plumbline/detail/bound_model.hpp>
 #include <plumbline/refusal.hpp>
 
 namespace plumbline::cells {
@@ -19,14 +20,6 @@ Store::Store(const Program& program, const History& history, const Partitions& s
     initial_.push_back(tracer_.named(cell).initial);
     lists_.push_back(tracer_.declaration(cell).lists);
   }
-  // No search runs an unanswered call that is said to change nothing, so that is tested here.
-  const Seed start = [&](CellId cell) { return initial(cell); };
-  for (const CallId call : subjects.calls) {
-    const Action& action = actions_[call];
-    if (!action.opaque || !action.read_only || history.status[call] == Status::ok) continue;
-    Arena scratch;
-    run({call, Role::open}, start, scratch, meter);
-  }
 }
 
 // A step that lists keys must see those of all calls, so it is traced again until none is new.
@@ -37,6 +30,12 @@ void Store::trace_all(const Partitions& subjects, Meter& meter) {
     const bool answered = history_.status[call] == Status::ok;
     actions_[call] = tracer_.trace(call, answered, subject(call), nullptr, arena_, meter);
     writes_anywhere |= actions_[call].writes_anywhere();
+    // A run on the initial state goes on where the trace ended. It names further keys, and tests
+    // read_only() even of a call that no search will run.
+    if (actions_[call].opaque) {
+      Arena scratch;
+      run(entry_of(history_, call), [&](CellId cell) { return initial(cell); }, scratch, meter);
+    }
     for (const Path& path : actions_[call].paths) {
       for (const Elements& part : path.lists) appends_ += part.appended ? std::ssize(part.data) : 0;
     }
@@ -50,6 +49,8 @@ void Store::trace_all(const Partitions& subjects, Meter& meter) {
   }
   while (tracer_.publish_keys()) std::ranges::for_each(listing, trace);
   tracer_.close_keys();
+  traced_bytes_ = tracer_.bytes();
+  bytes_of_runs_ = 0;
   keys_are_known_ = !writes_anywhere || listing.empty();
 }
 
@@ -66,6 +67,7 @@ Run Store::run(Entry entry, const Seed& state, Arena& arena, Meter& meter) const
   const std::lock_guard lock(mutex_);
   Run run{tracer_.trace(entry.call, answered, subject(entry.call), &state, arena, meter),
           tracer_.touched(), tracer_.reason()};
+  bytes_of_runs_ = tracer_.bytes() - traced_bytes_;
   const Action& traced = actions_[entry.call];
   if (traced.opaque && traced.read_only && !run.action.opaque && !run.action.read_only) {
     throw Refusal("model.fact",

@@ -2,6 +2,7 @@
 
 // A history's calls, traced once into the actions that every search of it shares.
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -61,7 +62,9 @@ class Store {
   [[nodiscard]] std::uint32_t subject(CallId call) const {
     return subject_of_.empty() ? 0 : subject_of_[call];
   }
+  /// The memory held once the calls are traced, and what runs have added since.
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t bytes_of_runs() const { return bytes_of_runs_; }
 
  private:
   void trace_all(const Partitions& subjects, Meter& meter);
@@ -75,6 +78,8 @@ class Store {
   std::vector<bool> lists_;
   Datum appends_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t traced_bytes_ = 0;
+  mutable std::atomic<std::size_t> bytes_of_runs_ = 0;
   bool keys_are_known_ = true;
 
   /// A run asks its seed for a cell, which may in turn ask for the cell's initial value.

@@ -16,7 +16,8 @@ class CellStrategy final : public Strategy {
   CellStrategy(const BoundModel& model, const Store& store, Watch& watch)
       : store_(store),
         techniques_(techniques_of(model)),
-        meter_(watch, unlimited_steps, [this] { return inference_.bytes() + ordering_.bytes(); }),
+        meter_(watch, unlimited_steps,
+               [this] { return inference_.bytes() + ordering_.bytes() + store_.bytes_of_runs(); }),
         ordering_(inference_, techniques_, meter_),
         refutation_(model, inference_, meter_) {}
 

@@ -23,6 +23,11 @@ bool Waits::examine(Rank call, Move& move, std::vector<Rank>& awaited, Argument*
   const Ranked& ranked = agenda_[call];
   cite(call, no_cell);
   if (ranked.from > trail_.due()) return false;
+  for (const Rank earlier : agenda_.predecessors(call)) {
+    if (trail_.placed(earlier)) continue;
+    awaited.push_back(earlier);
+    return false;
+  }
 
   const std::size_t before = awaited.size();
   const auto can = [&](const Path& path) { return can_take(path, move); };

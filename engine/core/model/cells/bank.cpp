@@ -58,6 +58,8 @@ class Bank final : public CellBuiltin {
     if (!overdraft_ && cells.get(source) < amount) {
       return illegal("overdraws its account (to allow that, use --model bank-overdraft)");
     }
+    // Unknown balances started at 0 or above too.
+    if (!overdraft_ && initial_state().is_null() && cells.get(target) < 0) return false;
     cells.set(source, cells.get(source) - amount);
     cells.set(target, cells.get(target) + amount);
     return true;

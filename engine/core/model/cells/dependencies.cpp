@@ -18,6 +18,8 @@ Dependencies::Dependencies(const Transactions& model, std::span<const Entry> ent
     for (const TxnStep step : transactions_.back().steps) keys.insert(step.key);
   }
   for (CallId call = 0; call < model.history().size(); ++call) {
+    if (entries.empty() || model.history().key[call] != model.history().key[entries[0].call])
+      continue;
     const TxnSteps steps = model.steps(model.request(call));
     for (auto step = steps.begin(); step != steps.end(); ++step) {
       if (!keys.contains(step->key)) continue;

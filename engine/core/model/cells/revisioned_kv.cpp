@@ -66,9 +66,7 @@ class RevisionedKv final : public CellBuiltin {
     const auto [rows, revision] = fields(call, asked.output, rows_, answer);
     cells.expect(revision_, integer(call, revision, asked.output, answer));
 
-    const auto before = [&](Pooled a, Pooled b) {
-      return key_before(pool(), static_cast<ValueId>(a), static_cast<ValueId>(b));
-    };
+    const auto before = [this](Pooled a, Pooled b) { return key_is_before(a, b); };
     std::vector<Pooled> listed;
     for (const ValueId item : list(call, rows, asked.output, answer)) {
       const std::span<const ValueId> parts = list(call, item, asked.output, answer);
@@ -90,6 +88,20 @@ class RevisionedKv final : public CellBuiltin {
       if (!std::ranges::binary_search(listed, row, before)) cells.expect(changed_at_(row), 0);
     }
     return true;
+  }
+
+  /// Integers by value, then strings and keywords by their text, and then any other values.
+  [[nodiscard]] bool key_is_before(Pooled first, Pooled second) const {
+    const auto a = static_cast<ValueId>(first);
+    const auto b = static_cast<ValueId>(second);
+    if (a >= small_integers && b >= small_integers) return a < b;
+    const auto rank = [&](ValueId key) {
+      const Value::Type type = pool().type(key);
+      const bool is_text = type == Value::Type::string || type == Value::Type::keyword;
+      return type == Value::Type::integer ? 0 : is_text ? 1 : 2;
+    };
+    if (rank(a) != rank(b)) return rank(a) < rank(b);
+    return rank(a) == 1 ? pool().text(a) < pool().text(b) : key_before(pool(), a, b);
   }
 
   Names<3> change_{pool(), {"key", "value", "expect"}};

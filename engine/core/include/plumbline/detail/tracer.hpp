@@ -48,8 +48,8 @@ class Declaration : public std::enable_shared_from_this<Declaration> {
   Declaration& operator=(const Declaration&) = delete;
   virtual ~Declaration() = default;
 
-  /// Nothing if the cell may start with any value.
-  virtual std::optional<Datum> initial(Tracer& tracer, Datum key) const = 0;
+  /// The least and the greatest value with which the cell may start.
+  virtual std::pair<Datum, Datum> initial(Tracer& tracer, Datum key) const = 0;
   /// Nothing for a family of one cell.
   virtual std::optional<Value> show_key(Tracer& tracer, Datum key) const = 0;
   /// A cell's value, or an element of a list.
@@ -167,10 +167,15 @@ class DeclarationOf final : public Declaration {
   DeclarationOf(std::string family, Initial initial)
       : Declaration(std::move(family), !initial), initial_(std::move(initial)) {}
 
-  std::optional<Datum> initial(Tracer& tracer, Datum key) const override {
-    if (!initial_) return 0;
+  std::pair<Datum, Datum> initial(Tracer& tracer, Datum key) const override {
+    if (!initial_) return {0, 0};
     const std::optional<T> value = initial_(decode<Key>(tracer, key));
-    return value ? std::optional(encode(tracer, *value)) : std::nullopt;
+    if (value) return {encode(tracer, *value), encode(tracer, *value)};
+    if constexpr (std::integral<T>) {
+      using Limits = std::numeric_limits<T>;
+      return {encode(tracer, Limits::min()), encode(tracer, Limits::max())};
+    }
+    return {least_datum, greatest_datum};
   }
   std::optional<Value> show_key(Tracer& tracer, Datum key) const override {
     if (std::same_as<Key, std::monostate>) return std::nullopt;
