@@ -55,9 +55,6 @@ class LiveStates {
 
   /// The anomaly, or nothing.
   [[nodiscard]] std::string judge(const PlainRead& read, bool shown, bool settled) const {
-    settled &= std::none_of(calls_.begin(), calls_.end(), [&](const Call& call) {
-      return call.status != Status::ok && call.key == subject_;
-    });
     bool timely_agrees = false;
     std::set<std::pair<unsigned, StateId>> tried;
     for (const auto& [configuration, live] : seen_) {

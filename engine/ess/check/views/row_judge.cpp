@@ -29,12 +29,11 @@ RowVerdict RowJudge::judge(const RowCalls& calls, ReadId id) {
     steps_ += decision.steps;
     return decision;
   };
-  const bool converged = read.settled && !is_excused(rules_, calls.entries, read.query, calls.row);
-  const Decision decision = search(converged                ? Freshness::converged
+  const Decision decision = search(read.settled             ? Freshness::converged
                                    : query.read_your_writes ? Freshness::own_writes
                                                             : Freshness::any);
   if (decision.verdict != Verdict::violation) return {.limit = decision.limit};
-  if (converged) return {WrongRead{id, shown, Anomaly::not_converged}};
+  if (read.settled) return {WrongRead{id, shown, Anomaly::not_converged}};
   const bool stale = query.read_your_writes && search(Freshness::any).verdict != Verdict::violation;
   return {WrongRead{id, shown, stale ? Anomaly::stale_read : Anomaly::future_read}};
 }

@@ -38,17 +38,21 @@ bool has_unrecorded_rows(const Model& model, Index entity) {
 /// The calls that may have changed a row of an entity without naming it, ascending.
 std::vector<CallId> writers_of(const Model& model, Index entity) {
   const Calls& calls = model.calls();
-  const auto writes = [&](const Outcome& one) { return !model.relevance(Fidelity::merged).is_inert(one); };
+  const auto writes = [&](const Outcome& one) {
+    return !model.relevance(Fidelity::merged).is_inert(one);
+  };
   std::vector<bool> writing;
   for (const CallShape& shape : calls.shapes()) {
     const std::vector<Address>& addresses = calls.naming(shape.command).addresses;
     writing.push_back(shape.anonymous && !addresses.empty() && addresses[0].entity == entity &&
-                      calls.occurs(static_cast<Index>(writing.size())) && may_answer(model.system(), shape, writes));
+                      calls.occurs(static_cast<Index>(writing.size())) &&
+                      may_answer(model.system(), shape, writes));
   }
   std::vector<CallId> writers;
   if (std::ranges::count(writing, true) == 0) return writers;
   for (CallId call = 0; call < calls.codes().size(); ++call) {
-    if (calls.is_command(call) && writing[calls.codes()[call] & ~Calls::detailed]) writers.push_back(call);
+    if (calls.is_command(call) && writing[calls.codes()[call] & ~Calls::detailed])
+      writers.push_back(call);
   }
   return writers;
 }
@@ -60,7 +64,8 @@ bool writers_cover_rows(const Model& model, const std::vector<CallId>& writers, 
   std::vector<Instant> first_listed(history.values.size(), never);
   for (const auto& [call, query, rows] : rules.reads) {
     if (!rows || !rules.queries[query].lists_rows || queries.entity(query) != entity) continue;
-    for (const ValueId row : *rows) first_listed[row] = std::min(first_listed[row], history.returned[call]);
+    for (const ValueId row : *rows)
+      first_listed[row] = std::min(first_listed[row], history.returned[call]);
   }
   for (CallId call = 0; call < history.size(); ++call) {
     const ValueId row = model.calls().is_command(call) ? rules.subject(call) : absent;
@@ -73,11 +78,13 @@ bool writers_cover_rows(const Model& model, const std::vector<CallId>& writers, 
   std::ranges::sort(first_listed);
   std::ranges::sort(offered);
   return first_listed.size() <= offered.size() &&
-         std::equal(first_listed.begin(), first_listed.end(), offered.begin(), std::greater_equal());
+         std::equal(first_listed.begin(), first_listed.end(), offered.begin(),
+                    std::greater_equal());
 }
 
 /// Says where the rows that no call names may come from.
-void add_unnamed_rows(const Model& model, const std::shared_ptr<const Queries>& queries, ViewRules& rules) {
+void add_unnamed_rows(const Model& model, const std::shared_ptr<const Queries>& queries,
+                      ViewRules& rules) {
   const System& system = model.system();
   std::vector<bool> may_be_made(system.entities.size());
   std::vector<CallId> joined(system.entities.size(), no_call);
@@ -89,18 +96,22 @@ void add_unnamed_rows(const Model& model, const std::shared_ptr<const Queries>& 
     std::ranges::copy_if(writers, std::back_inserter(rules.unanswered_creations), is_movable);
     if (model.open_start()) continue;
     const bool unrecorded = has_unrecorded_rows(model, entity);
-    may_be_made[entity] = unrecorded || (!std::ranges::all_of(writers, is_movable) &&
-                                         writers_cover_rows(model, writers, entity, *queries, rules));
+    may_be_made[entity] =
+        unrecorded || (!std::ranges::all_of(writers, is_movable) &&
+                       writers_cover_rows(model, writers, entity, *queries, rules));
     const auto lies_with_first = [&](CallId writer) {
-      return grouping.keys()[writer] == grouping.keys()[writers[0]] && grouping.is_joint(grouping.keys()[writer]);
+      return grouping.keys()[writer] == grouping.keys()[writers[0]] &&
+             grouping.is_joint(grouping.keys()[writer]);
     };
-    if (!writers.empty() && std::ranges::all_of(writers, lies_with_first)) joined[entity] = writers[0];
+    if (!writers.empty() && std::ranges::all_of(writers, lies_with_first))
+      joined[entity] = writers[0];
     const bool unprepared = !system.preconditions.empty() && !grouping.has_prepared();
     unnamed[entity] = unrecorded && unprepared ? Visibility::unsure : Visibility::hidden;
   }
   std::ranges::sort(rules.unanswered_creations);
   for (QueryId query = 0; query < rules.queries.size(); ++query) {
-    if (rules.queries[query].lists_rows) rules.queries[query].unnamed_rows = unnamed[queries->entity(query)];
+    if (rules.queries[query].lists_rows)
+      rules.queries[query].unnamed_rows = unnamed[queries->entity(query)];
   }
   rules.maker = [=, &model](QueryId query, ValueId row) -> std::optional<ValueId> {
     const Index entity = queries->entity(query);
@@ -121,10 +132,7 @@ ShapeBearing bearing_of(const Model& model, const CallShape& shape, Index entity
   const Relevance& relevance = model.relevance(Fidelity::merged);
   const Naming& naming = model.calls().naming(shape.command);
   const bool addresses = std::ranges::count(naming.addresses, entity, &Address::entity) > 0;
-  if (shape.outcome == none) {
-    return {addresses && may_answer(model.system(), shape,
-                                    [&](const Outcome& one) { return !relevance.is_inert(one); })};
-  }
+  if (shape.outcome == none) return {};
   const Outcome& outcome = model.system().commands[shape.command].outcomes[shape.outcome];
   ShapeBearing bearing{addresses};
   for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* rows) {
@@ -135,18 +143,21 @@ ShapeBearing bearing_of(const Model& model, const CallShape& shape, Index entity
   return bearing;
 }
 
-void add_bearings(const Model& model, const std::shared_ptr<const Queries>& queries, ViewRules& rules) {
+void add_bearings(const Model& model, const std::shared_ptr<const Queries>& queries,
+                  ViewRules& rules) {
   const Calls& calls = model.calls();
   std::vector<std::vector<ShapeBearing>> table(model.system().entities.size());
   for (Index entity = 0; entity < table.size(); ++entity) {
-    for (const CallShape& shape : calls.shapes()) table[entity].push_back(bearing_of(model, shape, entity));
+    for (const CallShape& shape : calls.shapes())
+      table[entity].push_back(bearing_of(model, shape, entity));
   }
   const auto subject = [&calls](CallId call) {
     return calls.shape(call).anonymous ? absent : calls.subjects()[call];
   };
   rules.subject = subject;
   rules.bearing = [=, &calls](CallId call, QueryId query, ValueId row) {
-    const ShapeBearing shape = table[queries->entity(query)][calls.codes()[call] & ~Calls::detailed];
+    const ShapeBearing shape =
+        table[queries->entity(query)][calls.codes()[call] & ~Calls::detailed];
     // A retry whose subject was not recorded names that of the call which it repeats.
     const CallId first = subject(call) == absent ? calls.request_of(call) : no_call;
     if (shape.names && subject(first != no_call ? first : call) == row) return Bearing::names;
@@ -171,19 +182,25 @@ std::vector<bool> attested_subjects(const Calls& calls) {
 }  // namespace
 
 ViewRules view_rules(const Model& model, std::uint64_t settle) {
-  ViewRules rules{.settle = settle, .has_background_steps = model.relevance(Fidelity::merged).any_fires};
+  ViewRules rules{.settle = settle,
+                  .has_background_steps = model.relevance(Fidelity::merged).any_fires};
   const auto queries = std::make_shared<const Queries>(model.calls(), rules);
   add_bearings(model, queries, rules);
   add_unnamed_rows(model, queries, rules);
-  rules.visibility = [=, attested = attested_subjects(model.calls())](Machine& machine, StateId state, QueryId query, ValueId row) {
-    return static_cast<StoreMachine&>(machine).visibility(state, queries->filters()[query], row, attested[row]);
+  rules.visibility = [=, attested = attested_subjects(model.calls())](
+                         Machine& machine, StateId state, QueryId query, ValueId row) {
+    return static_cast<StoreMachine&>(machine).visibility(state, queries->filters()[query], row,
+                                                          attested[row]);
   };
   rules.candidates = [=](Machine& machine, StateId state, ValueId row, std::vector<QueryId>& out) {
-    queries->add_candidates([&](Index entity, Index field) {
+    queries->add_candidates(
+        [&](Index entity, Index field) {
           return static_cast<StoreMachine&>(machine).stored(state, entity, row, field);
-        }, out);
+        },
+        out);
   };
-  rules.observe = [=](Machine& machine, StateId state, std::span<const Observation> observations, Successors& out) {
+  rules.observe = [=](Machine& machine, StateId state, std::span<const Observation> observations,
+                      Successors& out) {
     static_cast<StoreMachine&>(machine).observe(state, queries->filters(), observations, out);
   };
   return rules;

@@ -14,12 +14,6 @@ void sort_distinct(std::vector<std::uint32_t>& numbers) {
 
 }  // namespace
 
-bool is_excused(const ViewRules& rules, std::span<const Entry> entries, QueryId query, ValueId row) {
-  return std::ranges::any_of(entries, [&](Entry entry) {
-    return entry.role == Role::open && rules.bearing(entry.call, query, row) == Bearing::names;
-  });
-}
-
 void Screen::Earliest::lower_to(const Earliest& other) {
   hidden = std::min(hidden, other.hidden);
   shown = std::min(shown, other.shown);
@@ -35,7 +29,8 @@ Screen::Screen(const BoundModel& model, const ViewRules& rules, const Reads& rea
       reads_(reads),
       meter_(watch, unlimited_steps,
              [this] {
-               return entries_.capacity() * (sizeof(Entry) + 2 * sizeof(Earliest) + sizeof(OwnWrite)) +
+               return entries_.capacity() *
+                          (sizeof(Entry) + 2 * sizeof(Earliest) + sizeof(OwnWrite)) +
                       (states_.capacity() + listing_.capacity()) * sizeof(ReadId);
              }),
       search_(model, Fidelity::merged, watch) {}
@@ -49,10 +44,12 @@ LiveExtent Screen::explore(std::span<const Entry> entries, std::uint64_t quota) 
   entries_.assign(entries.begin(), entries.end());
   states_.clear();
   for (const LiveConfiguration& configuration : search_.configurations()) {
-    if (states_.empty() || states_.back() != configuration.state) states_.push_back(configuration.state);
+    if (states_.empty() || states_.back() != configuration.state)
+      states_.push_back(configuration.state);
   }
   sort_distinct(states_);
-  if (!states_.empty() && visibilities_.size() <= states_.back()) visibilities_.resize(states_.back() + 1);
+  if (!states_.empty() && visibilities_.size() <= states_.back())
+    visibilities_.resize(states_.back() + 1);
   return extent_;
 }
 
@@ -60,7 +57,8 @@ LiveExtent Screen::explore(std::span<const Entry> entries, std::uint64_t quota) 
 void Screen::list_queries(ValueId row) {
   const auto query_of = [&](ReadId id) { return reads_.all[id].query; };
   listing_.assign(reads_.listing(row).begin(), reads_.listing(row).end());
-  if (!std::ranges::is_sorted(listing_, {}, query_of)) std::ranges::stable_sort(listing_, {}, query_of);
+  if (!std::ranges::is_sorted(listing_, {}, query_of))
+    std::ranges::stable_sort(listing_, {}, query_of);
   queries_.resize(states_.empty() ? rules_.queries.size() : 0);
   std::iota(queries_.begin(), queries_.end(), 0);
   for (const ReadId id : listing_) {
@@ -81,7 +79,8 @@ void Screen::chain_own_writes(ValueId row, QueryId query) {
   const auto client = [&](Deadline own) { return history_.client[search_.call_at(own)]; };
   own_order_.clear();
   for (Deadline own = 0; own < search_.deadlines(); ++own) {
-    if (rules_.bearing(search_.call_at(own), query, row) != Bearing::unrelated) own_order_.push_back(own);
+    if (rules_.bearing(search_.call_at(own), query, row) != Bearing::unrelated)
+      own_order_.push_back(own);
   }
   std::ranges::sort(own_order_, {}, [&](Deadline own) { return std::pair(client(own), own); });
   previous_own_.assign(search_.deadlines(), no_deadline);
@@ -127,9 +126,6 @@ void Screen::summarise(ValueId row, QueryId query) {
     passing_[passed].lower_to(passing_[passed + 1]);
   }
   any_ = passing_.front();
-  if (!reads_.queries[query].settled.reads.empty() && is_excused(rules_, entries_, query, row)) {
-    converged_ = any_;
-  }
   if (own_writes) summarise_own_writes();
 }
 
@@ -161,17 +157,18 @@ bool Screen::explains(const Read& read, bool shown) const {
          later[-1].earliest.of(shown) <= read.returned;
 }
 
-// A read that leaves the row out can be wrong only if it was invoked before the row could be hidden,
-// so only those reads are looked at. All but a few of them list it, or are wrong.
+// A read that leaves the row out can be wrong only if it was invoked before the row could be
+// hidden, so only those reads are looked at. All but a few of them list it, or are wrong.
 template <class Doubt>
 void Screen::scan(ValueId row, QueryId query, const ReadId& end, const Doubt& doubt) {
   summarise(row, query);
-  const std::span<const ReadId> listing =
-      std::ranges::equal_range(listing_, query, {}, [&](ReadId id) { return reads_.all[id].query; });
+  const std::span<const ReadId> listing = std::ranges::equal_range(
+      listing_, query, {}, [&](ReadId id) { return reads_.all[id].query; });
   const auto consider = [&](ReadId id, bool shown) {
     if (id < end && !explains(reads_.all[id], shown)) doubt(id, shown);
   };
-  const auto consider_omissions = [&](const ReadSeries& series, std::size_t at, const auto& goes_on) {
+  const auto consider_omissions = [&](const ReadSeries& series, std::size_t at,
+                                      const auto& goes_on) {
     for (; at < series.reads.size() && goes_on(reads_.all[series.reads[at]]); ++at) {
       if (end <= series.least_from[at]) return;
       meter_.step();
@@ -187,7 +184,8 @@ void Screen::scan(ValueId row, QueryId query, const ReadId& end, const Doubt& do
     const OwnWrite& write = own_writes_[i];
     if (write.earliest.hidden == always) continue;
     const bool last = i + 1 == own_writes_.size() || own_writes_[i + 1].client != write.client;
-    const Instant until = std::min(write.earliest.hidden, last ? never : own_writes_[i + 1].returned);
+    const Instant until =
+        std::min(write.earliest.hidden, last ? never : own_writes_[i + 1].returned);
     const std::vector<ReadId>& by_client = reads.by_client.reads;
     const auto from = std::ranges::partition_point(by_client, [&](ReadId id) {
       const Read& read = reads_.all[id];

@@ -3,9 +3,9 @@
 // Passes view reads in bulk. It lists the configurations that lie on complete orders of one
 // partition, sums them up for one row, and then holds each read to the summary in logarithmic time.
 //
-// A read that the screen passes is right: it errs only towards doubt. It may have found only some of
-// the configurations, it uses only certain steps, and it counts as a reader's own write every call
-// that may have changed the row.
+// A read that the screen passes is right: it errs only towards doubt. It may have found only some
+// of the configurations, it uses only certain steps, and it counts as a reader's own write every
+// call that may have changed the row.
 
 #include <cstdint>
 #include <optional>
@@ -16,9 +16,6 @@
 #include "search/live.hpp"
 
 namespace plumbline::ess {
-
-/// Whether an unanswered call among the entries excuses a row from converging.
-bool is_excused(const ViewRules& rules, std::span<const Entry> entries, QueryId query, ValueId row);
 
 /// A row costs the configurations found, and the reads that list it or have to. One thread uses a
 /// screen at a time, and any member may throw Interrupted.

@@ -9,12 +9,13 @@
 //   2. has only calls that were invoked before the read returned,
 //   3. under read_your_writes, has each call that the reader had seen answered and that names the
 //      row or changes whether the view shows it, and
-//   4. if the view is eventual and has had time to converge, has every answered call. A row that an
-//      unanswered call names and may change is excused from this.
+//   4. if the view is eventual and has had time to converge, has every answered call. It may
+//      have an unanswered call or not, so that excuses just the rows that the call could change.
 //
 // Nothing in that depends on which rows are searched together. read_search.hpp decides it for one
 // read and one row. screen.hpp passes most reads far more cheaply, and the rest go to that search.
-// Neither knows ESS: ViewRules says all that they need, and rules.hpp makes it from a specification.
+// Neither knows ESS: ViewRules says all that they need, and rules.hpp makes it from a
+// specification.
 
 #include <cstdint>
 #include <functional>
@@ -62,11 +63,11 @@ struct Observation {
   bool shown;
 };
 
-/// What a call has to do with a row of a query's entity.
+/// What an answered call has to do with a row of a query's entity.
 enum class Bearing : std::uint8_t {
   unrelated,
   may_change,  ///< it does not name the row, but changes rows that it does not name
-  names,       ///< it names the row; an unanswered call counts only if it may also change it
+  names,       ///< it names the row
 };
 
 /// What judging reads needs to know beyond the bound model. Each function is called from many
