@@ -12,7 +12,9 @@ std::optional<NumberParts> split_number(std::string_view text) {
     return found;
   };
   const auto take_digits = [&](std::string_view& digits) {
-    digits = {text.begin(), std::find_if_not(text.begin(), text.end(), is_decimal_digit)};
+    std::size_t count = 0;
+    while (count < text.size() && is_decimal_digit(text[count])) ++count;
+    digits = text.substr(0, count);
     text.remove_prefix(digits.size());
     return !digits.empty();
   };

@@ -111,9 +111,11 @@ std::string_view JsonReader::token() {
 }
 
 std::string_view JsonReader::literal() {
-  if (std::string_view(",:]}").find(peek()) != std::string_view::npos) refuse_missing("a value");
+  const char first = peek();
+  if (first == ',' || first == ':' || first == ']' || first == '}') refuse_missing("a value");
   const std::string_view spelling = token();
-  if (spelling == "null" || spelling == "true" || spelling == "false" || is_json_number(spelling)) {
+  if (is_spelled(spelling, "null") || is_spelled(spelling, "true") ||
+      is_spelled(spelling, "false") || is_json_number(spelling)) {
     return spelling;
   }
   if (next_ == end_ && (!indexed_all_ || spelling.data() + spelling.size() == at())) run_out();

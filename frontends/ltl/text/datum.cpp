@@ -24,7 +24,10 @@ std::optional<Whole> exactly_whole(const Datum& number) {
 }
 
 double nearest_real(const Datum& number) {
-  return number.type == Datum::Type::real ? number.real : static_cast<double>(number.whole);
+  if (number.type == Datum::Type::real) return number.real;
+  // Converting 64 bits is one instruction, and converting 128 is a call.
+  const auto low = static_cast<std::int64_t>(number.whole);
+  return low == number.whole ? static_cast<double>(low) : static_cast<double>(number.whole);
 }
 
 bool is_short(const Datum& number) {
@@ -98,11 +101,11 @@ std::optional<Datum> calculate_wholes(char op, Whole a, Whole b) {
 }  // namespace
 
 Datum Datum::of_number(std::string_view spelling) {
-  if (const auto small = whole_number<std::int64_t>(spelling)) return of_whole(*small);
-  if (spelling.find_first_of(".eE") != std::string_view::npos) {
+  const std::string_view digits = spelling.substr(spelling.starts_with('-') ? 1 : 0);
+  if (!std::all_of(digits.begin(), digits.end(), [](char c) { return is_decimal_digit(c); })) {
     return of_real(nearest_double(spelling).value_or(HUGE_VAL), spelling);
   }
-  const std::string_view digits = spelling.substr(spelling.starts_with('-') ? 1 : 0);
+  if (const auto small = whole_number<std::int64_t>(spelling)) return of_whole(*small);
   if (digits.size() > 38) return of_fault("an integer has more than 38 digits");
   const auto part = [](std::string_view some) -> Whole {
     return whole_number<std::uint64_t>(some).value_or(0);
