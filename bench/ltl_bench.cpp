@@ -71,6 +71,24 @@ void ltl_keyed_response(benchmark::State& state) {
               keyed_ticks(state.range(0)));
 }
 
+/// The second argument adds a deadline on a bound time: 1 as a further test, 2 as an `until`.
+void ltl_bound_time(benchmark::State& state) {
+  constexpr const char* bodies[] = {"F (reply & id == v)", "F (reply & id == v & time <= t + 9000)",
+                                    "time <= t + 9000 U (reply & id == v)"};
+  const auto formula = ltl::parse_formula(std::string("G (!reply -> bind v = id, t = time in ") +
+                                          bodies[state.range(1)] + ")");
+  std::vector<Value> trace;
+  for (const Tick& tick : keyed_ticks(state.range(0))) {
+    if (trace.size() == tick_count / 5) break;
+    trace.push_back(
+        Value::object({{"reply", tick.reply}, {"id", tick.id}, {"time", trace.size()}}));
+  }
+  for ([[maybe_unused]] auto round : state) {
+    if (ltl::evaluate(formula, trace).states != trace.size()) state.SkipWithError("stopped early");
+  }
+  state.SetItemsProcessed(state.iterations() * trace.size());
+}
+
 void ltl_file(benchmark::State& state) {
   std::string text;
   for (const Tick& tick : ticks(state.range(0))) {
@@ -90,6 +108,7 @@ BENCHMARK(ltl_invariant)->Unit(benchmark::kMillisecond);
 BENCHMARK(ltl_response)->Arg(10)->Arg(1000)->Unit(benchmark::kMillisecond);
 BENCHMARK(ltl_deadline)->Arg(10)->Arg(1000)->Arg(100'000)->Unit(benchmark::kMillisecond);
 BENCHMARK(ltl_keyed_response)->Arg(10)->Arg(1000)->Arg(100'000)->Unit(benchmark::kMillisecond);
+BENCHMARK(ltl_bound_time)->ArgsProduct({{1000}, {0, 1, 2}})->Unit(benchmark::kMillisecond);
 BENCHMARK(ltl_file)->Arg(1000)->UseRealTime()->Unit(benchmark::kMillisecond);
 
 }  // namespace

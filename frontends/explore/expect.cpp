@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
-
 #include "interpret/unknowns.hpp"
 
 namespace plumbline::exploring {
@@ -78,16 +76,18 @@ class Expecter {
     const auto [chosen, outcome] = branch;
     if (chosen == none) return outcome == none ? "no outcome holds" : "";
     const bool on_row = outcomes_[chosen].condition.kind == Kind::subject;
-    std::vector<std::string_view> rivals;
-    bool all_move = !on_row;
-    for (Index i = 0; i < (on_row ? chosen : outcomes_.size()); ++i) {
-      if (!accepts(i) || !(on_row || accepts(chosen)) || !guard_holds(i)) continue;
-      rivals.emplace_back(outcomes_[i].name);
+    // A guard on the row competes with the accepting guards before it, and one of those with the
+    // ones after it.
+    const std::size_t end = on_row ? chosen : (accepts(chosen) ? outcomes_.size() : 0);
+    std::string rivals;
+    bool all_move = !on_row && outcomes_[chosen].subject.effect == ess::Effect::moves;
+    for (Index i = on_row ? 0 : chosen + 1; i < end; ++i) {
+      if (!accepts(i) || !guard_holds(i)) continue;
+      rivals += on_row ? outcomes_[i].name + ", " : ", " + outcomes_[i].name;
       all_move &= outcomes_[i].subject.effect == ess::Effect::moves;
     }
-    if (on_row) rivals.emplace_back(outcomes_[chosen].name);
-    if (rivals.size() > 1 && !(all_move && no_move_starts())) {
-      return fmt::format("{}", fmt::join(rivals, ", "));
+    if (!rivals.empty() && !(all_move && no_move_starts())) {
+      return on_row ? rivals + outcomes_[chosen].name : outcomes_[chosen].name + rivals;
     }
     if (outcome == chosen) return "";
     if (lacks_subject(store_, outcomes_[chosen], request_.input)) {
