@@ -4,6 +4,8 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <random>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -76,7 +78,46 @@ HistoryOf<GrowingLog> long_log(Instant appends, int first) {
   return history;
 }
 
+/// A text whose appends may stutter. Its states claim `weight` bytes each.
+template <std::size_t weight>
+struct Stutter {
+  struct State {
+    std::string text;
+    [[nodiscard]] std::size_t heap_bytes() const { return weight; }
+  };
+  using Input = char;
+  using Output = std::string;
+
+  static State initial() { return {}; }
+  static Next<State> step(const State& now, Input letter, const Output* seen) {
+    if (letter == 0) return legal_if(seen == nullptr || *seen == now.text, now);
+    return one_of<State>({{now.text + letter}, {now.text + letter + letter}});
+  }
+};
+
 }  // namespace
+
+TEST_CASE("dropping states changes no step of a search") {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    HistoryOf<Stutter<0>> history;
+    std::string text;
+    for (Instant at = 0; at < 30; ++at) {
+      const char letter = at % 3 == 2 ? '\0' : "ab"[random() % 2];
+      if (letter != 0) text.append(1 + random() % 2, letter);
+      const std::string seen = letter != 0 ? "" : at == 29 && seed % 2 == 1 ? "c" : text;
+      history.add(at, letter, seen, {at - static_cast<Instant>(random() % 3), at + 1});
+    }
+    const Options options{.memory_limit = std::size_t{1} << 30, .shrink = false};
+    const Result kept = check(Stutter<0>{}, history, options);
+    const Result dropped = check(Stutter<4 << 20>{}, history, options);
+    CHECK(kept.verdict == (seed % 2 == 0 ? Verdict::linearizable : Verdict::violation));
+    CHECK(dropped.verdict == kept.verdict);
+    CHECK(dropped.steps == kept.steps);
+    CHECK(dropped.order == kept.order);
+  }
+}
 
 TEST_CASE("a timeout is noticed after any one slow step") {
   HistoryOf<SlowingCounter> history;

@@ -183,8 +183,9 @@ void Solver::restart() {
   subject_.reach = {};
   turn_ = 0;
   for (Slot& slot : slots_) {
-    slot.now = {.begun = slot.now.begun, .retired = slot.now.retired};
-    if (slot.now.begun && !slot.now.retired) slot.strategy->begin(subject_);
+    // What a retired strategy knows may be out of date now, so it is not asked for a report.
+    slot.now = {.begun = slot.now.begun && !slot.now.retired, .retired = slot.now.retired};
+    if (slot.now.begun) slot.strategy->begin(subject_);
   }
 }
 
