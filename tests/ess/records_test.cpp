@@ -109,10 +109,25 @@ TEST_CASE("an invariant that cannot be evaluated is no pass") {
   }
 }
 
+TEST_CASE("a part of a record that nothing would check is refused") {
+  const ess::Specification& library = own_specification("library");
+  for (const auto& [call, more] :
+       {std::pair<Operation, std::string>{{"Join", "m", "joined"}, R"({"rows":["m"]})"},
+        {{"Out", "", "read"}, R"({"events":[{"event":"lib.Changed","payload":{}}]})"},
+        {{"HandIn", "l", "not-out"}, R"({"arranged":["soaked"]})"}}) {
+    CAPTURE(more);
+    const History history =
+        recorded(library, {{call.command, call.subject, call.outcome, parse_json(more)}});
+    CHECK_THROWS_AS(checked(library, history), Refusal);
+  }
+}
+
 /// Rows whose identities are unknown must all differ, which the constraint solver keeps track of.
 std::vector<Operation> many_unnamed_rows() {
   std::vector<Operation> run(300, {"Cut", "", "cut"});
   run.insert(run.end(), 301, {"Lose", "", "lost"});
+  // The witness search does not apply where a binding fires.
+  run.insert(run.end(), {{"Rent", "a", "rented"}, {"Lock", "a", "locked"}});
   return run;
 }
 
@@ -122,7 +137,8 @@ TEST_CASE("the constraint solver is held to the budget, the clock and the memory
   CHECK(checked(lockers, history, {}, {.budget = 5000}).limit == Limit::budget);
   CHECK(checked(lockers, history, {}, {.budget = unlimited_steps / 2, .timeout = 0.1}).limit ==
         Limit::timeout);
-  CHECK(checked(lockers, history, {}, {.budget = unlimited_steps / 2, .memory_limit = 300'000}).limit == Limit::memory);
+  CHECK(checked(lockers, history, {}, {.budget = unlimited_steps / 2, .memory_limit = 300'000})
+            .limit == Limit::memory);
 }
 
 TEST_CASE("an unanswered creation does not make a short history endless") {

@@ -10,8 +10,12 @@
 #include "check/creations.hpp"
 #include "check/undetermined.hpp"
 #include "check/views/rules.hpp"
+#include "check/witness/witness.hpp"
 #include "explain/explain.hpp"
+#include "explain/words.hpp"
 #include "search/decide.hpp"
+#include "search/witness.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -48,6 +52,7 @@ class Check {
         Watch& watch)
       : analysis_(std::move(analysis)),
         history_(analysis_->calls.history()),
+        accesses_(witness::find_accesses(*analysis_)),
         settle_(settle),
         options_(std::move(options)),
         watch_(watch) {
@@ -79,30 +84,103 @@ class Check {
   }
 
  private:
-  [[nodiscard]] Stage search(Approximation approximation, Grouping grouping) const {
-    Stage stage{std::make_unique<Model>(analysis_, approximation, std::move(grouping))};
+  [[nodiscard]] Stage search(std::unique_ptr<Model> model) const {
+    Stage stage{std::move(model)};
     stage.partitions = stage.model->partitions();
     stage.result = decide_all(*stage.model, stage.partitions, options_, watch_);
     return stage;
   }
 
-  [[nodiscard]] Stage decide_history(Approximation approximation) const {
+  [[nodiscard]] Grouping place_unnamed_writers(Approximation approximation) const {
     Grouping grouping = analysis_->grouping;
-    if (!grouping.unnamed_writers().empty())
-      grouping = place_writers(Model(analysis_, approximation, grouping), options_, watch_);
-    Stage stage = search(approximation, std::move(grouping));
-    // A partition that is too hard must not hide a plain violation of one of its subjects.
-    if (stage.result.limit &&
-        (analysis_->read.redelivers || stage.model->grouping().has_joints())) {
-      Stage isolated = search(Approximation::isolated, Grouping(analysis_->calls));
-      if (isolated.result.verdict == Verdict::violation) stage = std::move(isolated);
-    }
-    if (stage.result.limit == Limit::model) name_causes(*stage.model, stage.result);
+    if (grouping.unnamed_writers().empty()) return grouping;
+    const auto is_joint = [&](const Candidate& candidate) {
+      return grouping.is_joint(candidate.key);
+    };
+    // The witness search shares the writers out itself, far faster than trials of joint partitions.
+    if (!accesses_ || std::ranges::none_of(grouping.candidates(), is_joint))
+      return place_writers(Model(analysis_, approximation, grouping), options_, watch_);
+    grouping.join_writers(grouping.candidates());
+    return grouping;
+  }
+
+  [[nodiscard]] Stage decide_history(Approximation approximation) const {
+    Stage stage = decide_commands(
+        std::make_unique<Model>(analysis_, approximation, place_unnamed_writers(approximation)));
     if (analysis_->calls.has_reads()) {
-      judge_reads(*stage.model, stage.partitions, view_rules(*stage.model, settle_), options_,
-                  watch_, stage.result);
+      ViewRules rules = view_rules(*stage.model, settle_);
+      if (accesses_ && stage.model->grouping().has_joints())
+        rules.explain_all =
+            witness::explain_by_witness(analysis_, *accesses_, stage.model->grouping(), watch_);
+      judge_reads(*stage.model, stage.partitions, rules, options_, watch_, stage.result);
     }
     return stage;
+  }
+
+  [[nodiscard]] Stage decide_commands(std::unique_ptr<Model> exact) const {
+    Stage stage{std::move(exact)};
+    const Model& model = *stage.model;
+    stage.partitions = model.partitions();
+    const bool has_joints = model.grouping().has_joints();
+    std::optional<witness::Witnesses> found;
+    if (accesses_ && has_joints)
+      found = witness::find_witnesses(analysis_, *accesses_, model.grouping(), stage.partitions,
+                                      options_, watch_);
+    // A partition that is too hard must not hide a plain violation of one of its subjects.
+    const bool has_impasse =
+        found && std::ranges::any_of(found->impasses, [](const witness::Impasse& one) {
+          return one.is_large || !one.refuted.empty();
+        });
+    if (auto refuted = has_impasse ? refute(found->impasses) : std::nullopt)
+      return std::move(*refuted);
+
+    Options options = options_;
+    if (found) *options.budget -= found->steps;
+    stage.result = decide_all(model, found ? found->left : stage.partitions, options, watch_);
+    if (stage.result.limit && !has_impasse && (has_joints || analysis_->read.redelivers)) {
+      if (auto refuted = refute({})) return std::move(*refuted);
+    }
+    if (stage.result.limit == Limit::model) name_causes(model, stage.result);
+    if (!found) return stage;
+    if (stage.result.limit) name_impasse(model, found->impasses, stage.result);
+    if (stage.result) {
+      found->orders.push_back(std::move(stage.result.order));
+      stage.result.order = join_witnesses(history_, std::move(found->orders));
+      stage.result.decided_by = {"search"};
+    }
+    stage.result.partitions = stage.partitions.size();
+    stage.result.steps += found->steps;
+    stage.result.budget = options_.budget;
+    return stage;
+  }
+
+  /// Gives the violation of the first impasse that was refuted, or else of any subject by itself.
+  [[nodiscard]] std::optional<Stage> refute(std::span<const witness::Impasse> impasses) const {
+    const auto refuted = std::ranges::find_if(
+        impasses, [](const witness::Impasse& one) { return !one.refuted.empty(); });
+    Stage stage = search(refuted != impasses.end()
+                             ? std::make_unique<Model>(analysis_, refuted->refuted)
+                             : std::make_unique<Model>(analysis_, Approximation::isolated,
+                                                       Grouping(analysis_->calls)));
+    if (stage.result.verdict != Verdict::violation) return std::nullopt;
+    return stage;
+  }
+
+  void name_impasse(const Model& model, std::span<const witness::Impasse> impasses,
+                    Result& result) const {
+    for (const witness::Impasse& impasse : impasses) {
+      if (model.subject(impasse.key) != result.subject) continue;
+      std::string rows;
+      for (const auto& [entity, identity] : impasse.rows)
+        rows += (rows.empty() ? ", which touches " : " and ") +
+                model.system().entities[entity].name + " " +
+                excerpt(identity.is(Value::Type::string) ? identity.text() : to_json(identity));
+      result.notes.push_back("No order was found past " + explaining::mention(model, impasse.call) +
+                             rows + "." +
+                             (model.calls().usage().all_inputs
+                                  ? ""
+                                  : " Recording inputs, in ess-history/3, leaves less to guess."));
+    }
   }
 
   [[nodiscard]] std::string words_for(Imprecision cause) const {
@@ -135,6 +213,7 @@ class Check {
 
   std::shared_ptr<const Analysis> analysis_;
   const History& history_;
+  std::optional<witness::Accesses> accesses_;  ///< unless the witness search does not apply
   std::uint64_t settle_;
   Options options_;
   Watch& watch_;

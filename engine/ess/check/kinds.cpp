@@ -1,3 +1,5 @@
+// Reads a call's input, events, decision time and retries, and finds what in them fits no state.
+
 #include "check/kinds.hpp"
 
 #include <algorithm>
@@ -25,7 +27,7 @@ std::string input_flaw(const System& system, const Command& command, const Value
   }
   for (const Member& member : input.members()) {
     if (index_of(command.input, member.name) == none)
-      return "has the undeclared input `" + excerpt(member.name) + "`";
+      return "has the undeclared input " + excerpt(member.name);
   }
   return "has an input that is no object";
 }
@@ -215,6 +217,36 @@ CallKind KindReader::kind_of(Entry entry, const Relevance& relevance) const {
                 system.types[entity.fields[identity_field].type].name;
   }
   return kind;
+}
+
+Index* KindCache::find(const KindReader& reader, Entry entry, const Relevance& relevance,
+                       std::uint64_t ignored, std::vector<ValueId>& input) {
+  const Calls& calls = reader.calls();
+  const History& history = calls.history();
+  const CallId call = entry.call;
+  const CallShape& shape = calls.shape(call);
+  const Naming& naming = calls.naming(shape.command);
+  input.clear();
+  if (naming.constrained || naming.manifold || naming.replays || calls.has_capitalised_uuids() ||
+      calls.detail(call) != nullptr || history.key[call] == absent ||
+      calls.subjects()[call] != history.key[call] ||
+      (history.input[call] != absent && !calls.input_ids(call, input)) || input.size() > 64) {
+    return nullptr;
+  }
+  for (const Address& address : naming.addresses) {
+    if (address.input.field == none || input.empty()) continue;
+    if (!address.input.members.empty() || input[address.input.field] != history.key[call])
+      return nullptr;
+    ignored |= std::uint64_t{1} << address.input.field;
+  }
+  interning::Triple record{none, calls.codes()[call], entry.role == Role::open ? 1U : 0U};
+  for (Index field = 0; field < input.size(); ++field) {
+    if (relevance.inputs[shape.command][field] && (ignored >> field & 1) == 0)
+      record = {records_.number(record), field, input[field]};
+  }
+  const Index number = records_.number(record);
+  numbers_.resize(records_.size(), none);
+  return &numbers_[number];
 }
 
 }  // namespace plumbline::ess

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "interning/interner.hpp"
 #include "partition/calls.hpp"
 #include "symbolic/relevance.hpp"
 
@@ -17,6 +18,7 @@ class KindReader {
  public:
   explicit KindReader(const Calls& calls);
 
+  [[nodiscard]] const Calls& calls() const { return calls_; }
   /// Fills all but `subject`, `request` and `vouched`.
   [[nodiscard]] CallKind kind_of(Entry entry, const Relevance& relevance) const;
   /// Whether a call without optional keys may still differ from others of its shape.
@@ -34,6 +36,24 @@ class KindReader {
   std::vector<std::vector<Instant>> arranged_;
   /// By command and subject: when the first call that may have had an original answer was invoked.
   std::unordered_map<std::uint64_t, Instant> first_origins_;
+};
+
+/// Remembers a number for each kind, by the ids of what a call recorded. That is many times faster
+/// than building the kind.
+class KindCache {
+ public:
+  /// Returns where the number is kept, which holds `none` at first and is valid until the next
+  /// call; or null for a call that has more to it than an answer and a plain input. `ignored` has a
+  /// bit for each input that is no part of the kind. The input, if any, is left in `input`.
+  Index* find(const KindReader& reader, Entry entry, const Relevance& relevance,
+              std::uint64_t ignored, std::vector<ValueId>& input);
+  [[nodiscard]] std::size_t bytes() const {
+    return records_.bytes() + numbers_.capacity() * sizeof(Index);
+  }
+
+ private:
+  interning::Interner records_;
+  std::vector<Index> numbers_;
 };
 
 }  // namespace plumbline::ess

@@ -82,6 +82,7 @@ Machine::Numbering StoreMachine::turn_to(std::span<const Entry> entries, Fidelit
 
   detailed_.clear();
   detailed_ids_.clear();
+  cached_kinds_ = {};
   facts_.resize(calls_.shapes().size());
   bytes_ = facts_.size() * sizeof(Kind);
   number(canonical(model_.system(), {.store = Store(model_.system())}));
@@ -102,12 +103,26 @@ Machine::Numbering StoreMachine::load(std::span<const Entry> entries, Fidelity f
       kinds[i] = entries[i].role == Role::open ? shapes[code].unanswered : code;
     }
   }
-  if (setting_.open_start || setting_.isolated) list_named(entries);
+  if (model_.approximation() == Approximation::few_rows) {
+    setting_.named = model_.tracked();
+  } else if (setting_.open_start || setting_.isolated) {
+    list_named(entries);
+  }
   return numbering;
 }
 
 KindId StoreMachine::detailed_kind(Entry entry) {
   meter().step();
+  Index* const cached =
+      shared_ && !model_.reads_every_call()
+          ? cached_kinds_.find(model_.kind_reader(), entry, *setting_.relevance, 0, input_)
+          : nullptr;
+  if (cached == nullptr) return read_kind(entry);
+  if (*cached == none) *cached = read_kind(entry);
+  return *cached;
+}
+
+KindId StoreMachine::read_kind(Entry entry) {
   CallKind kind = model_.kind_reader().kind_of(entry, *setting_.relevance);
   if (setting_.joint && !kind.shape.anonymous)
     kind.subject = calls_.name_of(calls_.subjects()[entry.call]);

@@ -31,7 +31,7 @@ class StoreMachine final : public Machine {
   void start(Successors& out) override;
   void step(StateId state, KindId kind, Successors& out) override;
   [[nodiscard]] std::size_t bytes() const override {
-    return bytes_ + state_ids_.bytes() + detailed_ids_.bytes();
+    return bytes_ + state_ids_.bytes() + detailed_ids_.bytes() + cached_kinds_.bytes();
   }
 
   std::string describe(StateId state) override;
@@ -52,6 +52,7 @@ class StoreMachine final : public Machine {
 
   Numbering turn_to(std::span<const Entry> entries, Fidelity fidelity);
   KindId detailed_kind(Entry entry);
+  KindId read_kind(Entry entry);
   void list_named(std::span<const Entry> entries);
   [[nodiscard]] CallKind kind_at(KindId kind) const;
 
@@ -80,6 +81,8 @@ class StoreMachine final : public Machine {
   std::vector<Kind> facts_;
   std::vector<CallKind> detailed_;  ///< the kinds after the shapes
   KeyInterner detailed_ids_;
+  KindCache cached_kinds_;
+  std::vector<ValueId> input_;
   std::unordered_map<CallId, Index> requests_;
   std::size_t bytes_ = 0;
 };

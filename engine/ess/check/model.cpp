@@ -60,7 +60,16 @@ Model::Model(std::shared_ptr<const Analysis> analysis, Approximation approximati
       grouping_(std::move(grouping)),
       causes_(causes),
       concrete_(!is_isolated() && holds_no_unknown(calls_, analysis_->read, open_start())) {
-  if (is_isolated()) interferences_ = find_interferences(calls_, analysis_->read);
+  if (approximation == Approximation::isolated)
+    interferences_ = find_interferences(calls_, analysis_->read);
+}
+
+Model::Model(const std::shared_ptr<const Analysis>& analysis, std::vector<TrackedRow> rows)
+    : Model(analysis, Approximation::few_rows,
+            Grouping(analysis->calls, calls_around(analysis->calls, analysis->read, rows),
+                     analysis->calls.find_subject(rows.front().second)
+                         .value_or(analysis->calls.nobody()))) {
+  tracked_ = std::move(rows);
 }
 
 std::string Model::name() const { return "ESS specification " + system().name; }
@@ -103,7 +112,7 @@ std::string Model::describe(CallId call, bool with_output) const {
 std::string Model::undeclared_answer(CallId call) const {
   const Command& command = calls_.command(call);
   const std::string_view answer = history().values.text(history().output[call]);
-  std::string words = "`" + command.name + "` declares no outcome `" + excerpt(answer) + "`. ";
+  std::string words = "`" + command.name + "` declares no outcome " + excerpt(answer) + ". ";
   std::string names;
   for (const Outcome& outcome : command.outcomes) {
     if (skeleton(outcome.name) == skeleton(answer)) {
@@ -119,8 +128,13 @@ std::string Model::missing_creation(CallId call, std::span<const CallId> partiti
   const Command& command = calls_.command(call);
   const CallShape& shape = calls_.shape(call);
   const Address& address = command.subject ? command.subject : command.creation;
-  if (open_start() || is_isolated() || !address || shape.anonymous ||
-      grouping_.is_prepared(grouping_.keys()[call]) || shape.outcome == command.missing_row ||
+  const auto is_subject = [&](const TrackedRow& row) {
+    return row.first == address.entity &&
+           calls_.find_subject(row.second) == calls_.subjects()[call];
+  };
+  if (open_start() || (is_isolated() && std::ranges::none_of(tracked_, is_subject)) || !address ||
+      shape.anonymous || grouping_.is_prepared(grouping_.keys()[call]) ||
+      shape.outcome == command.missing_row ||
       (!command.subject && shape.outcome != command.existing_instance) ||
       (command.outcomes[shape.outcome].subject.entity == none && !command.reads_subject &&
        shape.outcome != command.wrong_state && shape.outcome != command.existing_instance)) {
@@ -141,7 +155,7 @@ std::string Model::missing_creation(CallId call, std::span<const CallId> partiti
   for (CallId other = 0; other < history().size() && !lost; ++other) {
     lost = calls_.is_command(other) && calls_.shape(other).anonymous && may_create(other);
   }
-  return "No call creates the subject `" + excerpt(subject(key)) + "`" +
+  return "No call creates the subject " + excerpt(subject(key)) +
          (lost ? ", and each creation that names no subject came too late or is needed by another"
                : "") +
          ". If the history begins in mid-life, say so (--open-start).";

@@ -12,6 +12,7 @@
 
 #include "check/kinds.hpp"
 #include "partition/grouping.hpp"
+#include "partition/window.hpp"
 #include "symbolic/transition.hpp"
 
 namespace plumbline::ess {
@@ -36,6 +37,8 @@ class Model final : public BoundModel {
   /// If `causes` is given, the machines add to it why their steps were only possible.
   Model(std::shared_ptr<const Analysis> analysis, Approximation approximation, Grouping grouping,
         std::atomic<Imprecisions>* causes = nullptr);
+  /// Makes the approximation `few_rows`, with one partition.
+  Model(const std::shared_ptr<const Analysis>& analysis, std::vector<TrackedRow> rows);
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::string initial() const override;
@@ -49,7 +52,8 @@ class Model final : public BoundModel {
   [[nodiscard]] const System& system() const { return calls_.system(); }
   [[nodiscard]] bool open_start() const { return analysis_->open_start; }
   [[nodiscard]] Approximation approximation() const { return approximation_; }
-  [[nodiscard]] bool is_isolated() const { return approximation_ == Approximation::isolated; }
+  [[nodiscard]] bool is_isolated() const { return approximation_ >= Approximation::isolated; }
+  [[nodiscard]] const std::vector<TrackedRow>& tracked() const { return tracked_; }
   [[nodiscard]] const std::vector<Interference>& interferences() const { return interferences_; }
   [[nodiscard]] const Calls& calls() const { return calls_; }
   [[nodiscard]] const KindReader& kind_reader() const { return analysis_->kind_reader; }
@@ -80,6 +84,7 @@ class Model final : public BoundModel {
   std::atomic<Imprecisions>* causes_;
   bool concrete_;  ///< no state that merges holds an unknown
   std::vector<Interference> interferences_;
+  std::vector<TrackedRow> tracked_;
 };
 
 }  // namespace plumbline::ess

@@ -51,8 +51,8 @@ std::string StoreMachine::describe(StateId state) {
     for (const Row& row : symbolic.store.rows(entity)) {
       std::string words;
       if (setting_.joint)
-        words =
-            is_ground(row[identity_field]) ? to_json(row[identity_field]) + " " : "an unnamed row ";
+        words = is_ground(row[identity_field]) ? to_json(row[identity_field]) + ": "
+                                               : "an unnamed row: ";
       words += row[state_field].text();
       Value read = row_value(entity, row, Fidelity::merged);
       read.erase(entities[entity].fields[identity_field].name);
@@ -134,7 +134,8 @@ Value StoreMachine::identity_for(Index entity, ValueId subject) const {
   return setting_.identity(entity, setting_.joint ? calls_.name_of(subject) : setting_.subject);
 }
 
-Visibility StoreMachine::visibility(StateId state, const RowFilter& filter, ValueId subject, bool attested) {
+Visibility StoreMachine::visibility(StateId state, const RowFilter& filter, ValueId subject,
+                                    bool attested) {
   const SymbolicState& symbolic = states_[state];
   if (symbolic.anything) return Visibility::unsure;
   if (!setting_.joint && subject_ && *subject_ != subject) return Visibility::hidden;
@@ -174,9 +175,12 @@ void StoreMachine::observe(StateId state, std::span<const RowFilter> filters,
       const View& view = *filter.view;
       const Index found = run.find(view.entity, identity_for(view.entity, observation.row));
       const Row row = found == none ? Row() : run.state().store.rows(view.entity)[found];
-      const bool shown = found != none &&
-          (filter.partial ? filter.of(row) != Visibility::hidden
-                          : evaluate(view.filter, {.input = filter.params, .row = row, .unknowns = &run}) == Truth::yes);
+      const bool shown =
+          found != none &&
+          (filter.partial
+               ? filter.of(row) != Visibility::hidden
+               : evaluate(view.filter, {.input = filter.params, .row = row, .unknowns = &run}) ==
+                     Truth::yes);
       run.require(shown == observation.shown);
       if (run.is_dead()) return;
     }

@@ -1,3 +1,6 @@
+// Codes each call by its command and answer, in parallel, and then reads the details of the few
+// that have any.
+
 #include "partition/calls.hpp"
 
 #include <algorithm>
@@ -58,6 +61,25 @@ bool empty_is_unrecorded(const System& system, const Command& command, const Nam
   return !naming.may_be_empty || !creates(command.outcomes[shape.outcome]);
 }
 
+/// Refuses the parts of a record that the specification gives no meaning, and so nothing would
+/// check.
+void refuse_stray_details(const Calls& calls, const EssDetail& detail) {
+  const ValuePool& values = calls.history().values;
+  const auto refuse = [&](const std::string& fault) {
+    throw Refusal("check.stray-detail", calls.history().place(detail.call) + " " + fault);
+  };
+  if (calls.codes()[detail.call] == Calls::view_read) {
+    if (!values.items(detail.events).empty()) refuse("reads a view, and has `events`");
+    return;
+  }
+  if (!values.items(detail.rows).empty()) refuse("calls a command, and has `rows`");
+  const Command& command = calls.command(detail.call);
+  for (const ValueId name : values.items(detail.arranged)) {
+    if (index_of(command.outcomes, values.text(name)) == none)
+      refuse("arranges " + excerpt(values.text(name)) + ", which is no outcome of its command");
+  }
+}
+
 }  // namespace
 
 Calls::Calls(const System& system, const History& history)
@@ -107,6 +129,11 @@ void Calls::mark_ill_typed_subjects() {
 void Calls::list_shapes() {
   for (const Command& command : system_.commands) {
     const Naming& naming = namings_.emplace_back(naming_of(system_, command));
+    std::vector<InputField>& fields = inputs_.emplace_back();
+    for (const Field& field :
+         command.unsupported.empty() ? std::span(command.input) : std::span<const Field>())
+      fields.push_back(
+          {history_.values.find(field.name), field.type, admits_every_text(system_, field.type)});
     const auto first = static_cast<Index>(shapes_.size());
     first_shape_.push_back(first);
     // The unanswered call, an undeclared answer, and then each outcome.
@@ -203,7 +230,7 @@ void Calls::code_calls() {
 
 void Calls::refuse(CallId call) const {
   const std::string name(history_.values.text(history_.operation[call]));
-  const std::string start = history_.place(call) + " calls `" + excerpt(name) + "`, which ";
+  const std::string start = history_.place(call) + " calls " + excerpt(name) + ", which ";
   if (const Index command = index_of(system_.commands, name); command != none) {
     throw Refusal("check.model-undetermined",
                   start + "cannot be executed: it " + system_.commands[command].unsupported);
@@ -237,6 +264,7 @@ void Calls::read_details() {
   if (!history_.ess) return;
   std::map<CallId, CallId> firsts;
   for (const EssDetail& detail : history_.ess->details) {
+    refuse_stray_details(*this, detail);
     if (codes_[detail.call] == view_read) continue;
     codes_[detail.call] |= detailed;
     if (detail.events != absent) {
@@ -317,6 +345,29 @@ std::optional<std::vector<Value>> Calls::input(CallId call) const {
   return conform(system_, command(call).input, history_.values.value(history_.input[call]));
 }
 
+bool Calls::input_ids(CallId call, std::vector<ValueId>& ids) const {
+  const ValuePool& values = history_.values;
+  if (values.type(history_.input[call]) != Value::Type::object) return false;
+  const std::span<const ValueId> members = values.items(history_.input[call]);
+  std::size_t found = 0;
+  ids.clear();
+  for (const InputField& field : inputs_[shape(call).command]) {
+    std::size_t at = 0;
+    while (at < members.size() && members[at] != field.name) at += 2;
+    found += at < members.size() ? 2 : 0;
+    const ValueId id = ids.emplace_back(at < members.size() ? members[at + 1] : null_id);
+    const Value::Type type = values.type(id);
+    if (field.any_text && type == Value::Type::string) {
+      if (is_capitalised_uuid(values.text(id))) return false;
+    } else if (field.type != primitive_type(Type::Kind::integer) || type != Value::Type::integer) {
+      const Value given = values.value(id);
+      const std::optional<Value> fitting = conform(system_, field.type, given);
+      if (!fitting || (type < Value::Type::array && *fitting != given)) return false;
+    }
+  }
+  return found == members.size();
+}
+
 std::span<const ValueId> Calls::subjects() const {
   return subjects_.empty() ? history_.key : subjects_;
 }
@@ -335,12 +386,19 @@ Value Calls::name_of(ValueId subject) const {
   return subject == absent ? "" : name.is(Value::Type::string) ? name : to_json(name);
 }
 
-ValueId Calls::subject_of(const Value& identity) {
+std::optional<ValueId> Calls::find_subject(const Value& identity) const {
   const Value name = identity.is(Value::Type::string) ? identity : to_json(identity);
-  if (const std::optional<ValueId> known = history_.values.find(name)) return *known;
-  const auto [entry, is_new] = more_ids_.try_emplace(name.text(), greatest_id - more_names_.size());
-  if (is_new) more_names_.push_back(name);
-  return entry->second;
+  if (const std::optional<ValueId> known = history_.values.find(name)) return known;
+  const auto entry = more_ids_.find(name.text());
+  return entry == more_ids_.end() ? std::nullopt : std::optional(entry->second);
+}
+
+ValueId Calls::subject_of(const Value& identity) {
+  if (const std::optional<ValueId> known = find_subject(identity)) return *known;
+  const Value name = identity.is(Value::Type::string) ? identity : to_json(identity);
+  const ValueId id = nameless_subject();
+  more_names_.back() = name;
+  return more_ids_[name.text()] = id;
 }
 
 ValueId Calls::nameless_subject() {

@@ -53,6 +53,11 @@ class Calls {
   /// Nothing if no input was recorded, or if it does not fit the command.
   [[nodiscard]] std::optional<std::vector<Value>> input(CallId call) const;
 
+  /// The fast form of input(), as one id of the history's values for each field. It fails unless
+  /// the input fits, and its texts, integers and booleans are spelled as input() gives them.
+  bool input_ids(CallId call, std::vector<ValueId>& ids) const;
+  [[nodiscard]] bool has_capitalised_uuids() const { return !folded_.empty(); }
+
   /// Each call's subject_key, or where that is empty the identity in its input or its events;
   /// `left_out` for a read. The spellings of one UUID give one subject.
   [[nodiscard]] std::span<const ValueId> subjects() const;
@@ -65,6 +70,7 @@ class Calls {
   [[nodiscard]] Value name_of(ValueId subject) const;
   /// The subject with an identity, which no call need name.
   ValueId subject_of(const Value& identity);
+  [[nodiscard]] std::optional<ValueId> find_subject(const Value& identity) const;
   /// The subject that a text of the history names, as an identity of the entity.
   [[nodiscard]] ValueId subject_of(Index entity, ValueId spelled) const;
   /// A key for calls that belong together and name no subject.
@@ -79,6 +85,13 @@ class Calls {
   [[nodiscard]] const std::vector<std::pair<CallId, CallId>>& requests() const { return requests_; }
 
  private:
+  /// An input field, by the id of its name.
+  struct InputField {
+    std::optional<ValueId> name;
+    Index type;
+    bool any_text;  ///< every text is a value of its type
+  };
+
   void list_shapes();
   void code_calls();
   [[noreturn]] void refuse(CallId call) const;
@@ -93,6 +106,7 @@ class Calls {
   const System& system_;
   const History& history_;
   std::vector<Naming> namings_;
+  std::vector<std::vector<InputField>> inputs_;  ///< by command
   std::vector<CallShape> shapes_;   ///< each is followed by the shape that it has without a subject
   std::vector<Index> first_shape_;  ///< by command
   std::vector<std::uint8_t> occurs_;

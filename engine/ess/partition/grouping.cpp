@@ -17,6 +17,7 @@
 #include "interpret/unknowns.hpp"
 #include "interpret/values.hpp"
 #include "partition/links.hpp"
+#include "symbolic/state.hpp"
 
 namespace plumbline::ess {
 
@@ -112,19 +113,46 @@ class Grouping::Joiner {
                             ? tie.literal
                             : follow((*input)[tie.input.field], tie.input.members, nullptr);
     if (value.is_null()) return;
-    const ValueId subject = tie.field == identity_field ? calls_.subject_of(value) : absent;
-    sets_.join(member, subject != absent
-                           ? node(Of::subject, subject)
-                           : node(Of::value, tie.entity << 16 | tie.field, values_.intern(value)));
-    tied_[tie.entity].push_back({member, subject});
+    if (tie.field == identity_field) return join_value(member, tie, calls_.subject_of(value));
+    const std::optional<ValueId> known = history_.values.find(value);
+    join_value(member, tie,
+               known
+                   ? *known
+                   : static_cast<ValueId>(history_.values.size()) + others_.number(to_json(value)));
+  }
+
+  void join_value(Node member, const Tie& tie, ValueId value) {
+    const bool is_row = tie.field == identity_field;
+    sets_.join(member, is_row ? node(Of::subject, value)
+                              : node(Of::value, tie.entity << 16 | tie.field, value));
+    tied_[tie.entity].push_back({member, is_row ? value : absent});
+  }
+
+  static bool applies(const Tie& tie, Index outcome) {
+    return tie.outcome == none || outcome == none || tie.outcome == outcome;
+  }
+
+  /// Most ties are by texts, for which the input need not be built.
+  void join_call(CallId call, const CallShape& shape) {
+    const Links& links = links_[shape.command];
+    const auto is_by_text = [&](const Tie& tie) {
+      return tie.input.field != none && tie.input.members.empty() &&
+             history_.values.type(input_[tie.input.field]) == Value::Type::string;
+    };
+    const Node member = node_of(call);
+    if (!links.whole.empty() || !calls_.input_ids(call, input_) ||
+        !std::ranges::all_of(links.ties, is_by_text))
+      return join_command(member, shape.command, shape.outcome, calls_.input(call));
+    for (const Tie& tie : links.ties) {
+      if (applies(tie, shape.outcome)) join_value(member, tie, input_[tie.input.field]);
+    }
   }
 
   void join_command(Node member, Index command, Index outcome,
                     const std::optional<std::vector<Value>>& input) {
     for (const Index entity : links_[command].whole) join_whole(member, entity);
     for (const Tie& tie : links_[command].ties) {
-      if (tie.outcome == none || outcome == none || tie.outcome == outcome)
-        join_tie(member, tie, input);
+      if (applies(tie, outcome)) join_tie(member, tie, input);
     }
   }
 
@@ -159,7 +187,7 @@ class Grouping::Joiner {
     const auto has_links = [&](const CallShape& shape) { return !links_[shape.command].empty(); };
     for_each_call(has_links, [&](CallId call, const CallShape& shape) {
       grouping_.crosses_rows_ = true;
-      join_command(node_of(call), shape.command, shape.outcome, calls_.input(call));
+      join_call(call, shape);
     });
     for (Index entity = 0; entity < system_.entities.size(); ++entity) {
       if (!grouping_.is_whole(entity)) continue;
@@ -348,7 +376,8 @@ class Grouping::Joiner {
   std::vector<Links> links_;
   interning::Interner nodes_;
   DisjointSets sets_;
-  ValuePool values_;
+  KeyInterner others_;  ///< the values that the history's pool lacks
+  std::vector<ValueId> input_;
   std::vector<std::vector<Tied>> tied_;                     ///< by entity
   std::vector<ValueId> names_;                              ///< by the leader of a set
   boost::unordered_flat_map<ValueId, std::size_t> places_;  ///< of the candidates, by key
@@ -363,6 +392,14 @@ Grouping::Grouping(const Calls& calls) : calls_(&calls), whole_(calls.system().e
   for (CallId call = 0; call < calls.codes().size(); ++call) {
     if (calls.is_command(call) && calls.shape(call).anonymous) move(call, left_out);
   }
+}
+
+Grouping::Grouping(const Calls& calls, std::span<const CallId> members, ValueId key)
+    : calls_(&calls),
+      keys_(calls.codes().size(), left_out),
+      joints_{key},
+      whole_(calls.system().entities.size()) {
+  for (const CallId call : members) keys_[call] = key;
 }
 
 Column<ValueId>& Grouping::own_keys() {

@@ -31,6 +31,8 @@ class Grouping {
   Grouping(Calls& calls, const Relevance& relevance, bool open_start);
   /// Joins nothing, and leaves out the calls that name no subject.
   explicit Grouping(const Calls& calls);
+  /// Makes one joint partition of some calls, and leaves out all the others.
+  Grouping(const Calls& calls, std::span<const CallId> members, ValueId key);
 
   /// Each call's partition.
   [[nodiscard]] std::span<const ValueId> keys() const {

@@ -77,7 +77,8 @@ class LinkFinder {
           return;
         }
         traceable &= rows == nullptr && set->kind <= Assignment::Kind::input && set->parts.empty();
-        ties.emplace_back(command, Tie{entity, key, set->path, set->literal, outcome});
+        ties.emplace_back(command,
+                          Tie{entity, key, set->path, set->literal, outcome, Tie::Use::stores});
       });
     });
     if (!traceable) return false;
@@ -95,9 +96,16 @@ class LinkFinder {
       own_->ties.push_back(
           {.entity = reference.entity, .input = reference.path, .outcome = outcome});
     } else if (!reference.path.members.empty() ||
-               !tie_writers(holder, reference.path.field, reference.entity, identity_field)) {
+               !trace({holder, reference.path.field, reference.entity, identity_field, outcome})) {
       own_->whole.push_back(reference.entity);
+      own_->reads_any_row = true;
     }
+  }
+
+  bool trace(const Via& via) {
+    if (!tie_writers(via.holder, via.stored, via.entity, via.field)) return false;
+    if (std::count(own_->vias.begin(), own_->vias.end(), via) == 0) own_->vias.push_back(via);
+    return true;
   }
 
   /// Whether a filter only passes rows with a value that the call is then tied to.
@@ -115,7 +123,7 @@ class LinkFinder {
     if (!is_plain_path(stored, Root::row) || !stored.accesses.empty()) return false;
     if (is_plain_path(other, Root::subject)) {
       return subject_ == entity && other.field == stored.field && other.accesses.empty() &&
-             tie_writers(entity, stored.field, entity, stored.field);
+             trace({entity, stored.field, entity, stored.field, outcome});
     }
     if (!is_plain_path(other, Root::input) || system_.is_optional(input_[other.field].type) ||
         !other.accesses.empty() ||
@@ -123,8 +131,7 @@ class LinkFinder {
          !tie_writers(entity, stored.field, entity, stored.field))) {
       return false;
     }
-    own_->ties.push_back(
-        {.entity = entity, .field = stored.field, .input = path_of(other), .outcome = outcome});
+    own_->ties.push_back({entity, stored.field, path_of(other), {}, outcome, Tie::Use::selects});
     return true;
   }
 
@@ -142,6 +149,7 @@ class LinkFinder {
           link_reference(hop, holder, outcome);
           holder = hop.entity;
         }
+        own_->reads_any_row |= part.selection.entity != none;
         link_rows(part.selection.entity, part.selection.filter, outcome);
       });
     }
@@ -167,6 +175,7 @@ class LinkFinder {
     input_ = system_.commands[command].input;
     subject_ = system_.commands[command].subject.entity;
     link_reference(outcome.condition.reference, subject_, none);
+    own_->reads_any_row |= outcome.condition.selection.entity != none;
     link_rows(outcome.condition.selection.entity, outcome.condition.selection.filter, none);
     if (outcome.subject.entity != none) subject_ = outcome.subject.entity;
     const Index addressed = subject_;

@@ -9,7 +9,6 @@
 #include "symbolic/relevance.hpp"
 
 namespace plumbline::ess {
-namespace {
 
 bool admits_every_text(const System& system, Index number) {
   const Type& type = system.types[number];
@@ -18,8 +17,6 @@ bool admits_every_text(const System& system, Index number) {
   return type.prefix.empty() && type.alphabet.empty() && type.invariants.empty() &&
          admits_every_text(system, type.of);
 }
-
-}  // namespace
 
 Naming naming_of(const System& system, const Command& command) {
   Naming naming;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/system.hpp"
@@ -41,6 +42,8 @@ struct CallShape {
 Value identity_of(const System& system, Index entity, const Value& name);
 bool has_textual_identity(const System& system, Index entity);
 bool has_uuid_identity(const System& system, Index entity);
+/// Whether every text is a value of the type with this number, and nothing else is.
+bool admits_every_text(const System& system, Index number);
 
 /// Whether a field of an emitted event repeats the identity of the call's subject.
 bool publishes_subject(const System& system, const Command& command, const Outcome& outcome,
@@ -66,6 +69,8 @@ struct CallKind {
   CallShape shape;
   Value subject;  ///< its name, in a joint partition
   std::optional<std::vector<Value>> input;
+  /// Values for some inputs, in place of what was or was not recorded. They are no part of the key.
+  std::vector<std::pair<Index, Value>> given;
   Value now;
   std::vector<Published> published;
   std::vector<Index> closed;  ///< external outcomes that nobody had arranged

@@ -172,19 +172,6 @@ class Renumberer {
   std::string& key_ = to_.key;
 };
 
-void mark_live(const SymbolicState& state, const Value& value, std::vector<bool>& live) {
-  for (const Value& item : value.items()) mark_live(state, item, live);
-  for (const Member& member : value.members()) mark_live(state, member.value, live);
-  if (!is_unknown(value) || live[variable_of(value)]) return;
-  live[variable_of(value)] = true;
-  const Variable& variable = state.variables[variable_of(value)];
-  if (variable.is) {
-    mark_live(state, *variable.is, live);
-  } else if (variable.length != none) {
-    mark_live(state, unknown(variable.length), live);
-  }
-}
-
 }  // namespace
 
 Value unknown(Index variable) { return Value::symbol(std::to_string(variable)); }
@@ -255,6 +242,19 @@ Value from_point(const Type& type, const Value& point) {
       return format_instant(point);
     default:
       return point;
+  }
+}
+
+void mark_live(const SymbolicState& state, const Value& value, std::vector<bool>& live) {
+  for (const Value& item : value.items()) mark_live(state, item, live);
+  for (const Member& member : value.members()) mark_live(state, member.value, live);
+  if (!is_unknown(value) || live[variable_of(value)]) return;
+  live[variable_of(value)] = true;
+  const Variable& variable = state.variables[variable_of(value)];
+  if (variable.is) {
+    mark_live(state, *variable.is, live);
+  } else if (variable.length != none) {
+    mark_live(state, unknown(variable.length), live);
   }
 }
 

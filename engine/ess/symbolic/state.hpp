@@ -71,6 +71,8 @@ Resolved resolve(const System& system, const SymbolicState& state, const Value& 
 std::optional<Value> to_point(const Type& type, const Value& value);
 Value from_point(const Type& type, const Value& point);
 
+/// Marks the variables that a value holds, itself or through others.
+void mark_live(const SymbolicState& state, const Value& value, std::vector<bool>& live);
 /// Which variables the state still holds, outside its relations.
 std::vector<bool> live_variables(const System& system, const SymbolicState& state);
 

@@ -16,12 +16,12 @@ bool Transition::is_same(const Value& a, const Value& b, bool instants) {
   return same == Truth::unknown ? guess(Imprecision::unsolved) : same == Truth::yes;
 }
 
-/// Whether a row is outside what a partition of one subject keeps track of.
+/// Whether a row is outside what a partition of one subject, or of a few rows, keeps track of.
 bool Transition::is_other(Index entity, const Value& identity) {
-  const auto is_of_entity = [&](const auto& named) { return named.first == entity; };
-  if (setting_.isolated && std::none_of(setting_.named.begin(), setting_.named.end(), is_of_entity))
-    return true;
-  return !is_same(identity, setting_.identity(entity, setting_.subject));
+  if (!setting_.isolated) return !is_same(identity, setting_.identity(entity, setting_.subject));
+  return std::none_of(setting_.named.begin(), setting_.named.end(), [&](const auto& named) {
+    return named.first == entity && is_same(identity, named.second);
+  });
 }
 
 Index Transition::find(Index entity, const Value& identity) {
@@ -158,6 +158,7 @@ Transition::Named Transition::name_subject(const CallKind& kind, std::vector<Val
 
 void Transition::call(const CallKind& kind) {
   std::vector<Value> input = input_of(kind.shape.command, kind.input);
+  for (const auto& [field, value] : kind.given) input[field] = value;
   const Named named = name_subject(kind, input);
   if (kind.vouched && find(named.address->entity, named.identity) == none) {
     const Entity& entity = system_.entities[named.address->entity];
@@ -166,7 +167,7 @@ void Transition::call(const CallKind& kind) {
     state_.store.add(named.address->entity, std::move(row));
   }
   execute(kind, input, named);
-  if ((named.address == nullptr || setting_.isolated) && !setting_.joint && !is_dead())
+  if ((setting_.isolated || (named.address == nullptr && !setting_.joint)) && !is_dead())
     forget_other_subjects();
 }
 

@@ -31,6 +31,9 @@ enum class Approximation : std::uint8_t {
   /// An over-approximation, in which each subject is by itself, other rows may hold anything, and
   /// interference may come at any time. Only its violations count.
   isolated,
+  /// An over-approximation, in which a few rows meet every call that may change them, and other
+  /// rows may hold anything. Only its violations count.
+  few_rows,
 };
 
 /// What the steps of one partition have in common.
@@ -39,12 +42,12 @@ struct Setting {
   std::span<const Naming> namings;  ///< by command
   const Relevance* relevance = nullptr;
   bool open_start = false;
-  bool isolated = false;    ///< see Approximation::isolated
+  bool isolated = false;    ///< the rows that are not named may hold anything
   bool redelivers = false;  ///< a binding that is delivered at least once may fire again
   bool joint = false;
   /// Unless the partition is joint: the name of its subject. It has no other rows.
   Value subject;
-  /// With an open start or in isolation: the entities and identities that its calls name.
+  /// With an open start or in isolation: the entities and identities that are kept track of.
   std::vector<std::pair<Index, Value>> named;
 
   [[nodiscard]] Value identity(Index entity, const Value& name) const {
@@ -53,7 +56,7 @@ struct Setting {
 };
 
 /// One run of the interpreter from a state, under one leaf of a tree of choices.
-class Transition final : public ConstraintSolver {
+class Transition : public ConstraintSolver {
  public:
   Transition(const Setting& setting, SymbolicState state, Choices& choices)
       : ConstraintSolver(*setting.system, std::move(state), choices),
@@ -78,6 +81,10 @@ class Transition final : public ConstraintSolver {
     return relevance_.matters[effect.number];
   }
 
+ protected:
+  Index first_sight(Index entity, const Value& identity);
+  bool is_same(const Value& a, const Value& b, bool instants = false);
+
  private:
   /// The subject of the call at hand, if it has one.
   struct Named {
@@ -95,9 +102,8 @@ class Transition final : public ConstraintSolver {
   void complete(Index entity, Row& row);
   [[nodiscard]] bool repeats(Index binding) const;
   void forget_other_subjects();
-  Index first_sight(Index entity, const Value& identity);
+
   bool is_other(Index entity, const Value& identity);
-  bool is_same(const Value& a, const Value& b, bool instants = false);
 
   const Setting& setting_;
   const Relevance& relevance_;

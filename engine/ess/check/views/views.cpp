@@ -65,6 +65,7 @@ class ReadJudge {
   void judge(const Options& options, Result& result) {
     const std::uint64_t budget = options.budget.value_or(unlimited_steps);
     const std::uint64_t left = budget - std::min(budget, result.steps);
+    explaining_steps_a_call_ = left / 2 / (partitions_.calls.size() + 1);
     const std::uint64_t steps = std::min(
         left, screen(std::min(screening_steps_a_call, left / (partitions_.calls.size() + 1))));
     RowJudge judge(model_, rules_, reads_, left - steps, watch_);
@@ -86,7 +87,8 @@ class ReadJudge {
       if (partition_of_[row] != no_partition || reads_.listing(row).empty()) continue;
       meter_.step();
       const QueryId query = reads_.all[reads_.listing(row).front()].query;
-      if (const std::optional<ValueId> key = rules_.maker(query, row)) by_maker[*key].push_back(row);
+      if (const std::optional<ValueId> key = rules_.maker(query, row))
+        by_maker[*key].push_back(row);
     }
     for (std::uint32_t p = 0; p < partitions_.size() && !by_maker.empty(); ++p) {
       auto made = by_maker.extract(partitions_.keys[p]);
@@ -123,7 +125,8 @@ class ReadJudge {
   void screen(std::uint32_t p, std::uint64_t steps_a_call, Screening& own) const {
     own.entries.clear();
     own.rows.clear();
-    if (const auto made = unnamed_rows_.find(p); made != unnamed_rows_.end()) own.rows = made->second;
+    if (const auto made = unnamed_rows_.find(p); made != unnamed_rows_.end())
+      own.rows = made->second;
     for (const CallId call : partitions_[p]) {
       own.entries.push_back(entry_of(history_, call));
       const ValueId row = rules_.subject(call);
@@ -133,6 +136,9 @@ class ReadJudge {
     if (own.rows.empty()) return;
     std::ranges::sort(own.rows);
     own.rows.erase(std::unique(own.rows.begin(), own.rows.end()), own.rows.end());
+    const RowReads asked{rules_, reads_, partitions_[p], own.rows,
+                         explaining_steps_a_call_ * own.entries.size()};
+    if (rules_.explain_all && rules_.explain_all(asked, own.steps)) return;
     own.steps += own.screen.explore(own.entries, steps_a_call * own.entries.size()).steps;
     for (const ValueId row : own.rows) {
       if (const std::optional<ReadId> read = own.screen.first_doubt(row)) {
@@ -141,8 +147,9 @@ class ReadJudge {
     }
   }
 
-  /// A row whose identity was not recorded may be any listed row, but only one. So the suspects that
-  /// unrecorded values might clear are first tried together, in one order with one set of values.
+  /// A row whose identity was not recorded may be any listed row, but only one. So the suspects
+  /// that unrecorded values might clear are first tried together, in one order with one set of
+  /// values.
   void clear_together(RowJudge& judge) {
     std::map<std::uint32_t, std::vector<ValueId>> rows;
     for (const Suspect& suspect : suspects_) {
@@ -185,7 +192,8 @@ class ReadJudge {
     SpareCreations creations(history_, rules_, judge, meter_);
     for (std::uint32_t p = 0; p < partitions_.size(); ++p) {
       const ValueId key = partitions_.keys[p];
-      if (key < partition_of_.size() && partition_of_[key] == p) creations.note_holder(key, partitions_[p]);
+      if (key < partition_of_.size() && partition_of_[key] == p)
+        creations.note_holder(key, partitions_[p]);
     }
     for (const Suspect& suspect : suspects_) {
       if (worst_ && rank(suspect) >= rank(*worst_)) return;
@@ -210,7 +218,8 @@ class ReadJudge {
     result.verdict = Verdict::unknown;
     result.limit = limit_;
     result.subject = history_.values.text(open_row_);
-    for (const Entry entry : calls_of(open_row_).entries) result.subject_calls.push_back(entry.call);
+    for (const Entry entry : calls_of(open_row_).entries)
+      result.subject_calls.push_back(entry.call);
     std::erase_if(result.order, [&](CallId call) {
       return !std::ranges::binary_search(result.subject_calls, call);
     });
@@ -232,6 +241,7 @@ class ReadJudge {
   std::vector<std::uint32_t> partition_of_;                     ///< by ValueId
   std::map<std::uint32_t, std::vector<ValueId>> unnamed_rows_;  ///< by partition
   std::vector<Suspect> suspects_;
+  std::uint64_t explaining_steps_a_call_ = 0;  ///< for ViewRules::explain_all
 
   /// The first wrong read that has been found.
   std::optional<Suspect> worst_;

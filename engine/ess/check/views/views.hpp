@@ -70,6 +70,20 @@ enum class Bearing : std::uint8_t {
   names,       ///< it names the row
 };
 
+class Reads;
+struct ViewRules;
+
+/// The calls of one partition, and the rows that are judged by them.
+struct RowReads {
+  const ViewRules& rules;
+  const Reads& reads;
+  std::span<const CallId> calls;
+  std::span<const ValueId> rows;
+  std::uint64_t budget;
+};
+/// Returns true if it has shown every read to be right about the rows. It adds to `steps`.
+using ExplainAll = std::function<bool(const RowReads&, std::uint64_t& steps)>;
+
 /// What judging reads needs to know beyond the bound model. Each function is called from many
 /// threads. A Machine is one of the model's, loaded as Fidelity::merged, which must keep apart the
 /// states that differ in what a query shows.
@@ -98,6 +112,8 @@ struct ViewRules {
   std::function<void(Machine&, StateId, std::span<const Observation>, Successors&)> observe;
   /// If set: the key of the partition that may make a row although no call names it.
   std::function<std::optional<ValueId>(QueryId, ValueId row)> maker;
+  /// If set, it is tried on each partition before the screen.
+  ExplainAll explain_all;
 
   /// The unanswered creations that name no subject, ascending, whichever partition holds them. Each
   /// may be loaded with the calls of any one subject, or alone.
