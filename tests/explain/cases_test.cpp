@@ -1,8 +1,10 @@
 // Small histories whose explanations are easy to get wrong.
 
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <plumbline/builtin.hpp>
+#include <plumbline/ess.hpp>
 #include <plumbline/formats.hpp>
 
 #include "properties.hpp"
@@ -53,6 +55,26 @@ TEST_CASE("a heap whose prefixes are too hard to search still shrinks, and has a
   CHECK(explanation.certainty == Certainty::fails);
   CHECK(explanation.shrunk.value().calls.size() <= 12);
   CHECK(explanation.reason.c_str() == Contains("but the state was"));
+}
+
+TEST_CASE("two picks of a shop's last item name the guard that the second fails") {
+  const auto shop = ess::Specification::load(source_path("bench/workloads/shop"));
+  const auto call = [](int id, const char* command, const char* outcome, const char* more,
+                       int invoked) {
+    return fmt::format(
+        R"({{"operation_id":"00000000-0000-4000-8000-{0:012}","client":{0},"subject_key":"p",)"
+        R"("command":"shop.stock.{1}","outcome":"{2}","input":{{"sku":"p"{3}}},)"
+        R"("invoked_at":{4},"returned_at":{5},"completion":"Returned"}})",
+        id, command, outcome, more, invoked, invoked + 2);
+  };
+  const History history = parse_history(fmt::format(
+      R"({{"format":"ess-history/3","history_id":"00000000-0000-4000-8000-00000000f001",)"
+      R"("spec_digest":"{}","seed":0,"clients":4,"operations":[{},{},{}]}})",
+      shop.digest(), call(1, "AddProduct", "added", R"(,"on_hand":1)", 1),
+      call(2, "Pick", "picked", "", 5), call(3, "Pick", "picked", "", 6)));
+  const Result result = check(*ess::make_checker(shop), history);
+  CHECK(result.explanation.value().reason.c_str() ==
+        Contains("needs the guard `on_hand < 1` of `sold-out` to be false (on_hand is 0)"));
 }
 
 }  // namespace

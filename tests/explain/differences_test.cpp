@@ -30,6 +30,8 @@ TEST_CASE("states differ by key, element, field or position") {
   CHECK(differing(R"(Lent {"title":"a, b","count":2,"shelf":7})",
                   R"(Lent {"title":"a, b","count":3,"shelf":7})") ==
         R"(<item 1, key "count"|2|3>)");
+  CHECK(differing("log[7]: at least 1405 elements", "log[7]: 1404 elements") ==
+        "<log[7]|at least 1405 elements|1404 elements>");
   CHECK(differing("revision=17 first=5@3 second=6@4", "revision=18 first=5@3 second=9@18") ==
         "<revision|17|18><second|6@4|9@18>");
 }
@@ -45,6 +47,13 @@ TEST_CASE("any two texts can be compared, however their brackets and quotes lie"
       CHECK_FALSE(explaining::parts_named_in(text, "some").empty());
     }
   }
+}
+
+TEST_CASE("of the keys that differ, those that a call names are kept") {
+  const std::vector<Difference> all{
+      {"item 0", "1", "2"}, {"item 1, key 7", "3", "4"}, {"item 1, key \"b\"", "5", "6"}};
+  CHECK(explaining::named_in(all, "get b") == std::vector{all[2], all[0]});
+  CHECK(explaining::named_in(all, "get 77") == all);
 }
 
 TEST_CASE("a state is cut down to the keys that a call names") {

@@ -45,7 +45,16 @@ std::string broken_prefix_promise(const BoundModel& model, const Result& result)
   // Only steps that the model cannot confirm may lead up to the failing call.
   if (explanation.certainty != Certainty::first || judge(model, before) == Verdict::unknown)
     return {};
-  const std::string fault = fault_in_order(model, before, result.order);
+  // A model on cells has no step for a read whose answer the cut has taken away.
+  Watch watch({});
+  explaining::Trials trials({}, 0, watch);
+  const std::vector<CallId> readers = explaining::readers_among(model, before, trials);
+  std::vector<CallId> order = result.order;
+  std::erase_if(order, [&](CallId call) {
+    return std::ranges::binary_search(readers, call) &&
+           !explaining::returns_before(model.history(), call, explanation.failing.call);
+  });
+  const std::string fault = fault_in_order(model, before, order);
   return fault.empty() ? "" : "the order does not explain what came before: " + fault;
 }
 
@@ -54,6 +63,8 @@ class ShrunkJudge {
   ShrunkJudge(const BoundModel& original, const Result& result)
       : shrunk_(*result.explanation->shrunk),
         failing_(result.explanation->failing),
+        first_(result.explanation->certainty == Certainty::first),
+        on_cells_(original.from_any_state() != nullptr),
         restarted_(shrunk_.initial ? original.starting_from(*shrunk_.initial) : nullptr),
         model_(restarted_ ? *restarted_ : original),
         any_state_(shrunk_.from_any_state ? explaining::from_any_state(original) : nullptr),
@@ -72,12 +83,13 @@ class ShrunkJudge {
     }
     const BoundModel& start = any_state_ ? *any_state_ : model_;
     if (judge(start, kept_) != Verdict::violation) return "it does not fail alone";
-    if (judge(start, with_open(entries_of(shrunk_), failing_.call)) == Verdict::violation) {
+    if (first_ && !on_cells_ &&
+        judge(start, with_open(entries_of(shrunk_), failing_.call)) == Verdict::violation) {
       return "it fails without the failing call's answer";
     }
     if (!shrunk_.conclusive) return {};
     if (among_the_dropped(kept_) == Verdict::linearizable) return "the dropped calls explain it";
-    if (shrunk_.initial || any_state_ || !shrunk_.minimal) return {};
+    if (shrunk_.initial || any_state_ || on_cells_ || !shrunk_.minimal) return {};
     for (const Entry entry : kept_) {
       if (entry.call != failing_.call && can_go(entry)) {
         return model_.describe(entry.call, true) + " can go";
@@ -128,6 +140,8 @@ class ShrunkJudge {
 
   const Shrunk& shrunk_;
   const CitedCall& failing_;
+  bool first_;
+  bool on_cells_;  ///< its calls may be shrunk for a few of their cells, and still miss others
   std::unique_ptr<BoundModel> restarted_;
   const BoundModel& model_;
   std::shared_ptr<const BoundModel> any_state_;

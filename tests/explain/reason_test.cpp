@@ -217,6 +217,16 @@ TEST_CASE("a lock that is taken twice long after its unanswered release was used
   CHECK(broken_promise(*scene.model, scene.result) == "");
 }
 
+TEST_CASE("a repeated offset in a long log shrinks to its two appends, whatever came before") {
+  History history;
+  for (int i = 0; i < 3000; ++i) append_call(history, "append", i, std::min(i, 2998));
+  const Scene scene = scene_of("log", std::move(history));
+  CHECK(entries_of(scene.explanation().shrunk.value()) ==
+        entries_of(*scene.history, {{2998, 2999}}));
+  CHECK(scene.explanation().conflict.value().other.call == 2998);
+  CHECK(scene.explanation().shrunk->from_any_state);
+}
+
 TEST_CASE("the verdict is announced once, before any of the explanation is worked out") {
   const History history = late_stale_read({.calls = 50});
   int announced = 0;

@@ -45,6 +45,8 @@ class Claims {
          std::ranges::any_of(result_.subject_calls, produces_in_time))) {
       return "what it saw is not from the future";
     }
+    // The states of a window on cells are those of a few cells, which its model alone can replay.
+    if (model_.from_any_state() != nullptr) return {};
     return says("the state was ") || says(" changed it to ") ? false_state() : "";
   }
 

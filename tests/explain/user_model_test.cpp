@@ -82,7 +82,7 @@ TEST_CASE(
   CHECK(explanation.conflict.value().other.call == 399);
   CHECK(explanation.differences == std::vector<Difference>{{"key 0", "1400", "1384"}});
   CHECK(explanation.reason ==
-        "In the shrunk history, `get 0 -> 1384` (call 700) is not possible: key 0 of the state was "
+        "`get 0 -> 1384` (call 700) is not possible: key 0 of the state was "
         "1400 and not 1384. The model says: \"Stale value\". It was possible until `put [0 1400]` "
         "(call 399) took effect and returned before the failing call began.");
   const std::string text = text_report(result, nullptr);

@@ -78,7 +78,7 @@ class CellMachine final : public Machine {
     for (const auto [key, number] : maps_.items(state)) {
       if (key % 2 == 0) continue;
       const CellId cell = key / 2;
-      parts.push_back(store_.name(cell) + " " + held_words(state, cell));
+      parts.push_back(store_.name(cell) + ": " + held_words(state, cell));
     }
     if (!parts.empty()) return fmt::format("{}", fmt::join(parts, ", "));
     return scope_.is_exact() ? "as at the start" : "any state";
@@ -123,9 +123,16 @@ class CellMachine final : public Machine {
         if (!guard.admits(value(state, guard.cell))) return "needs " + guard_words(store_, guard);
       }
       for (const Elements& part : path.lists) {
-        if (!part.appended && take(state, path).state == no_state) {
-          return "needs " + elements_words(store_, part);
+        if (part.appended || take(state, path).state != no_state) continue;
+        for (Datum i = 0; i < std::ssize(part.data); ++i) {
+          const std::uint32_t known = maps_.get(state, key_of(part.list, part.position + i));
+          if (known == 0 || ranges_[known - 1].lo == part.data[i]) continue;
+          return fmt::format("needs {} to have {} at position {} and not {}",
+                             store_.name(part.list), to_edn(store_.show(part.list, part.data[i])),
+                             part.position + i,
+                             to_edn(store_.show(part.list, ranges_[known - 1].lo)));
         }
+        return "needs " + elements_words(store_, part);
       }
     }
     return kinds_.action(kind).paths.empty() ? "contradicts itself or another answer" : "";
@@ -231,7 +238,7 @@ class CellMachine final : public Machine {
     if (!store_.is_list(cell) || !held.known()) return range_words(store_, cell, held);
     const std::vector<Datum> last = last_elements(state, cell, most_elements_shown);
     if (last.empty()) return range_words(store_, cell, held);
-    return "is " + list_words(store_, cell, held.lo - std::ssize(last), last);
+    return list_words(store_, cell, held.lo - std::ssize(last), last);
   }
 
   const Store& store_;

@@ -76,7 +76,8 @@ std::optional<Refuted> Refutation::pursue(Case& open, std::uint64_t allowance,
         decide(*scoped, cut.entries, {.budget = allowance, .witness = false}, *meter_.watch());
     steps_ += decision.steps;
     if (decision.verdict == Verdict::violation) {
-      return Refuted{{std::move(cut.entries), scoped, cut.from_initial},
+      return Refuted{self_contained(open.suspects, extent, allowance)
+                         .value_or(RefutedWindow{std::move(cut.entries), scoped, cut.from_initial}),
                      decision.suspects.empty() ? decision.reach.deadline : decision.suspects[0]};
     }
     if (decision.limit == Limit::timeout || decision.limit == Limit::cancelled) {
@@ -87,6 +88,42 @@ std::optional<Refuted> Refutation::pursue(Case& open, std::uint64_t allowance,
   }
   open.closed = undecided == 0;
   return std::nullopt;
+}
+
+// The inference draws on calls that a projection leaves out, such as the later read that shows
+// where an element went. A reader can follow a proof only if it holds those calls, so this looks
+// for one that needs nothing inferred: with the same suspects, and then with such reads among them.
+std::optional<RefutedWindow> Refutation::self_contained(std::vector<Citation> suspects,
+                                                        const Extent& extent,
+                                                        std::uint64_t allowance) {
+  std::vector<Citation> observers;
+  for (const auto [member, cell] : suspects) {
+    if (member == nothing || cell == no_cell) continue;
+    const std::vector<Slot>& slots = inference_.facts(cell).slots;
+    for (const Path& path : inference_.calls()[member].action.paths) {
+      const Datum* position = path.expected(cell);
+      const auto appends = [list = cell](const Elements& part) {
+        return part.appended && part.list == list;
+      };
+      if (position == nullptr || *position < 0 || *position >= std::ssize(slots) ||
+          std::ranges::none_of(path.lists, appends))
+        continue;
+      observers.push_back({slots[*position].observer, cell});
+    }
+  }
+  for (;; observers.clear()) {
+    Projection cut = project(inference_, suspects, returns_, extent, meter_);
+    cut.scope->inferred.clear();
+    const auto scoped = std::make_shared<ScopedModel>(model_, inference_.store(), cut.scope);
+    const Decision decision =
+        decide(*scoped, cut.entries, {.budget = allowance, .witness = false}, *meter_.watch());
+    steps_ += decision.steps;
+    if (decision.verdict == Verdict::violation) {
+      return RefutedWindow{std::move(cut.entries), scoped, cut.from_initial};
+    }
+    if (observers.empty()) return std::nullopt;
+    suspects.insert(suspects.end(), observers.begin(), observers.end());
+  }
 }
 
 }  // namespace plumbline::cells

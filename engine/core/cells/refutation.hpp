@@ -47,6 +47,9 @@ class Refutation {
 
   std::optional<Refuted> pursue(Case& open, std::uint64_t allowance, std::size_t concurrency);
 
+  std::optional<RefutedWindow> self_contained(std::vector<Citation> suspects, const Extent& extent,
+                                              std::uint64_t allowance);
+
   const BoundModel& model_;
   const Inference& inference_;
   Meter& meter_;

@@ -4,9 +4,8 @@
 #include <fmt/ranges.h>
 
 namespace plumbline::cells {
-namespace {
 
-std::string amount_words(const Store& store, CellId cell, Range range) {
+std::string range_words(const Store& store, CellId cell, Range range) {
   const bool is_list = store.is_list(cell);
   const auto words = [&](Datum value) {
     return is_list ? std::to_string(value) : to_edn(store.show(cell, value));
@@ -27,20 +26,14 @@ std::string amount_words(const Store& store, CellId cell, Range range) {
   return text + (text.ends_with(" 1") || text == "1" ? " element" : " elements");
 }
 
-}  // namespace
-
 std::string key_text(const Value& key) {
   return key.is(Value::Type::keyword) ? key.text() : typed::words_of(key);
-}
-
-std::string range_words(const Store& store, CellId cell, Range range) {
-  return (store.is_list(cell) ? "has " : "is ") + amount_words(store, cell, range);
 }
 
 std::string guard_words(const Store& store, const Guard& guard) {
   return fmt::format("{} {}to {} {}", store.name(guard.cell), guard.excludes ? "not " : "",
                      store.is_list(guard.cell) ? "have" : "be",
-                     amount_words(store, guard.cell, guard.range));
+                     range_words(store, guard.cell, guard.range));
 }
 
 std::string list_words(const Store& store, CellId list, Datum position,

@@ -15,7 +15,7 @@ inline constexpr std::size_t most_elements_shown = 6;
 
 /// A key as the name of a member: text as it is, and any other value in EDN.
 std::string key_text(const Value& key);
-/// Such as `is 3`, `is at least 3` or `has 3 elements`.
+/// Such as `3`, `at least 3` or `3 elements`.
 std::string range_words(const Store& store, CellId cell, Range range);
 /// Such as `balance[2] to be at least 3`.
 std::string guard_words(const Store& store, const Guard& guard);

@@ -43,7 +43,10 @@ class AnyStateMachine final : public Machine {
   void start(Successors& out) override { out.insert(out.end(), states_.begin(), states_.end()); }
 
   void step(StateId state, KindId kind, Successors& out) override {
-    if (state != unnamed) return real_->step(state, kind, out);
+    if (state != unnamed) {
+      real_->step(state, kind, out);
+      return surcharge(real_->take_surcharge());
+    }
     const Kind& facts = kinds()[kind];
     if (facts.needs != no_state) return;
     if (facts.leaves == no_state && !facts.read_only) return start(out);

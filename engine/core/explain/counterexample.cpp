@@ -45,17 +45,24 @@ class Minimiser {
         trials_(trials),
         found_(found),
         kept_(found.entries) {
-    if (scope.producers.size() <= most_pinned_producers) pinned_ = scope.producers;
+    // From any state, a call's other producers have nothing to do with the proof.
+    if (scope.producers.size() <= (found.from_any_state ? 1 : most_pinned_producers))
+      pinned_ = scope.producers;
   }
 
   bool run() {
-    const Decision before = trials_.run(model_, with_open(scope_.entries, scope_.failing), true);
-    if (!explained(before) || !fails(scope_.entries)) return false;
+    Decision before;
+    if (scope_.order == nullptr) {
+      before = trials_.run(model_, with_open(scope_.entries, scope_.failing), true);
+      // A scope that is a proof already is worth shrinking, whichever of its calls fails first.
+      if (!found_.conclusive && (!explained(before) || !fails(scope_.entries))) return false;
+      if (!explained(before)) before.order.clear();
+    }
     kept_ = scope_.entries;
     if (has_elements(model_, kept_)) {
       drop_elements();
     } else if (scope_.put_back) {
-      keep_needed_steps(before.order);
+      keep_needed_steps(scope_.order != nullptr ? *scope_.order : before.order);
     }
     if (found_.from_any_state) add_earlier_producers();
     answer_must_arise_ = answer_can_arise(kept_);
@@ -66,21 +73,27 @@ class Minimiser {
 
  private:
   bool fails(const Entries& entries) {
-    return refuted(trials_.run(model_, without_irrelevant(model_, entries, trials_)));
+    return refuted(trials_.run(
+        model_, without_irrelevant(model_, without_idle(entries, scope_.readers), trials_)));
   }
   bool only_the_answer_fails(const Entries& entries) {
-    return explained(trials_.run(model_, with_open(entries, scope_.failing)));
+    return explained(
+        trials_.run(model_, without_idle(with_open(entries, scope_.failing), scope_.readers)));
   }
   /// Any answer can arise from some state, so an unknown start is fixed by the first call to
   /// return.
-  bool answer_can_arise(const Entries& entries) {
+  bool answer_can_arise(Entries entries) {
     CallId first = scope_.failing;
     for (const auto [call, role] : entries) {
       if (role == Role::mandatory && history_.returned[call] < history_.returned[first])
         first = call;
     }
-    return answer_arises(model_, entries, scope_.failing, found_.from_any_state ? first : no_call,
-                         trials_);
+    std::erase_if(entries, [&](Entry entry) {
+      return entry.call != first && entry.call != scope_.failing &&
+             holds_call(scope_.readers, entry.call);
+    });
+    return answer_arises(model_, std::move(entries), scope_.failing,
+                         found_.from_any_state ? first : no_call, trials_);
   }
 
   /// The shortest run of the candidates that is enough must need its last call. That one joins the
@@ -91,7 +104,9 @@ class Minimiser {
       Entries required = core;
       required.insert(required.end(), candidates.begin(), candidates.begin() + count);
       std::ranges::sort(required, by_call);
-      return fails(with_rest_optional(history_, required, scope_.entries));
+      // What does not fail alone cannot fail with more calls to help, and that is quicker to see.
+      return refuted(trials_.run(model_, required)) &&
+             fails(with_rest_optional(history_, required, scope_.entries));
     };
     for (std::size_t high = candidates.size(); high > 0; --high) {
       for (std::size_t low = 0; low < high;) {
@@ -119,14 +134,8 @@ class Minimiser {
     std::ranges::stable_sort(candidates, std::greater(),
                              [&](Entry entry) { return history_.returned[entry.call]; });
     std::vector<CallId> core = core_among(candidates);
-    if (!found_.from_any_state || core.size() < 2) return core;
-
-    Executor executor(model_.machine(), trials_.watch());
-    const auto kinds = executor.load(scope_.entries, Fidelity::exact);
-    const auto writes = [&](Entry entry) {
-      const auto place = std::ranges::lower_bound(scope_.entries, entry, by_call);
-      return !executor.kinds()[kinds[place - scope_.entries.begin()]].read_only;
-    };
+    if (scope_.readers.empty() || core.size() < 2) return core;
+    const auto writes = [&](Entry entry) { return !holds_call(scope_.readers, entry.call); };
     if (std::ranges::any_of(candidates,
                             [&](Entry one) { return holds_call(core, one.call) && writes(one); })) {
       return core;
@@ -155,7 +164,18 @@ class Minimiser {
     }
     Entries unwanted = kept_;
     std::erase_if(unwanted, [&](Entry entry) { return holds_call(needed, entry.call); });
-    try_dropping(unwanted);
+    if (try_dropping(unwanted) || replay.complete()) return;
+
+    // With no order to go by, the core is supported by whatever produces what it saw. If even that
+    // is not seen to pass without the failing answer, it is a proof all the same.
+    std::erase_if(unwanted, [&](Entry entry) {
+      return std::ranges::any_of(
+          needed, [&](CallId call) { return model_.produces(entry.call, call).value_or(false); });
+    });
+    if (try_dropping(unwanted) || only_the_answer_fails(kept_)) return;
+    Entries core = kept_;
+    std::erase_if(core, [&](Entry entry) { return !holds_call(needed, entry.call); });
+    if (fails(core)) kept_ = std::move(core);
   }
 
   /// As long as each element of a container has all of its calls or none, a monitor can decide the
@@ -197,6 +217,9 @@ class Minimiser {
     }
   }
 
+  [[nodiscard]] Entries background_for(const Entries& kept) const {
+    return without_idle(with_rest_optional(history_, kept, scope_.entries), scope_.readers);
+  }
   [[nodiscard]] bool must_stay(Entry entry) const {
     return entry.call == scope_.failing || holds_call(pinned_, entry.call);
   }
@@ -210,7 +233,7 @@ class Minimiser {
     if (rest.size() == kept_.size() || !refuted(trials_.run(model_, rest)) ||
         !only_the_answer_fails(rest) || (answer_must_arise_ && !answer_can_arise(rest)) ||
         (scope_.put_back &&
-         !refuted(decide_in_background(model_, rest, scope_.entries, trials_)))) {
+         !refuted(decide_in_background(model_, rest, background_for(rest), trials_)))) {
       return false;
     }
     kept_ = std::move(rest);

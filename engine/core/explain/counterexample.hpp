@@ -33,6 +33,10 @@ struct Scope {
   std::span<const CallId> producers;
   /// Whether what is kept must still fail when the rest of the scope is put back as optional.
   bool put_back = true;
+  /// If the entries are already known to fail at the failing call: an order of what comes before.
+  const std::vector<CallId>* order = nullptr;
+  /// See readers_among(). They are given for a model that does not know them.
+  std::vector<CallId> readers;
 };
 
 /// Whether the calls are a violation even with the rest of `background` put back as optional.
@@ -43,7 +47,8 @@ Decision decide_in_background(const BoundModel& model, std::span<const Entry> ke
 bool answer_can_arise(const BoundModel& model, Entries entries, CallId failing, Trials& trials);
 
 /// Sets the entries of `found`, which says how the scope starts, and whether they are minimal.
-/// Returns false if the scope is not shown to fail at its failing call. The entries are kept up to
+/// If it says `conclusive`, the scope is known to fail. Any other gives false unless it is shown to
+/// fail at its failing call. The entries are kept up to
 /// date, so that they are of use if the trials are interrupted.
 bool minimise(const Scope& scope, Trials& trials, Counterexample& found);
 

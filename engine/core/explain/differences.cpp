@@ -64,7 +64,9 @@ struct Collection {
   std::vector<Text> items;
   std::map<Text, Text> by_key;  ///< empty unless every item has a key of its own
 
-  [[nodiscard]] bool is_atom() const { return bracket.empty() && items.size() < 2; }
+  [[nodiscard]] bool is_atom() const {
+    return bracket.empty() && items.size() < 2 && by_key.empty();
+  }
   [[nodiscard]] bool has_keys() const { return by_key.size() == items.size(); }
 };
 
@@ -79,9 +81,10 @@ Collection collection_of(Text text) {
     text = text.substr(bracket.size(), text.size() - bracket.size() - 1);
     break;
   }
+  const bool one_entry = all.bracket == "{" || text.substr(0, text.find(' ')).ends_with(':');
   for (const Text separator : {";", ",", " "}) {
     all.items = cut_outside_brackets(text, separator);
-    if (all.items.size() > 1 || (separator == "," && all.bracket == "{")) break;
+    if (all.items.size() > 1 || (separator == "," && one_entry)) break;
   }
   for (const Text item : all.items) {
     const std::vector<Text> words = cut_outside_brackets(item, "=: ");
@@ -199,6 +202,28 @@ std::vector<Difference> differences_between(Text expected, Text seen) {
   Comparison comparison;
   comparison.compare("", expected, seen, 0);
   return std::move(comparison.found);
+}
+
+std::vector<Difference> named_in(std::vector<Difference> differences, Text call) {
+  // The first key on the way to a part, or nothing if it is reached by positions alone.
+  const auto key_of = [](const Difference& one) {
+    for (const Text step : cut_outside_brackets(one.part, ",")) {
+      if (step.starts_with("item ")) continue;
+      Text key = cut_outside_brackets(step, " ").back();
+      if (key.ends_with(']') && key.find('[') != Text::npos)
+        key = key.substr(key.find('[') + 1, key.size() - key.find('[') - 2);
+      return key.size() > 2 && key[0] == '"' ? key.substr(1, key.size() - 2) : key;
+    }
+    return Text();
+  };
+  const auto is_named = [&](const Difference& one) {
+    return !key_of(one).empty() && has_word(call, key_of(one));
+  };
+  if (std::ranges::none_of(differences, is_named)) return differences;
+  std::erase_if(differences,
+                [&](const Difference& one) { return !key_of(one).empty() && !is_named(one); });
+  std::ranges::stable_partition(differences, is_named);
+  return differences;
 }
 
 bool same_shape(Text a, Text b) {

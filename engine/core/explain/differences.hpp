@@ -14,6 +14,9 @@ namespace plumbline::explaining {
 /// a whole.
 std::vector<Difference> differences_between(std::string_view expected, std::string_view seen);
 
+/// If the words of a call name some of the keys that differ, leaves out the other keys.
+std::vector<Difference> named_in(std::vector<Difference> differences, std::string_view call);
+
 /// Whether two texts are collections of one kind, with the same keys or as many items.
 bool same_shape(std::string_view a, std::string_view b);
 

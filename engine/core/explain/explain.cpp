@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "explain/any_state.hpp"
 #include "explain/mistakes.hpp"
 #include "explain/producers.hpp"
 #include "explain/reason.hpp"
@@ -20,6 +21,8 @@ using namespace explaining;
 
 /// The lists of calls that an explanation holds at once take about this much.
 constexpr std::size_t listed_bytes_a_call = 32;
+/// So few calls are explained under the whole model, with nothing hidden or inferred.
+constexpr std::size_t too_few_for_a_window = 32;
 /// No report shows the states of a longer shrunk history.
 constexpr std::size_t most_states_worded = 64;
 
@@ -62,10 +65,12 @@ class Explainer {
                .conclusive = true};
       if (found.entries.size() <= most_calls_to_sift) add_shrunk(found, found.entries);
     } else if (!found.entries.empty()) {
+      trials_.within(allowance_, [&] { doubt_unless_it_fails_alone(found); });
       Entries shown = found.entries;
       trials_.within(allowance_, [&] { restore_answers(found, shown); });
       add_shrunk(found, shown);
       trials_.within(allowance_, [&] { tell_from(found); });
+      name_the_other_call(found);
     }
   }
 
@@ -100,6 +105,17 @@ class Explainer {
     tell(*whole_);
   }
 
+  /// A window's model may know more than its calls say: a bound that the initial state sets, or
+  /// something from later in the history.
+  void doubt_unless_it_fails_alone(Counterexample& found) {
+    if (result_.window.entries.empty()) return;
+    found.from_any_state =
+        found.from_any_state && refuted(trials_.run(*from_any_state(model_), found.entries));
+    if (found.from_any_state || !explained(trials_.run(model_, found.entries))) return;
+    found.conclusive = false;
+    result_.explanation->certainty = Certainty::guess;
+  }
+
   /// Calls that the cut made open get their answers back, wherever the rest explains them.
   void restore_answers(const Counterexample& found, Entries& shown) {
     for (std::size_t i = 0; i < shown.size(); ++i) {
@@ -120,6 +136,15 @@ class Explainer {
     for (const Entry entry : shown) shrunk.calls.push_back(cite(model_, entry));
     std::ranges::stable_sort(shrunk.calls, {}, &CitedCall::invoked);
     result_.explanation->shrunk = std::move(shrunk);
+  }
+
+  /// Of two calls that cannot both be right, the other is the conflict, even if no order shows how.
+  void name_the_other_call(const Counterexample& found) {
+    if (result_.explanation->conflict || found.entries.size() != 2 || !found.conclusive) return;
+    const Entry other = found.entries[found.entries[0].call == failure_.call ? 1 : 0];
+    if (other.role != Role::mandatory || model_.produces(other.call, failure_.call).value_or(false))
+      return;
+    result_.explanation->conflict = {cite(model_, other)};
   }
 
   /// An order without the failing call is the easier to follow, where there is one.
@@ -151,9 +176,9 @@ class Explainer {
       shrunk.states.push_back(state_after(replay, p));
     }
     if (own || !replay.complete()) return;
-    Narration told =
-        narrate(model, found.entries, replay,
-                {.producers = producers_, .known_start = !(found.from_any_state && found.model)});
+    Narration told = narrate(
+        model, found.entries, replay,
+        {.producers = producers_, .known_start = !found.model || found.initial.has_value()});
     // Where neither order shows a conflict, the real states say more.
     if (whole_ && !whole_->cites_order && !told.cites_order) return;
     if (found.entries != prefix_ && (!whole_ || whole_->reason != told.reason)) {
@@ -179,6 +204,7 @@ class Explainer {
 void explain(const BoundModel& model, const Options& options, Watch& watch, Result& result) {
   if (result.subject_calls.empty()) return;
   if (options.on_violation) options.on_violation();
+  if (result.subject_calls.size() <= too_few_for_a_window) result.window = {};
   attempt([&] {
     Meter lists(watch);
     lists.hold(listed_bytes_a_call * result.subject_calls.size());

@@ -44,6 +44,7 @@ class FailureFinder {
         violation_(violation),
         entries_(entries_of(history_, violation.subject_calls)),
         trials_(trials),
+        given_(violation.window),
         found_{.order = violation.order, .suspects = violation.suspects} {
     const CallId reached = violation.reach.deadline;
     for (const auto [call, role] : entries_) {
@@ -68,9 +69,10 @@ class FailureFinder {
     }
     const std::size_t first_guess = guess_;
     trials_.within(prefix_allowance(violation_), [&] {
+      if (!given_.entries.empty() && !window_is_first_) return;
       close_bracket(whole_, guess_, [&](std::size_t k) { return probe_whole(k, first_guess); });
     });
-    guess_ = std::clamp(guess_, whole_.low, whole_.high);
+    if (window_at_ != guess_) guess_ = std::clamp(guess_, whole_.low, whole_.high);
     if (window_at_ != guess_ && guess_ != first_guess) {
       trials_.within(nearby, [&] { look_nearby(); });
     }
@@ -115,6 +117,8 @@ class FailureFinder {
     if (explained(decision)) advance(k + 1, std::move(decision.order));
     if (!refuted(decision)) return explained(decision);
     guess_ = whole_.high = k;
+    if (!given_.entries.empty() && !decision.window.entries.empty())
+      given_ = std::move(decision.window);
     // Those of the whole history are the better suspects, unless they lie elsewhere.
     if (k < first_guess) found_.suspects = std::move(decision.suspects);
     if (const CallId reached = decision.reach.deadline; reached != no_call) {
@@ -127,8 +131,10 @@ class FailureFinder {
 
   /// Looks for a small part of a prefix near the guess that fails by itself.
   void look_nearby() {
-    if (const RefutedWindow& given = violation_.window; !given.entries.empty()) {
-      if (refute_with_bystanders(given)) return;
+    if (!given_.entries.empty()) {
+      // Open calls can make a window far harder than it was with their answers.
+      if (!refute_with_bystanders(given_) || !window_is_first_) take_as_given();
+      return;
     }
     const bool container = has_elements(model_, entries_);
     if (container && !found_.suspects.empty()) {
@@ -151,11 +157,34 @@ class FailureFinder {
     }
   }
 
+  /// The search's window ends at the call that no order got past, or else at its last.
+  void take_as_given() {
+    found_.window = given_;
+    Entries& entries = found_.window.entries;
+    guess_ = 0;
+    for (const Entry entry : entries) guess_later(entry);
+    window_at_ = guess_;
+    if (found_.suspects.size() != 1 || rank(found_.suspects[0]) >= guess_) return;
+    const CallId obstacle = found_.suspects[0];
+    Entries shorter = entries;
+    for (Entry& entry : shorter) {
+      if (entry.role == Role::mandatory && returns_before(history_, obstacle, entry.call))
+        entry.role = Role::optional;
+    }
+    std::erase_if(shorter, [&](Entry entry) {
+      return history_.invoked[entry.call] > history_.returned[obstacle];
+    });
+    if (returns_[rank(obstacle)].second != obstacle ||
+        !refuted(trials_.run(given_.model ? *given_.model : model_, shorter)))
+      return;
+    entries = std::move(shorter);
+    window_at_ = guess_ = rank(obstacle);
+  }
+
   /// A call that cannot matter with its answer may do so while it is in flight.
-  bool refute_with_bystanders(RefutedWindow near) {
+  bool refute_with_bystanders(const RefutedWindow& near) {
     const Bracket range = around_guess(window_margins[1]);
-    near.entries = merged(near.entries, with_rest_optional(history_, {}, running_during(range)));
-    return refute(near, range);
+    return refute(near, range, running_during(range));
   }
 
   /// The prefixes within a margin of the guess, from `low` to `high`, that may be the first to
@@ -187,12 +216,16 @@ class FailureFinder {
     return window_between(history_, entries_, begin, returns_[range.high].first);
   }
 
-  /// Finds the first prefix in the range that fails when only `near` is left of it.
-  bool refute(const RefutedWindow& near, Bracket range) {
+  /// Finds the first prefix in the range that fails when only `near` is left of it, with those
+  /// `bystanders` that are in flight.
+  bool refute(const RefutedWindow& near, Bracket range, const Entries& bystanders = {}) {
     ++range.high;
     close_bracket(range, guess_, [&](std::size_t k) {
       const BoundModel& judge = near.model ? *near.model : model_;
-      Entries entries = prefix(near.entries, k);
+      Entries running = prefix(bystanders, k);
+      std::erase_if(running, [](Entry entry) { return entry.role != Role::open; });
+      Entries entries = merged(prefix(near.entries, k), running);
+      if (near.model) entries = without_idle(entries, readers_among(model_, entries, trials_));
       const Decision decision = trials_.run(judge, without_irrelevant(judge, entries, trials_));
       if (explained(decision)) range.low = k + 1;
       if (!refuted(decision)) return explained(decision);
@@ -201,6 +234,7 @@ class FailureFinder {
       found_.window = {std::move(entries), near.model, near.from_initial};
       return true;
     });
+    window_is_first_ = range.low == range.high;
     if (window_at_ != range.high) return false;
     guess_ = window_at_;
     return true;
@@ -237,12 +271,14 @@ class FailureFinder {
   const Result& violation_;
   const Entries entries_;
   Trials& trials_;
+  RefutedWindow given_;  ///< by the search that refuted the shortest prefix
   Failure found_;
   /// The answered calls that the refutation did not get past. Prefix k ends in the k-th.
   std::vector<std::pair<Instant, CallId>> returns_;
   Bracket whole_{};
   std::size_t guess_ = 0;
   std::size_t ordered_up_to_ = 0;    ///< the order explains the returns before this one
+  bool window_is_first_ = false;     ///< it was seen to pass at the cut before
   std::size_t window_at_ = nowhere;  ///< the prefix that the window refutes
 };
 

@@ -44,8 +44,12 @@ class Narrator {
     } else if (chance == order.size()) {
       told_.reason = fmt::format("{} is possible after the order found.", name(failing_));
     } else if (chance) {
+      // Of long states, the two around the conflict differ the least.
+      const std::string seen = words(*chance);
+      const std::size_t earliest = seen.size() <= short_state ? replay_.earliest(failing_) : 0;
+      const bool known = replay_.source() || premises_.known_start;
       const std::string what =
-          objection(std::max(*chance + 1, replay_.earliest(failing_)), words(*chance));
+          objection(std::max(*chance + 1, earliest), known ? seen : seen_state());
       told_.reason = fmt::format("{} {} {}", name(failing_), what, what_went_between(*chance));
     } else {
       const std::string seen = seen_state();
@@ -99,7 +103,9 @@ class Narrator {
   /// which it would be legal, or empty.
   std::string objection(std::size_t position, const std::string& seen) {
     const std::string state = words(position);
-    if (!seen.empty()) told_.differences = differences_between(state, seen);
+    if (!seen.empty())
+      told_.differences =
+          named_in(differences_between(state, seen), model_.describe(failing_, true));
     std::string found = "the state was ";
     if (told_.differences.empty() || std::max(state.size(), seen.size()) <= short_state) {
       found += abridged(parts_named_in(state, model_.describe(failing_, true)), longest_objection);
@@ -143,8 +149,9 @@ class Narrator {
       std::ranges::sort(conflict.other_supplied);
     }
     const auto source = replay_.source();
-    const bool spelled_out =
-        std::max(before.size(), after.size()) <= short_state && (source || premises_.known_start);
+    const bool known = source || premises_.known_start;
+    if (!known) conflict = {.other = CitedCall(conflict.other)};
+    const bool spelled_out = known && std::max(before.size(), after.size()) <= short_state;
     if (mutual) {
       return fmt::format(
           "It and {} are each possible in {}, but whichever goes first rules the other out.",

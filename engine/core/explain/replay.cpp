@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <iterator>
 #include <unordered_set>
+#include <utility>
 
 #include "explain/tuning.hpp"
 #include "explain/weakening.hpp"
@@ -20,6 +21,8 @@ constexpr std::size_t bytes_a_call = 16;
 /// How many changes of state are tried as a shortcut to one call, and how many shortcuts are taken.
 constexpr std::size_t shortcut_candidates = 256;
 constexpr std::size_t most_shortcuts = 64;
+/// A model that accumulates has no shortcuts, and the search ends after this many misses in a row.
+constexpr std::size_t most_misses = 5;
 
 }  // namespace
 
@@ -35,6 +38,7 @@ Replay::Replay(const BoundModel& model, std::span<const Entry> entries,
       history_(&model.history()),
       failing_(failing),
       executor_(model.machine(), trials.watch()),
+      trials_(&trials),
       meter_(trials.watch()) {
   trials.charge(order.size());
   meter_.hold(bytes_a_call * entries.size());
@@ -85,6 +89,12 @@ Replay::Replay(const BoundModel& model, std::span<const Entry> entries,
   }
 }
 
+std::span<const Successor> Replay::step(StateId state, KindId kind) {
+  meter_.step();
+  if (const std::uint64_t more = machine().take_surcharge(); more > 0) trials_->charge(more);
+  return executor_.step(state, kind);
+}
+
 // Depth first through the choices of a nondeterministic model. If it gives up, the run is cut where
 // it first met a dead end.
 void Replay::follow() {
@@ -109,7 +119,6 @@ void Replay::follow() {
       if (!first_run.empty() && !visited.insert(position << 32 | state).second) break;
       states_.push_back(state);
       if (position == size()) return;
-      meter_.step();
       const auto next = step(state, kinds_[position]);
       if (next.empty()) break;
       for (std::size_t i = next.size() - 1; i > 0; --i) {
@@ -188,8 +197,11 @@ std::vector<std::size_t> Replay::support(std::span<const std::size_t> required) 
   std::vector<std::size_t> kept;
   std::size_t next = 0;
   for (const std::size_t goal : required) {
-    for (std::size_t taken = 0; next <= goal; ++next) {
-      if (taken++ < most_shortcuts) next = shortcut(next, goal);
+    for (std::size_t taken = 0, misses = 0; next <= goal; ++next) {
+      if (taken++ < most_shortcuts && misses < most_misses) {
+        const std::size_t from = std::exchange(next, shortcut(next, goal));
+        misses = next == from ? misses + 1 : 0;
+      }
       if (next == goal || changes(next)) kept.push_back(next);
     }
   }

@@ -53,9 +53,7 @@ class Replay {
   [[nodiscard]] std::span<const KindId> unused_kinds() const { return unused_; }
 
   /// Valid until the next step.
-  std::span<const Successor> step(StateId state, KindId kind) {
-    return executor_.step(state, kind);
-  }
+  std::span<const Successor> step(StateId state, KindId kind);
   [[nodiscard]] Machine& machine() const { return executor_.machine(); }
 
   /// The last position at which the failing call could give its answer, real time aside.
@@ -81,6 +79,7 @@ class Replay {
   const History* history_;
   CallId failing_;
   Executor executor_;
+  Trials* trials_;
   Meter meter_;
   std::vector<CallId> order_;
   std::vector<KindId> kinds_;

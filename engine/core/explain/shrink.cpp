@@ -48,7 +48,7 @@ class Shrinker {
     bool accumulates = container;
     if (given) stage([&] { from_window(); });
     if (prefix_.size() <= short_history) stage([&] { from_start(); });
-    if (!evidence_.failure.suspects.empty()) stage([&] { from_suspects(); });
+    if (!given && !evidence_.failure.suspects.empty()) stage([&] { from_suspects(); });
     if (replay_ != nullptr && !container) {
       stage([&] {
         accumulates = replay_->support(positions_from(replay_->size() - 1)).size() > long_support;
@@ -61,7 +61,8 @@ class Shrinker {
     from_stated_state();
     if (!given && !window_first) stage([&] { from_window(); });
     if (replay_ != nullptr && !container && accumulates) stage([&] { from_end_of_order(); });
-    if (prefix_.size() > short_history) stage([&] { from_start(); });
+    if (prefix_.size() > short_history && prefix_.size() <= most_calls_to_sift)
+      stage([&] { from_start(); });
     if (!best_.entries.empty() && !best_.model) restart_within(Entries(best_.entries));
     return std::move(best_);
   }
@@ -72,12 +73,10 @@ class Shrinker {
   }
 
   /// What a stage has found is offered even if it is interrupted.
-  void run_stage(const std::function<void()>& work) {
+  void stage(const std::function<void()>& work) {
+    if (satisfied()) return;
     trials_.within(stage_allowance(evidence_.violation), work);
     offer();
-  }
-  void stage(const std::function<void()>& work) {
-    if (!satisfied()) run_stage(work);
   }
   void offer() {
     Counterexample found = std::exchange(found_, {});
@@ -93,12 +92,26 @@ class Shrinker {
                     trials_, found_);
   }
 
-  void from_start() { minimise_among(prefix_, {.conclusive = true}); }
+  void from_start() {
+    const Failure& failure = evidence_.failure;
+    const bool known = failure.certainty == Certainty::first && failure.complete;
+    if (failure.certainty == Certainty::guess && !refuted(trials_.run(model_, prefix_))) return;
+    found_ = {.conclusive = true};
+    minimise(
+        {model_, failing_, prefix_, evidence_.producers, true, known ? &failure.order : nullptr},
+        trials_, found_);
+  }
 
   void from_window() {
     const auto& [entries, model, from_initial] = evidence_.failure.window;
     if (entries.empty()) return;
-    minimise_among(entries, {.model = model, .from_any_state = !from_initial, .conclusive = true});
+    found_ = {.model = model, .from_any_state = !from_initial, .conclusive = true};
+    minimise({.model = model ? *model : model_,
+              .failing = failing_,
+              .entries = entries,
+              .producers = evidence_.producers,
+              .readers = model ? readers_among(model_, entries, trials_) : std::vector<CallId>()},
+             trials_, found_);
   }
 
   /// Shrinks among some calls and the open ones, and then puts the whole prefix back. If what is
@@ -256,11 +269,17 @@ class Shrinker {
           break;
         if (restart.position + width >= replay.size()) return;
       }
-      conclusive = found_.conclusive =
-          refuted(decide_in_background(*restart.model, found_.entries, restart.rest, trials_));
+      trials_.within(extra_allowance, [&] {
+        conclusive = found_.conclusive =
+            refuted(decide_in_background(*restart.model, found_.entries, restart.rest, trials_));
+      });
     });
-    if (!restart.model || conclusive || restart.rest.size() > most_calls_to_sift) return;
-    run_stage([&] { minimise_among(restart.rest, start(true)); });
+    if (!restart.model || conclusive || restart.rest.size() > short_history) return;
+    trials_.within(extra_allowance, [&] {
+      if (refuted(trials_.run(*restart.model, restart.rest)))
+        minimise_among(restart.rest, start(true));
+    });
+    offer();
   }
 
   const Evidence& evidence_;

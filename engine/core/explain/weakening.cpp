@@ -199,6 +199,25 @@ Entries without_irrelevant(const BoundModel& model, Entries entries, Trials& tri
   return kept;
 }
 
+std::vector<CallId> readers_among(const BoundModel& model, std::span<const Entry> entries,
+                                  Trials& trials) {
+  trials.charge(entries.size());
+  Executor executor(model.machine(), trials.watch());
+  const auto kinds = executor.load(entries, Fidelity::exact);
+  std::vector<CallId> readers;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (executor.kinds()[kinds[i]].read_only) readers.push_back(entries[i].call);
+  }
+  return readers;
+}
+
+Entries without_idle(Entries entries, std::span<const CallId> readers) {
+  std::erase_if(entries, [&](Entry entry) {
+    return entry.role != Role::mandatory && std::ranges::binary_search(readers, entry.call);
+  });
+  return entries;
+}
+
 bool has_elements(const BoundModel& model, std::span<const Entry> entries) {
   const auto sample = entries.first(std::min(entries.size(), element_sample));
   return std::any_of(sample.begin(), sample.end(),

@@ -38,6 +38,13 @@ Entries with_open(std::span<const Entry> entries, CallId call);
 /// Leaves out optional and open calls that no order has a use for. The verdict stays the same.
 Entries without_irrelevant(const BoundModel& model, Entries entries, Trials& trials);
 
+/// The calls among the entries that never change the state. A model from any state may not know
+/// them, since there a read teaches what the state is.
+std::vector<CallId> readers_among(const BoundModel& model, std::span<const Entry> entries,
+                                  Trials& trials);
+/// Leaves out those of the ascending `readers` that are not mandatory. The verdict stays the same.
+Entries without_idle(Entries entries, std::span<const CallId> readers);
+
 /// Whether these are calls on a container; see BoundModel::element().
 bool has_elements(const BoundModel& model, std::span<const Entry> entries);
 

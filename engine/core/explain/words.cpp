@@ -91,7 +91,8 @@ std::string mention(const BoundModel& model, CallId call) {
 }
 
 std::string mention(const BoundModel& model, Entry entry, std::span<const Difference> differences) {
-  const std::string words = model.describe(entry.call, entry.role != Role::open);
+  std::string words = model.describe(entry.call, entry.role != Role::open);
+  std::ranges::replace(words, '`', '\'');
   return fmt::format("`{}` ({})", abridged_among(words, {}, differences, mention_bytes),
                      model.history().place(entry.call));
 }

@@ -11,6 +11,44 @@ namespace {
 /// More states than this are not tried to say which a call needs.
 constexpr std::size_t most_states_tried = 64;
 
+/// The values that a guard reads, in words; nothing if one of them is not known.
+std::optional<std::string> values_read(const Guard& guard, const Command& command,
+                                       std::span<const Field> fields, const Scope& scope) {
+  std::string words;
+  for (const auto [root, field] : guard.reads) {
+    const std::span<const Value> values = root == Root::input ? scope.input : scope.row;
+    if (root > Root::row || field >= values.size() || !is_ground(values[field]))
+      return std::nullopt;
+    const std::string one =
+        (root == Root::input ? "input." + command.input[field].name : fields[field].name) + " is " +
+        to_json(values[field]);
+    if (words.find(one) == std::string::npos) words += (words.empty() ? "" : ", ") + one;
+  }
+  return words;
+}
+
+/// Names the guard, over the input or the addressed row, that keeps a command from an outcome: its
+/// own, or that of one which is tried before it. Empty if known values show none.
+std::string failed_guard(const Command& command, Index answered, std::span<const Field> fields,
+                         const Scope& scope) {
+  const Condition::Kind own = command.outcomes[answered].condition.kind;
+  for (Index i = 0; i < command.outcomes.size(); ++i) {
+    const Condition& condition = command.outcomes[i].condition;
+    const bool on_row = condition.kind == Condition::Kind::subject;
+    const Guard& guard = on_row ? condition.row : condition.input;
+    const bool tried = i == answered || own == Condition::Kind::otherwise ||
+                       (i < answered && own == condition.kind);
+    if (!tried || !guard || !guard.now_offsets.empty() ||
+        (on_row ? bool(condition.input) : condition.kind != Condition::Kind::when))
+      continue;
+    const auto values = values_read(guard, command, fields, scope);
+    if (!values || evaluate(guard, scope) != (i == answered ? Truth::no : Truth::yes)) continue;
+    return "needs the guard `" + guard.text + "` of `" + command.outcomes[i].name + "` to be " +
+           (i == answered ? "true" : "false") + " (" + *values + ")";
+  }
+  return {};
+}
+
 std::string joined(const std::vector<std::string>& words, std::string_view separator) {
   std::string text;
   for (const std::string& word : words) text.append(text.empty() ? "" : separator).append(word);
@@ -122,6 +160,13 @@ std::string StoreMachine::objection(StateId state, KindId kind) {
       fitting.push_back(i < declared.states.size() ? declared.states[i].text() : "absent");
   }
   if (!fitting.empty()) return "needs the state " + joined(fitting, " or ");
+  const Store& store = states_[state].store;
+  Scope known;
+  if (call.input) known.input = *call.input;
+  if (const Index row = store.find(entity, identity); row != none)
+    known.row = store.rows(entity)[row];
+  std::string guard = failed_guard(command, call.shape.outcome, declared.fields, known);
+  if (!guard.empty()) return guard;
   for (const Published& field : call.published) {
     fitting.push_back("`" + field.source->name + "` as " + excerpt(to_json(field.value)));
   }
