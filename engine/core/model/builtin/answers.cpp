@@ -23,7 +23,7 @@ bool can_answer(const Operation& operation, AnswerKind answer) {
   if (answer == AnswerKind::previous) return operation.can(checks_previous);
   if (answer == AnswerKind::total) return operation.can(checks_total);
   return operation.is_update() &&
-         (answer != AnswerKind::argument || operation.input != Shape::ignored);
+         (answer != AnswerKind::argument || operation.input != ValueShape::ignored);
 }
 
 [[noreturn]] void refuse_answers(const std::string& fault) {

@@ -20,7 +20,7 @@ Machine::Numbering BuiltinMachine::load(std::span<const Entry> entries, Fidelity
   for (std::size_t from = 0; from < entries.size(); from += gathered_.size()) {
     const std::size_t count = std::min(gathered_.size(), entries.size() - from);
     for (std::size_t i = 0; i < count; ++i) {
-      const Request request = model_->request(entries[from + i]);
+      const CallValues request = model_->request(entries[from + i]);
       gathered_[i] = triple_of({request.verb, request.input, request.output});
     }
     numbers_.number_all({gathered_.data(), count}, &kinds[from]);
@@ -71,7 +71,7 @@ std::string BuiltinMachine::describe(StateId state) {
 }
 
 std::size_t BuiltinMachine::bytes() const {
-  return numbers_.bytes() + requests_.capacity() * (sizeof(Request) + sizeof(KindId)) +
+  return numbers_.bytes() + requests_.capacity() * (sizeof(CallValues) + sizeof(KindId)) +
          facts_.capacity() * sizeof(Kind) + state_bytes();
 }
 

@@ -28,7 +28,7 @@ inline constexpr Action idle_action{Verb::read, no_state, no_state};
 /// What a machine is turning to.
 struct Load {
   std::span<const Entry> entries;
-  std::span<const Request> requests;         ///< each distinct one once
+  std::span<const CallValues> requests;      ///< each distinct one once
   std::span<const std::uint32_t> requested;  ///< for each entry, the index of its request
   bool merged;
 };
@@ -49,7 +49,7 @@ class BuiltinMachine : public Machine {
 
   /// Forgets all states, and learns what it needs from the calls as a whole.
   virtual void prepare(const Load& load) = 0;
-  virtual Action action_of(Request request) = 0;
+  virtual Action action_of(CallValues request) = 0;
   /// These two are not asked about `idle_action`, nor the second about an action whose facts
   /// describe it in full.
   virtual Kind facts_of(Action action) = 0;
@@ -60,7 +60,7 @@ class BuiltinMachine : public Machine {
   const BuiltinModel* model_;
   Interner numbers_;  ///< of requests at first, and then of actions
   std::array<Triple, 64> gathered_;
-  std::vector<Request> requests_;
+  std::vector<CallValues> requests_;
   std::vector<KindId> kind_of_request_;
   std::vector<Kind> facts_;
 };

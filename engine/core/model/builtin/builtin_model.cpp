@@ -18,41 +18,42 @@ namespace {
 
 using Type = Value::Type;
 
-constexpr std::uint8_t shape_bit(Shape shape) {
-  if (shape < Shape::not_nil) return 0;
+constexpr std::uint8_t shape_bit(ValueShape shape) {
+  if (shape < ValueShape::not_nil) return 0;
   return static_cast<std::uint8_t>(
-      1U << (static_cast<unsigned>(shape) - static_cast<unsigned>(Shape::not_nil)));
+      1U << (static_cast<unsigned>(shape) - static_cast<unsigned>(ValueShape::not_nil)));
 }
 
 /// The bits of all the shapes that a value has.
 std::uint8_t shapes_of(const ValuePool& pool, ValueId id) {
   const Type type = pool.type(id);
   const bool nil = type == Type::null;
-  std::uint8_t bits = shape_bit(nil ? Shape::integer_or_nil : Shape::not_nil);
-  if (is_acknowledgement(pool, id)) bits |= shape_bit(Shape::success);
-  if (type == Type::integer) bits |= shape_bit(Shape::integer) | shape_bit(Shape::integer_or_nil);
-  if (type == Type::string) bits |= shape_bit(Shape::string);
+  std::uint8_t bits = shape_bit(nil ? ValueShape::integer_or_nil : ValueShape::not_nil);
+  if (is_acknowledgement(pool, id)) bits |= shape_bit(ValueShape::success);
+  if (type == Type::integer)
+    bits |= shape_bit(ValueShape::integer) | shape_bit(ValueShape::integer_or_nil);
+  if (type == Type::string) bits |= shape_bit(ValueShape::string);
   if (nil || type == Type::array || type == Type::set) {
-    bits |= shape_bit(Shape::collection);
-    if (type != Type::set || pool.items(id).size() < 2) bits |= shape_bit(Shape::sequence);
+    bits |= shape_bit(ValueShape::collection);
+    if (type != Type::set || pool.items(id).size() < 2) bits |= shape_bit(ValueShape::sequence);
   }
-  if (type == Type::array && pool.items(id).size() == 2) bits |= shape_bit(Shape::pair);
+  if (type == Type::array && pool.items(id).size() == 2) bits |= shape_bit(ValueShape::pair);
   return bits;
 }
 
-std::string_view shape_words(Shape shape) {
+std::string_view shape_words(ValueShape shape) {
   switch (shape) {
-    case Shape::not_nil:
+    case ValueShape::not_nil:
       return "a value other than nil, which stands for an empty result";
-    case Shape::integer:
+    case ValueShape::integer:
       return "a 64-bit integer";
-    case Shape::integer_or_nil:
+    case ValueShape::integer_or_nil:
       return "a 64-bit integer or nil";
-    case Shape::string:
+    case ValueShape::string:
       return "a string";
-    case Shape::pair:
+    case ValueShape::pair:
       return "a pair [expected new]";
-    case Shape::sequence:
+    case ValueShape::sequence:
       return "a list of elements, in the order in which they left";
     default:
       return "a list of elements";
@@ -80,22 +81,22 @@ void BuiltinModel::learn_operation(CallId call) {
   const std::string_view spelled = pool().text(id);
   for (const Operation& operation : definition_.operations) {
     if (operation.name != spelled) continue;
-    const auto mask = [](Shape shape) {
-      return shape == Shape::ignored || shape == Shape::success ? 0 : ~ValueId{0};
+    const auto mask = [](ValueShape shape) {
+      return shape == ValueShape::ignored || shape == ValueShape::success ? 0 : ~ValueId{0};
     };
     const AnswerKind meaning = answer(operation.verb);
-    Shape output = meaning == AnswerKind::ignore ? Shape::success : operation.output;
+    ValueShape output = meaning == AnswerKind::ignore ? ValueShape::success : operation.output;
     if (meaning == AnswerKind::previous || meaning == AnswerKind::total) {
-      output = meaning == AnswerKind::total        ? Shape::integer
-               : operation.input == Shape::integer ? Shape::integer_or_nil
-                                                   : Shape::any;
+      output = meaning == AnswerKind::total             ? ValueShape::integer
+               : operation.input == ValueShape::integer ? ValueShape::integer_or_nil
+                                                        : ValueShape::any;
     }
     if (id >= readings_.size()) readings_.resize(id + 16);
     readings_[id] = {.operation = &operation,
                      .verb = operation.verb,
                      .input_shape = shape_bit(operation.input),
                      .output_shape = shape_bit(output),
-                     .may_echo = output == Shape::success,
+                     .may_echo = output == ValueShape::success,
                      .input_mask = mask(operation.input),
                      .output_mask = mask(output)};
     return;
@@ -116,7 +117,7 @@ void BuiltinModel::check_calls() {
   const History& calls = history();
   const auto integers = static_cast<ValueId>(pool().size());
   std::vector<std::uint8_t> shapes(integers + 1);
-  shapes[absent] = shape_bit(Shape::success);
+  shapes[absent] = shape_bit(ValueShape::success);
   const auto fits = [&](ValueId id, std::uint8_t shape) {
     const std::uint8_t has = shapes[std::min(id, integers)] = shapes_of(pool(), id);
     return (shape & ~has) == 0;
@@ -147,7 +148,8 @@ void BuiltinModel::check_answer(CallId call, Reading& reading) {
   const Operation& operation = *reading.operation;
   const ValueId output = history().output[call];
   if (!reading.may_echo) {
-    refuse(call, output, shape_words(operation.is_update() ? Shape::integer : operation.output));
+    refuse(call, output,
+           shape_words(operation.is_update() ? ValueShape::integer : operation.output));
   }
   if (is_error(marks_.of(output)) || (output == false_id && operation.can(sees_mismatch))) {
     reading.output_mask = ~ValueId{0};
@@ -213,7 +215,7 @@ std::string BuiltinModel::subject(ValueId key) const {
 }
 
 std::string BuiltinModel::describe(CallId call, bool with_output) const {
-  const Request asked = request(call);
+  const CallValues asked = request(call);
   std::string text(pool().text(history().operation[call]));
   const bool answers = with_output && asked.output != absent;
   // A transaction's completion repeats its invocation, with the results filled in.

@@ -14,7 +14,7 @@
 namespace plumbline::builtin {
 
 /// All that a model reads of a call. A value that it ignores or does not know is `absent`.
-struct Request {
+struct CallValues {
   Verb verb;
   ValueId input;
   ValueId output;
@@ -33,7 +33,7 @@ class BuiltinModel : public BoundModel {
   [[nodiscard]] std::string describe(CallId call, bool with_output) const override;
   [[nodiscard]] std::unique_ptr<BoundModel> starting_from(const Value& state) const override;
 
-  [[nodiscard]] Request request(Entry entry) const {
+  [[nodiscard]] CallValues request(Entry entry) const {
     const History& calls = history();
     const Reading& reading = readings_[calls.operation[entry.call]];
     const ValueId answered = entry.role == Role::open ? 0 : ~ValueId{0};
@@ -41,7 +41,7 @@ class BuiltinModel : public BoundModel {
             std::max(calls.output[entry.call], null_id) & reading.output_mask & answered};
   }
   /// As recorded. The input of a failed call may have any shape.
-  [[nodiscard]] Request request(CallId call) const {
+  [[nodiscard]] CallValues request(CallId call) const {
     return request({call, history().status[call] == Status::ok ? Role::mandatory : Role::open});
   }
 
@@ -75,7 +75,7 @@ class BuiltinModel : public BoundModel {
   struct Reading {
     const Operation* operation = nullptr;
     Verb verb{};
-    std::uint8_t input_shape = 0;  ///< one bit for the Shape, or none if it is ignored
+    std::uint8_t input_shape = 0;  ///< one bit for the ValueShape, or none if it is ignored
     std::uint8_t output_shape = 0;
     bool may_echo = false;  ///< whether the output may repeat the input, whatever its shape
     ValueId input_mask = 0;

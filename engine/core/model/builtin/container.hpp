@@ -59,14 +59,14 @@ class ContainerModel : public BuiltinModel {
   std::vector<ValueId> pinned_;
 };
 
-inline constexpr Operation peek_operation{"peek", Verb::read, Shape::ignored, Shape::any};
+inline constexpr Operation peek_operation{"peek", Verb::read, ValueShape::ignored, ValueShape::any};
 
 /// `drained` is the shape of what a drain returns.
-template <Shape drained>
+template <ValueShape drained>
 inline constexpr Operation queue_operations[4] = {
-    {"enqueue", Verb::add, Shape::not_nil, Shape::success, takes_unknown},
-    {"dequeue", Verb::remove, Shape::ignored, Shape::any},
-    {"drain", Verb::drain, Shape::ignored, drained},
+    {"enqueue", Verb::add, ValueShape::not_nil, ValueShape::success, takes_unknown},
+    {"dequeue", Verb::remove, ValueShape::ignored, ValueShape::any},
+    {"drain", Verb::drain, ValueShape::ignored, drained},
     peek_operation,
 };
 
@@ -125,7 +125,7 @@ class ContainerMachine : public BuiltinMachine {
   void foresee(const Load& load);
   [[nodiscard]] bool drains_race(const Load& load) const;
   Element element_of(ValueId value) { return elements_[values_.number({value})]; }
-  Action action_of(Request request) final;
+  Action action_of(CallValues request) final;
   Kind facts_of(Action action) final;
   void apply(StateId state, Action action, Successors& out) final;
   void drain(StateId state, ValueId list, Successors& out);

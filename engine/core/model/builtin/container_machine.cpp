@@ -14,7 +14,7 @@ constexpr std::uint32_t no_element = no_state - 1;
 
 /// Visits the values that a request says it took.
 template <class Visit>
-void each_taken(const ValuePool& pool, Request request, const Visit& visit) {
+void each_taken(const ValuePool& pool, CallValues request, const Visit& visit) {
   if (request.verb == Verb::remove && request.output > null_id) visit(request.output);
   if (request.verb != Verb::drain) return;
   for (const ValueId value : pool.items(request.output)) visit(value);
@@ -26,7 +26,7 @@ void ContainerMachine::prepare(const Load& load) {
   number_elements(load);
   const auto uses = [&](Verb verb) {
     return std::ranges::any_of(load.requests,
-                               [&](Request request) { return request.verb == verb; });
+                               [&](CallValues request) { return request.verb == verb; });
   };
   closing_.clear();
   racing_ = uses(Verb::drain) && drains_race(load);
@@ -36,7 +36,7 @@ void ContainerMachine::prepare(const Load& load) {
     }
     // An unanswered removal may have come between two steps of the drains. That matters only if
     // the order of the elements does.
-    const auto is_blind = [](Request r) { return r.verb == Verb::remove && r.output == absent; };
+    const auto is_blind = [](CallValues r) { return r.verb == Verb::remove && r.output == absent; };
     racing_ = closing_.empty() ||
               (!container_->any_order() && std::ranges::any_of(load.requests, is_blind));
   }
@@ -49,14 +49,14 @@ void ContainerMachine::prepare(const Load& load) {
 // priorities, those merge that lie between the same two taken values.
 void ContainerMachine::number_elements(const Load& load) {
   values_.clear();
-  for (const Request& request : load.requests) {
+  for (const CallValues& request : load.requests) {
     each_taken(container_->pool(), request, [&](ValueId value) { values_.number({value}); });
     if (request.verb == Verb::read && request.output > null_id) values_.number({request.output});
   }
   const std::uint32_t taken = values_.size();
   for (const ValueId value : container_->first_contents()) values_.number({value});
   guesses_ = false;
-  for (const Request& request : load.requests) {
+  for (const CallValues& request : load.requests) {
     const bool guess = container_->marks().of(request.input) != Mark::none;
     if (request.verb == Verb::add && !guess) values_.number({request.input});
     guesses_ |= guess;
@@ -78,7 +78,7 @@ void ContainerMachine::number_elements(const Load& load) {
 }
 
 bool ContainerMachine::drains_race(const Load& load) const {
-  const auto is_drain = [](const Request& request) { return request.verb == Verb::drain; };
+  const auto is_drain = [](const CallValues& request) { return request.verb == Verb::drain; };
   struct Removal {
     Instant invoked;
     Instant returned;
@@ -88,7 +88,7 @@ bool ContainerMachine::drains_race(const Load& load) const {
   std::vector<Removal> removals;
   for (std::size_t i = 0; i < load.entries.size(); ++i) {
     const auto [call, role] = load.entries[i];
-    const Request& request = load.requests[load.requested[i]];
+    const CallValues& request = load.requests[load.requested[i]];
     if (request.verb == Verb::add || (request.verb == Verb::read && role == Role::open)) continue;
     if (is_drain(request) && role == Role::open) return true;
     removals.push_back({history.invoked[call], role == Role::open ? never : history.returned[call],
@@ -120,7 +120,7 @@ void ContainerMachine::foresee(const Load& load) {
   for (const ValueId value : container_->first_contents()) ++tallies[element_of(value)].unclaimed;
   for (std::size_t i = 0; i < load.entries.size(); ++i) {
     const Entry entry = load.entries[i];
-    const Request& request = load.requests[load.requested[i]];
+    const CallValues& request = load.requests[load.requested[i]];
     if (request.verb == Verb::add) {
       ++tallies[element_of(request.input)].unclaimed;
     } else if (entry.role == Role::open && request.verb != Verb::read) {
@@ -148,7 +148,7 @@ void ContainerMachine::start(Successors& out) {
   out.push_back({state});
 }
 
-Action ContainerMachine::action_of(Request request) {
+Action ContainerMachine::action_of(CallValues request) {
   if (container_->marks().of(request.input) != Mark::none) return {Verb::guess};
   if (request.verb == Verb::add) return {Verb::add, element_of(request.input)};
   if (request.verb == Verb::drain) return {Verb::drain, request.output};

@@ -28,7 +28,7 @@ ContainerModel::ContainerModel(const Definition& definition, const History& hist
 }
 
 ValueId ContainerModel::element(Entry entry) const {
-  const Request asked = request(entry);
+  const CallValues asked = request(entry);
   const ValueId value = asked.input | asked.output;
   const bool deletable = asked.verb != Verb::drain && value != null_id &&
                          marks().of(value) == Mark::none &&
@@ -39,8 +39,8 @@ ValueId ContainerModel::element(Entry entry) const {
 std::int64_t ContainerModel::priority(ValueId id) const { return value(id).integer(); }
 
 std::optional<bool> ContainerModel::produces(CallId source, CallId observer) const {
-  const Request made = request(source);
-  const Request saw = request(observer);
+  const CallValues made = request(source);
+  const CallValues saw = request(observer);
   if (saw.verb == Verb::add || saw.output == absent) return false;
   if (saw.output == null_id && saw.verb != Verb::drain) return std::nullopt;
   if (marks().of(made.input) != Mark::none) return true;
@@ -130,7 +130,7 @@ std::vector<ValueId> ContainerModel::never_inserted(std::span<const Entry> entri
   for (const Entry entry : entries) known.insert(request(entry).input);
   std::vector<ValueId> values;
   for (const Entry entry : entries) {
-    const Request asked = request(entry);
+    const CallValues asked = request(entry);
     for (const ValueId value :
          asked.verb == Verb::drain ? pool().items(asked.output) : std::span(&asked.output, 1)) {
       if (value > null_id && known.insert(value).second) values.push_back(value);
@@ -166,7 +166,7 @@ std::optional<MonitorVerdict> ContainerModel::monitor(std::span<const Entry> ent
   std::vector<Entry> drains;
   std::optional<CallId> unsure_drain;
   for (const Entry entry : entries) {
-    const Request asked = request(entry);
+    const CallValues asked = request(entry);
     const ValueId value = asked.input | asked.output;
     if (asked.verb == Verb::drain && entry.role != Role::mandatory) {
       if (!unsure_drain || history().invoked[entry.call] < history().invoked[*unsure_drain]) {

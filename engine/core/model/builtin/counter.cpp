@@ -57,7 +57,7 @@ class CounterMachine final : public BuiltinMachine {
   void prepare(const Load& load) override {
     totals_.clear();
     rises_ = falls_ = has_nil_ = false;
-    for (const Request& request : load.requests) {
+    for (const CallValues& request : load.requests) {
       rises_ |= integer(request.input) > 0;
       falls_ |= integer(request.input) < 0;
       has_nil_ |= request.output == null_id && counter_->initial_state().integer() == 0;
@@ -65,7 +65,7 @@ class CounterMachine final : public BuiltinMachine {
   }
 
   /// A call with an answer needs one state and leaves one, as a compare-and-set does.
-  Action action_of(Request request) override {
+  Action action_of(CallValues request) override {
     const Total added = integer(request.input);
     const bool adds = request.verb == Verb::add && (added != 0 || has_nil_);
     if (request.output == absent) return adds ? Action{Verb::add, request.input} : idle_action;
@@ -118,8 +118,8 @@ class CounterModel final : public BuiltinModel {
 };
 
 constexpr Operation counter_operations[] = {
-    {"add", Verb::add, Shape::integer, Shape::success, checks_previous | checks_total},
-    {"read", Verb::read, Shape::ignored, Shape::integer_or_nil, sees_key_missing},
+    {"add", Verb::add, ValueShape::integer, ValueShape::success, checks_previous | checks_total},
+    {"read", Verb::read, ValueShape::ignored, ValueShape::integer_or_nil, sees_key_missing},
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ enum class Verb : std::uint8_t {
 };
 
 /// What an operation demands of a value.
-enum class Shape : std::uint8_t {
+enum class ValueShape : std::uint8_t {
   ignored,  ///< anything, since the model does not look at it
   any,
   not_nil,
@@ -50,7 +50,7 @@ enum class Shape : std::uint8_t {
 enum Ability : std::uint8_t {
   checks_previous = 1,     ///< AnswerKind::previous
   checks_total = 2,        ///< AnswerKind::total
-  reports_change = 4,      ///< It is an update, although its output is not Shape::success.
+  reports_change = 4,      ///< It is an update, although its output is not ValueShape::success.
   sees_key_missing = 8,    ///< Mark::key_missing
   sees_mismatch = 16,      ///< Mark::mismatch, and the answer `false`
   takes_unknown = 32,      ///< the two Marks for an unknown argument
@@ -60,12 +60,14 @@ enum Ability : std::uint8_t {
 struct Operation {
   std::string_view name;
   Verb verb;
-  Shape input;
-  Shape output;
+  ValueShape input;
+  ValueShape output;
   unsigned abilities = 0;
 
   [[nodiscard]] bool can(Ability ability) const { return (abilities & ability) != 0; }
-  [[nodiscard]] bool is_update() const { return output == Shape::success || can(reports_change); }
+  [[nodiscard]] bool is_update() const {
+    return output == ValueShape::success || can(reports_change);
+  }
 };
 
 /// A built-in model before it meets a history.

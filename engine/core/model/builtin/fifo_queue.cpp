@@ -83,7 +83,7 @@ class FifoMachine final : public ContainerMachine {
 
 constinit const Definition fifo_queue_definition{
     .name = "fifo-queue",
-    .operations = queue_operations<Shape::sequence>,
+    .operations = queue_operations<ValueShape::sequence>,
     .usual_initial = [] { return Value::array(); },
     .is_state = is_contents,
     .state_form = "a list of elements other than null, front first",

@@ -24,7 +24,7 @@ class KvModel final : public RegisterModel {
     if (first_text_) first_text_ = !value(first_value()).is(Value::Type::keyword);
     if (answer(Verb::append) != AnswerKind::previous) return;
     for (CallId call = 0; call < history.size(); ++call) {
-      const Request asked = request(call);
+      const CallValues asked = request(call);
       const ValueId found = asked.verb == Verb::append ? access(asked).found : absent;
       if (found != absent && !is_text(found)) refuse(call, found, "a string or nil as its answer");
     }
@@ -39,7 +39,7 @@ class KvModel final : public RegisterModel {
     bool stores_blank = is_blank(first_value());
     bool goes_missing = first_value() == null_id;
     for (const Entry entry : entries) {
-      const Request asked = request(entry);
+      const CallValues asked = request(entry);
       if (asked.verb != Verb::read && asked.verb != Verb::write) return std::nullopt;
       stores_blank |= asked.input == blank_;
       goes_missing |= asked.input == null_id;
@@ -49,7 +49,7 @@ class KvModel final : public RegisterModel {
   }
 
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override {
-    const Request made = request(source);
+    const CallValues made = request(source);
     const ValueId found = access(request(observer)).found;
     const ValueId put = written_by(made);
     if (found == absent || put == absent || access(made).unknown != Mark::none) {
@@ -60,7 +60,7 @@ class KvModel final : public RegisterModel {
                                      : text(found).starts_with(text(put));
   }
 
-  [[nodiscard]] ValueId written_by(Request request) const {
+  [[nodiscard]] ValueId written_by(CallValues request) const {
     return request.verb == Verb::append ? request.input : access(request).put;
   }
   [[nodiscard]] bool is_text(ValueId id) const {
@@ -145,7 +145,7 @@ class KvMachine final : public BuiltinMachine {
     bool stores_blank = store_->is_blank(store_->first_value());
     bool guesses = false;
     bool appends = false;
-    for (const Request& request : load.requests) {
+    for (const CallValues& request : load.requests) {
       const auto [found, put, not_found, unknown] = store_->access(request);
       only_text_ &= put == absent || store_->is_text(put);
       stores_blank |= store_->is_blank(store_->written_by(request));
@@ -194,7 +194,7 @@ class KvMachine final : public BuiltinMachine {
   /// left. An append whose piece is in no such cutting leads to the sink from every string.
   void find_seen_pieces(const Load& load) {
     std::vector<ValueId> written{store_->first_value()};
-    for (const Request& request : load.requests) {
+    for (const CallValues& request : load.requests) {
       const ValueId put = store_->written_by(request);
       if (put != absent) written.push_back(put);
     }
@@ -255,7 +255,7 @@ class KvMachine final : public BuiltinMachine {
   }
 
   /// A guess is {whether it appends, whether it may be nil}.
-  Action action_of(Request request) override {
+  Action action_of(CallValues request) override {
     const auto [found, put, not_found, unknown] = store_->access(request);
     const bool appends =
         request.verb == Verb::append && store_->marks().of(request.output) == Mark::none;
@@ -332,10 +332,12 @@ class KvMachine final : public BuiltinMachine {
 std::unique_ptr<Machine> KvModel::machine() const { return std::make_unique<KvMachine>(*this); }
 
 constexpr Operation kv_operations[] = {
-    {"get", Verb::read, Shape::ignored, Shape::any, sees_key_missing},
-    {"put", Verb::write, Shape::any, Shape::success, write_abilities},
-    {"append", Verb::append, Shape::string, Shape::success, write_abilities | previous_if_named},
-    {"delete", Verb::clear, Shape::ignored, Shape::success, checks_previous | sees_key_missing},
+    {"get", Verb::read, ValueShape::ignored, ValueShape::any, sees_key_missing},
+    {"put", Verb::write, ValueShape::any, ValueShape::success, write_abilities},
+    {"append", Verb::append, ValueShape::string, ValueShape::success,
+     write_abilities | previous_if_named},
+    {"delete", Verb::clear, ValueShape::ignored, ValueShape::success,
+     checks_previous | sees_key_missing},
     cas_operation,
     read_operation,
     write_operation,

@@ -23,7 +23,7 @@ class MutexMachine final : public BuiltinMachine {
   static constexpr StateId held = 1;
 
   void prepare(const Load& /*load*/) override {}
-  Action action_of(Request request) override { return {request.verb}; }
+  Action action_of(CallValues request) override { return {request.verb}; }
   Kind facts_of(Action action) override {
     return action.verb == Verb::acquire ? Kind::changing(free, held) : Kind::changing(held, free);
   }
@@ -55,8 +55,8 @@ class MutexModel final : public BuiltinModel {
 };
 
 constexpr Operation mutex_operations[] = {
-    {"acquire", Verb::acquire, Shape::ignored, Shape::success},
-    {"release", Verb::release, Shape::ignored, Shape::success},
+    {"acquire", Verb::acquire, ValueShape::ignored, ValueShape::success},
+    {"release", Verb::release, ValueShape::ignored, ValueShape::success},
 };
 
 }  // namespace

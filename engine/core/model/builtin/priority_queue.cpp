@@ -24,9 +24,9 @@ bool is_list_of_integers(const Value& state) {
 }
 
 constexpr Operation priority_queue_operations[] = {
-    {"enqueue", Verb::add, Shape::integer, Shape::success, takes_unknown},
-    {"dequeue", Verb::remove, Shape::ignored, Shape::integer_or_nil},
-    {"peek", Verb::read, Shape::ignored, Shape::integer_or_nil},
+    {"enqueue", Verb::add, ValueShape::integer, ValueShape::success, takes_unknown},
+    {"dequeue", Verb::remove, ValueShape::ignored, ValueShape::integer_or_nil},
+    {"peek", Verb::read, ValueShape::ignored, ValueShape::integer_or_nil},
 };
 
 }  // namespace

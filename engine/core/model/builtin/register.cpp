@@ -30,7 +30,7 @@ class RegisterMachine final : public BuiltinMachine {
     values_.clear();
     merged_ = load.merged;
     only_writes_change_it_ = true;
-    for (const Request& request : load.requests) {
+    for (const CallValues& request : load.requests) {
       const auto [found, put, not_found, unknown] = cell_->access(request);
       if ((found | not_found) != absent) values_.number({found | not_found});
       only_writes_change_it_ &= (found == absent || put == absent) && unknown == Mark::none;
@@ -43,7 +43,7 @@ class RegisterMachine final : public BuiltinMachine {
     return values_.number({merged_ && !values_.contains({value}) ? absent : value});
   }
 
-  Action action_of(Request request) override {
+  Action action_of(CallValues request) override {
     const auto [found, put, not_found, unknown] = cell_->access(request);
     if (unknown != Mark::none) {
       return {Verb::guess, holding(request.input),
@@ -89,7 +89,7 @@ constexpr Operation register_operations[] = {read_operation, write_operation};
 
 }  // namespace
 
-Access RegisterModel::access(Request request) const {
+Access RegisterModel::access(CallValues request) const {
   const Mark error = marks().of(request.output);
   if (error == Mark::key_missing) return {.found = null_id};
   if (const Mark mark = marks().of(request.input); mark != Mark::none) return {.unknown = mark};
@@ -121,7 +121,7 @@ std::optional<MonitorVerdict> RegisterModel::monitor_reads_and_writes(
   if (timeline.too_large()) return std::nullopt;
   timeline.begin_with(first_value_);
   for (const Entry entry : entries) {
-    const Request asked = request(entry);
+    const CallValues asked = request(entry);
     if (timeline.repeats() || (asked.verb != Verb::read && asked.verb != Verb::write)) {
       return std::nullopt;
     }

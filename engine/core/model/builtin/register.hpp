@@ -15,11 +15,11 @@ struct Access {
 };
 
 inline constexpr unsigned write_abilities = checks_previous | sees_key_missing | takes_unknown;
-inline constexpr Operation read_operation{"read", Verb::read, Shape::ignored, Shape::any,
+inline constexpr Operation read_operation{"read", Verb::read, ValueShape::ignored, ValueShape::any,
                                           sees_key_missing};
-inline constexpr Operation write_operation{"write", Verb::write, Shape::any, Shape::success,
-                                           write_abilities};
-inline constexpr Operation cas_operation{"cas", Verb::cas, Shape::pair, Shape::success,
+inline constexpr Operation write_operation{"write", Verb::write, ValueShape::any,
+                                           ValueShape::success, write_abilities};
+inline constexpr Operation cas_operation{"cas", Verb::cas, ValueShape::pair, ValueShape::success,
                                          sees_key_missing | sees_mismatch | takes_unknown};
 
 /// One cell that holds any value.
@@ -36,7 +36,7 @@ class RegisterModel : public BuiltinModel {
 
   [[nodiscard]] ValueId first_value() const { return first_value_; }
   /// An append is given with no `put`, since what it leaves depends on what it finds.
-  [[nodiscard]] Access access(Request request) const;
+  [[nodiscard]] Access access(CallValues request) const;
 
  protected:
   /// As monitor(), taking a read of `blank` for a read of nil.

@@ -23,7 +23,7 @@ class SetModel final : public BuiltinModel {
     Column<ValueId> elements(history.size());
     bool reads_whole = false;
     for (CallId call = 0; call < history.size(); ++call) {
-      const Request asked = request(call);
+      const CallValues asked = request(call);
       if (!reported(asked) && asked.output != absent && asked.verb != Verb::read &&
           (asked.verb == Verb::contains ||
            (asked.output != asked.input && !is_acknowledgement(pool(), asked.output)))) {
@@ -45,8 +45,8 @@ class SetModel final : public BuiltinModel {
   }
 
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override {
-    const Request made = request(source);
-    const Request saw = request(observer);
+    const CallValues made = request(source);
+    const CallValues saw = request(observer);
     if (made.verb != Verb::add && made.verb != Verb::remove) return false;
     if (saw.verb != Verb::read) return saw.input == made.input && found(saw) == left(made);
     const auto items = pool().items(saw.output);
@@ -55,23 +55,23 @@ class SetModel final : public BuiltinModel {
   }
 
   [[nodiscard]] std::optional<Value> state_seen_by(CallId call) const override {
-    const Request saw = request(call);
+    const CallValues saw = request(call);
     if (saw.verb != Verb::read || saw.output == absent) return std::nullopt;
     return list_of(elements_read(saw));
   }
 
   /// What a call on one element found, and what it left.
-  [[nodiscard]] Presence found(Request request) const {
+  [[nodiscard]] Presence found(CallValues request) const {
     const auto result = reported(request);
     if (!result) return Presence::either;
     return *result == (request.verb == Verb::add) ? Presence::out : Presence::in;
   }
-  [[nodiscard]] Presence left(Request request) const {
+  [[nodiscard]] Presence left(CallValues request) const {
     if (request.verb == Verb::contains) return found(request);
     return request.verb == Verb::add ? Presence::in : Presence::out;
   }
 
-  [[nodiscard]] std::vector<ValueId> elements_read(Request read) const {
+  [[nodiscard]] std::vector<ValueId> elements_read(CallValues read) const {
     return distinct(pool().items(read.output));
   }
   [[nodiscard]] const std::vector<ValueId>& first_elements() const { return first_elements_; }
@@ -93,7 +93,7 @@ class SetModel final : public BuiltinModel {
   }
 
   /// An update that repeats its element reports nothing, even if that element is a boolean.
-  [[nodiscard]] std::optional<bool> reported(Request request) const {
+  [[nodiscard]] std::optional<bool> reported(CallValues request) const {
     ValueId result = request.output;
     if (request.verb != Verb::contains && result == request.input) return std::nullopt;
     if (result != true_id && result != false_id) {
@@ -111,7 +111,7 @@ class SetModel final : public BuiltinModel {
     if (element == absent || dense.too_large()) return std::nullopt;
     if (starts_with(element)) dense.begin_with();
     for (const Entry entry : entries) {
-      const Request asked = request(entry);
+      const CallValues asked = request(entry);
       const Presence before = found(asked);
       const Presence after = left(asked);
       if (asked.input != element) return std::nullopt;
@@ -128,7 +128,7 @@ class SetModel final : public BuiltinModel {
   [[nodiscard]] monitors::Answer monitor_growth(std::span<const Entry> entries, bool witness,
                                                 Watch& watch) const {
     const bool only_grows = std::all_of(entries.begin(), entries.end(), [&](Entry entry) {
-      const Request asked = request(entry);
+      const CallValues asked = request(entry);
       return asked.verb == Verb::read || (asked.verb == Verb::add && found(asked) != Presence::in);
     });
     if (!only_grows) return std::nullopt;
@@ -138,7 +138,7 @@ class SetModel final : public BuiltinModel {
     for (const ValueId element : first_elements_) dense.begin_with(numbers.number({element}));
     for (const Entry entry : entries) {
       if (dense.too_large() || dense.repeats()) return std::nullopt;
-      const Request asked = request(entry);
+      const CallValues asked = request(entry);
       if (asked.verb == Verb::add) {
         dense.add(entry, Act::put, numbers.number({asked.input}));
       } else if (asked.output != absent) {
@@ -215,7 +215,7 @@ class SetMachine final : public BuiltinMachine {
     maps_.clear();
     shrinks_ = false;
     only_element_ = load.requests.empty() ? absent : load.requests[0].input;
-    for (const Request& request : load.requests) {
+    for (const CallValues& request : load.requests) {
       shrinks_ |= request.verb == Verb::remove;
       if (request.input != only_element_) only_element_ = absent;
     }
@@ -225,7 +225,7 @@ class SetMachine final : public BuiltinMachine {
   }
 
   /// A call on one element is {what it leaves, the element, what it needs}.
-  Action action_of(Request request) override {
+  Action action_of(CallValues request) override {
     if (request.verb == Verb::read) {
       if (request.output == absent) return idle_action;
       return {Verb::read, set_of(set_->elements_read(request))};
@@ -273,10 +273,10 @@ class SetMachine final : public BuiltinMachine {
 std::unique_ptr<Machine> SetModel::machine() const { return std::make_unique<SetMachine>(*this); }
 
 constexpr Operation set_operations[] = {
-    {"add", Verb::add, Shape::any, Shape::any, reports_change},
-    {"remove", Verb::remove, Shape::any, Shape::any, reports_change},
-    {"contains", Verb::contains, Shape::any, Shape::any},
-    {"read", Verb::read, Shape::ignored, Shape::collection, sees_key_missing},
+    {"add", Verb::add, ValueShape::any, ValueShape::any, reports_change},
+    {"remove", Verb::remove, ValueShape::any, ValueShape::any, reports_change},
+    {"contains", Verb::contains, ValueShape::any, ValueShape::any},
+    {"read", Verb::read, ValueShape::ignored, ValueShape::collection, sees_key_missing},
 };
 
 }  // namespace

@@ -51,8 +51,8 @@ class StackMachine final : public ContainerMachine {
 };
 
 constexpr Operation stack_operations[] = {
-    {"push", Verb::add, Shape::not_nil, Shape::success, takes_unknown},
-    {"pop", Verb::remove, Shape::ignored, Shape::any},
+    {"push", Verb::add, ValueShape::not_nil, ValueShape::success, takes_unknown},
+    {"pop", Verb::remove, ValueShape::ignored, ValueShape::any},
     peek_operation,
 };
 

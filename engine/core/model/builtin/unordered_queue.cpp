@@ -6,7 +6,7 @@ namespace plumbline::builtin {
 
 constinit const Definition unordered_queue_definition{
     .name = "unordered-queue",
-    .operations = queue_operations<Shape::collection>,
+    .operations = queue_operations<ValueShape::collection>,
     .usual_initial = [] { return Value::array(); },
     .is_state = is_contents,
     .state_form = "a list of elements other than null",

@@ -24,7 +24,7 @@ class Bank final : public CellBuiltin {
       first_[open(number != absent ? number : adopt(member.name))] = member.value.integer();
     }
     for (CallId call = 0; call < history.size(); ++call) {
-      const Request asked = request(call);
+      const CallValues asked = request(call);
       if (history.status[call] == Status::failed) continue;
       if (asked.verb != Verb::read) {
         const auto [from, to, amount] = fields(call, asked.input, transfer_, transfer_form);
@@ -47,7 +47,7 @@ class Bank final : public CellBuiltin {
     return families["balance"];
   }
 
-  Legal step(Cells& cells, CallId call, Request asked) const override {
+  Legal step(Cells& cells, CallId call, CallValues asked) const override {
     if (asked.verb == Verb::read) return asked.output == absent ? true : read(cells, call, asked);
     const auto [from, to, how_much] = fields(call, asked.input, transfer_, transfer_form);
     const std::int64_t amount = integer(call, how_much, asked.input, transfer_form);
@@ -66,7 +66,7 @@ class Bank final : public CellBuiltin {
   }
 
   /// An account that a read leaves out, or gives as nil, holds nothing.
-  Legal read(Cells& cells, CallId call, Request asked) const {
+  Legal read(Cells& cells, CallId call, CallValues asked) const {
     boost::container::small_vector<bool, 64> listed(accounts_.size());
     bool negative = false;
     for_each_balance(call, asked.output, [&](ValueId account, ValueId given) {
@@ -119,8 +119,8 @@ class Bank final : public CellBuiltin {
 };
 
 constexpr Operation bank_operations[] = {
-    {"transfer", Verb::write, Shape::any, Shape::success},
-    {"read", Verb::read, Shape::ignored, Shape::any},
+    {"transfer", Verb::write, ValueShape::any, ValueShape::success},
+    {"read", Verb::read, ValueShape::ignored, ValueShape::any},
 };
 
 constexpr Definition bank_named(std::string_view name) {

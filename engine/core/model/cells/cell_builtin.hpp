@@ -52,7 +52,7 @@ class CellBuiltin : public cells::OnCells<BuiltinModel> {
 
  protected:
   /// The output is `absent` if the call is unanswered. An ill-shaped value is refused.
-  virtual Legal step(Cells& cells, CallId call, Request asked) const = 0;
+  virtual Legal step(Cells& cells, CallId call, CallValues asked) const = 0;
 
   [[nodiscard]] bool is_map(ValueId id) const {
     return pool().type(id) == Value::Type::map || pool().type(id) == Value::Type::object;

@@ -11,7 +11,7 @@ class ListAppend final : public Transactions {
       : Transactions(definition, history, initial, true) {}
 
  private:
-  Legal step(Cells& cells, CallId call, Request asked) const override {
+  Legal step(Cells& cells, CallId call, CallValues asked) const override {
     for (const TxnStep step : steps(asked)) {
       if (step.writes) {
         cells.append(lists_(step.key), Pooled{step.value});

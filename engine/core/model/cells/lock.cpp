@@ -16,7 +16,7 @@ class Lock final : public CellBuiltin {
   [[nodiscard]] std::string initial() const override { return "free"; }
 
  private:
-  Legal step(Cells& cells, CallId call, Request asked) const override {
+  Legal step(Cells& cells, CallId call, CallValues asked) const override {
     ValueId caller = history().client[call];
     if (asked.input != null_id) caller = fields(call, asked.input, caller_, "nil or {owner}")[0];
     if (caller <= null_id) refuse(call, asked.input, "nil or {owner}");
@@ -45,8 +45,8 @@ class Lock final : public CellBuiltin {
 };
 
 constexpr Operation lock_operations[] = {
-    {"acquire", Verb::acquire, Shape::any, Shape::any},
-    {"release", Verb::release, Shape::any, Shape::success},
+    {"acquire", Verb::acquire, ValueShape::any, ValueShape::any},
+    {"release", Verb::release, ValueShape::any, ValueShape::success},
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ class Log final : public CellBuiltin {
   using CellBuiltin::CellBuiltin;
 
  private:
-  Legal step(Cells& cells, CallId call, Request asked) const override {
+  Legal step(Cells& cells, CallId call, CallValues asked) const override {
     if (asked.verb == Verb::append) {
       if (asked.output != absent) cells.expect(cells.length(log_), pool().integer(asked.output));
       cells.append(log_, Pooled{asked.input});
@@ -35,8 +35,8 @@ class Log final : public CellBuiltin {
 };
 
 constexpr Operation log_operations[] = {
-    {"append", Verb::append, Shape::any, Shape::integer},
-    {"read", Verb::read, Shape::integer, Shape::any},
+    {"append", Verb::append, ValueShape::any, ValueShape::integer},
+    {"read", Verb::read, ValueShape::integer, ValueShape::any},
 };
 
 }  // namespace

@@ -36,7 +36,7 @@ class MultiRegister final : public Transactions {
     return Value::object(std::move(members));
   }
 
-  Legal step(Cells& cells, CallId /*call*/, Request asked) const override {
+  Legal step(Cells& cells, CallId /*call*/, CallValues asked) const override {
     for (const TxnStep step : steps(asked)) {
       if (step.writes) {
         cells.set(registers_(step.key), Pooled{step.value});

@@ -18,13 +18,13 @@ class RevisionedKv final : public CellBuiltin {
   using CellBuiltin::CellBuiltin;
 
  private:
-  Legal step(Cells& cells, CallId call, Request asked) const override {
+  Legal step(Cells& cells, CallId call, CallValues asked) const override {
     const bool reads = asked.verb == Verb::read || asked.verb == Verb::contains;
     if (reads && asked.output == absent) return true;
     return reads ? read(cells, call, asked) : change(cells, call, asked);
   }
 
-  Legal change(Cells& cells, CallId call, Request asked) const {
+  Legal change(Cells& cells, CallId call, CallValues asked) const {
     const bool deletes = asked.verb == Verb::clear;
     const bool compares = asked.verb == Verb::cas;
     const std::string_view form = deletes    ? "{key}"
@@ -57,7 +57,7 @@ class RevisionedKv final : public CellBuiltin {
     return changed == absent || changes == (changed == true_id);
   }
 
-  Legal read(Cells& cells, CallId call, Request asked) const {
+  Legal read(Cells& cells, CallId call, CallValues asked) const {
     const bool ranges = asked.verb == Verb::contains;
     const std::string_view form = ranges ? "{key, end}" : "{key}";
     const auto [first, end] = fields(call, asked.input, range_, form);
@@ -115,9 +115,11 @@ class RevisionedKv final : public CellBuiltin {
 };
 
 constexpr Operation revisioned_kv_operations[] = {
-    {"get", Verb::read, Shape::any, Shape::any},  {"range", Verb::contains, Shape::any, Shape::any},
-    {"put", Verb::write, Shape::any, Shape::any}, {"delete", Verb::clear, Shape::any, Shape::any},
-    {"cas", Verb::cas, Shape::any, Shape::any},
+    {"get", Verb::read, ValueShape::any, ValueShape::any},
+    {"range", Verb::contains, ValueShape::any, ValueShape::any},
+    {"put", Verb::write, ValueShape::any, ValueShape::any},
+    {"delete", Verb::clear, ValueShape::any, ValueShape::any},
+    {"cas", Verb::cas, ValueShape::any, ValueShape::any},
 };
 
 }  // namespace

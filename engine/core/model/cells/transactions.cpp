@@ -30,7 +30,7 @@ std::optional<TxnStep> Transactions::step_of(ValueId item) const {
   return TxnStep{function > 1, key(parts[1]), parts[2]};
 }
 
-TxnSteps Transactions::steps(Request asked) const {
+TxnSteps Transactions::steps(CallValues asked) const {
   const bool answered = asked.output > null_id;
   TxnSteps all;
   for (const ValueId item : pool().items(answered ? asked.output : asked.input)) {
@@ -53,7 +53,7 @@ void Transactions::check_transaction(CallId call) const {
     }
     return writes;
   };
-  const Request asked = request(call);
+  const CallValues asked = request(call);
   const TxnSteps invoked = writes_of(asked.input);
   if (asked.output == absent || asked.output == asked.input) return;
   const std::size_t length = pool().items(asked.input).size();

@@ -30,7 +30,7 @@ class Transactions : public CellBuiltin {
 
   [[nodiscard]] bool has_lists() const { return lists_; }
   /// Without an answer, only the writes are known.
-  [[nodiscard]] TxnSteps steps(Request asked) const;
+  [[nodiscard]] TxnSteps steps(CallValues asked) const;
 
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override;
   [[nodiscard]] std::optional<Reason> reason_for(std::span<const Entry> entries, CallId failing,
@@ -49,7 +49,7 @@ class Transactions : public CellBuiltin {
 };
 
 inline constexpr Operation transaction_operations[] = {
-    {"txn", Verb::transact, Shape::sequence, Shape::sequence},
+    {"txn", Verb::transact, ValueShape::sequence, ValueShape::sequence},
 };
 
 }  // namespace plumbline::builtin

@@ -22,7 +22,7 @@ class VersionedRegister final : public CellBuiltin {
   using CellBuiltin::CellBuiltin;
 
  private:
-  Legal step(Cells& cells, CallId call, Request asked) const override {
+  Legal step(Cells& cells, CallId call, CallValues asked) const override {
     if (asked.verb == Verb::clear) {
       cells.set(version_, 0);
       cells.set(value_, Pooled{null_id});
@@ -82,12 +82,12 @@ class VersionedRegister final : public CellBuiltin {
 };
 
 constexpr Operation versioned_register_operations[] = {
-    {"read", Verb::read, Shape::ignored, Shape::any},
-    {"get", Verb::read, Shape::ignored, Shape::any},
-    {"write", Verb::write, Shape::not_nil, Shape::any},
-    {"put", Verb::write, Shape::not_nil, Shape::any},
-    {"cas", Verb::cas, Shape::not_nil, Shape::any},
-    {"delete", Verb::clear, Shape::ignored, Shape::success},
+    {"read", Verb::read, ValueShape::ignored, ValueShape::any},
+    {"get", Verb::read, ValueShape::ignored, ValueShape::any},
+    {"write", Verb::write, ValueShape::not_nil, ValueShape::any},
+    {"put", Verb::write, ValueShape::not_nil, ValueShape::any},
+    {"cas", Verb::cas, ValueShape::not_nil, ValueShape::any},
+    {"delete", Verb::clear, ValueShape::ignored, ValueShape::success},
 };
 
 }  // namespace
