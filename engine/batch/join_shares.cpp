@@ -1,3 +1,5 @@
+// Picks the share that decides a sharded history, and sums the counts of all.
+
 #include "join_shares.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the reports of all shards of one history into the report of the whole.
+
 #include <span>
 
 #include <plumbline/value.hpp>

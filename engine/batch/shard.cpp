@@ -1,3 +1,6 @@
+// Checks the share of one shard, and stamps its report so that merging can tell which run it is
+// from.
+
 #include <algorithm>
 #include <memory>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Splitting one run among processes that never talk to each other, and joining their reports.
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -7,7 +9,6 @@
 
 #include "batch.hpp"
 
-// Splitting one run among processes that never talk to each other, and joining their reports.
 namespace plumbline {
 
 struct Shard {

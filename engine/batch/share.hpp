@@ -1,5 +1,7 @@
 #pragma once
 
+// Reading the part of a history that belongs to one shard.
+
 #include <string>
 #include <string_view>
 #include <vector>

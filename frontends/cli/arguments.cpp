@@ -1,3 +1,5 @@
+// Converts the words that follow flags into counts, seconds and sizes.
+
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -6,8 +8,8 @@
 
 #include <plumbline/refusal.hpp>
 
-#include "verb.hpp"
 #include "numbers/decimal.hpp"
+#include "verb.hpp"
 
 namespace plumbline::cli {
 namespace {

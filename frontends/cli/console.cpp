@@ -1,3 +1,5 @@
+// Writes reports, messages and progress under one lock, and handles Ctrl-C.
+
 #include "console.hpp"
 
 #include <algorithm>

@@ -1,5 +1,8 @@
 #pragma once
 
+// Everything that the program writes to its standard streams. One thread may use it at a time,
+// besides the one that draws progress.
+
 #include <atomic>
 #include <cstddef>
 #include <string>
@@ -8,8 +11,6 @@
 #include <plumbline/options.hpp>
 #include <plumbline/refusal.hpp>
 
-// Everything that the program writes to its standard streams. One thread may use it at a time,
-// besides the one that draws progress.
 namespace plumbline::cli {
 
 /// Writes to stdout at once. Throws Refusal (`output.unwritable`) on a full disk or a closed pipe,

@@ -1,3 +1,5 @@
+// The verb digest, which prints the hash of a specification.
+
 #include <plumbline/ess.hpp>
 
 #include "console.hpp"

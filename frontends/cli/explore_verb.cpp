@@ -1,3 +1,5 @@
+// The verb explore, which drives a running system from its specification.
+
 #include <csignal>
 
 #include <plumbline/explore.hpp>

@@ -1,3 +1,5 @@
+// The verb import-history, which writes the history that a log of calls stands for.
+
 #include <plumbline/builtin.hpp>
 #include <plumbline/import.hpp>
 

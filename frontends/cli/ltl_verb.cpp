@@ -1,3 +1,5 @@
+// The verb ltl, which evaluates a temporal formula on a trace.
+
 #include <plumbline/files.hpp>
 #include <plumbline/ltl/text.hpp>
 #include <plumbline/report.hpp>

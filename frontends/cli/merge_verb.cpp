@@ -1,3 +1,5 @@
+// The verb merge, which joins the reports of shards.
+
 #include "report_printer.hpp"
 #include "shard.hpp"
 #include "shared_flags.hpp"

@@ -1,3 +1,5 @@
+// Sends each report to standard output in the chosen form, and each refusal to standard error too.
+
 #include "report_printer.hpp"
 
 #include <utility>

@@ -1,3 +1,5 @@
+// Turns the flags that several verbs share into a model, reading options and limits.
+
 #include "shared_flags.hpp"
 
 #include <algorithm>

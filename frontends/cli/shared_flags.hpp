@@ -1,5 +1,7 @@
 #pragma once
 
+// Flags that several verbs take, each group followed by what reads it.
+
 #include <span>
 
 #include <plumbline/detail/parsed_model.hpp>
@@ -9,7 +11,6 @@
 #include "batch.hpp"
 #include "verb.hpp"
 
-// Flags that several verbs take, each group followed by what reads it.
 namespace plumbline::cli {
 
 /// --path, which defaults to the working directory.

@@ -1,5 +1,7 @@
 #pragma once
 
+// How a verb declares its flags, and reads what the user typed for them.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>

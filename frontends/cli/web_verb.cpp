@@ -1,3 +1,5 @@
+// The verb web, which draws a history and its verdict as a page.
+
 #include <filesystem>
 
 #include <plumbline/checker.hpp>
