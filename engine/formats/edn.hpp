@@ -49,6 +49,14 @@ class EdnReader {
     at_ += found ? 1 : 0;
     return found;
   }
+  /// Consumes `word` if that is the token at hand. For a constant word this takes a few loads,
+  /// where token() goes byte by byte.
+  [[gnu::always_inline]] bool take_word(std::string_view word) {
+    const char* end = at_ + word.size();
+    if (!is_spelled({at_, end}, word) || kind(*end) == Kind::token || end >= end_) return false;
+    at_ = end;
+    return true;
+  }
   /// Consumes the bytes up to the next space, bracket, quote or comment.
   std::string_view token() {
     const char* start = at_;

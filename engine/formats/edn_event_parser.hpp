@@ -20,6 +20,8 @@ class EdnEventParser : public PieceParser {
  protected:
   EventType read_type() {
     edn_.peek();
+    if (edn_.take_word(":invoke")) return EventType::invoke;
+    if (edn_.take_word(":ok")) return EventType::ok;
     const char* start = edn_.at();
     const std::string_view token = edn_.token();
     if (token.starts_with(':')) {

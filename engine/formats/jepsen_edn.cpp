@@ -57,16 +57,16 @@ class FormEventParser final : public EdnEventParser {
     Event event;
     unsigned seen = 0;
     while (!edn_.take('}')) {
-      EventField field = other_field;
-      std::string_view name;
-      if (*edn_.at() == ':') {
-        name = edn_.token();
-        field = event_field_named(name.substr(1));
-        if ((seen & field & single_fields) != 0) refuse_repeated_key(start, name);
-        seen |= field;
-      } else {
+      const char* key = edn_.at();
+      EventField field = take_usual_key();
+      if (field == other_field && *key == ':') {
+        field = event_field_named(edn_.token().substr(1));
+      } else if (field == other_field) {
         edn_.read(nullptr, 1);
       }
+      const std::string_view name(key, edn_.at());
+      if ((seen & field & single_fields) != 0) refuse_repeated_key(start, name);
+      seen |= field;
       switch (field) {
         case process_field:
           event.process = edn_.read_name(batch_.values);
@@ -96,7 +96,7 @@ class FormEventParser final : public EdnEventParser {
           event.nil_means = nil_meaning(batch_.values.text(edn_.read_name(batch_.values)), start);
           break;
         default:
-          if (field == other_field && (seen & value_field) == 0 && !name.empty()) {
+          if (field == other_field && (seen & value_field) == 0 && *key == ':') {
             note_other_field(event, batch_.values, name.substr(1));
           }
           edn_.read(nullptr, 1);
@@ -104,6 +104,14 @@ class FormEventParser final : public EdnEventParser {
     }
     finish_event(event, seen, start);
     return event;
+  }
+
+  EventField take_usual_key() {
+    if (edn_.take_word(":process")) return process_field;
+    if (edn_.take_word(":type")) return type_field;
+    if (edn_.take_word(":value")) return value_field;
+    if (edn_.take_word(":time")) return time_field;
+    return edn_.take_word(":index") ? index_field : other_field;
   }
 
   void read_time(Event& event) {

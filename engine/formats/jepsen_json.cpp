@@ -60,7 +60,16 @@ class JsonEventParser final : public JsonPieceParser {
     batch_.events.push_back(event);
   }
 
+  /// Takes the string at hand if it is `quoted`, which spares the search for its end.
+  bool take_quoted(std::string_view quoted) {
+    if (!is_spelled({json_.at(), quoted.size()}, quoted)) return false;
+    json_.rewind(json_.mark() + 1);
+    return true;
+  }
+
   EventType read_type() {
+    if (take_quoted(R"("invoke")")) return EventType::invoke;
+    if (take_quoted(R"("ok")")) return EventType::ok;
     const char* start = json_.at();
     const std::string_view name = *start == '"' ? json_.string() : json_.token();
     const std::optional<EventType> type = event_type_named(name);

@@ -58,6 +58,13 @@ enum class Likeness : std::uint8_t {
 };
 
 Likeness likeness_of(std::string_view columns) {
+  // Most lines are a number, a tab and one of two types. The text is padded, so it may be overrun.
+  std::uint64_t number = 0;
+  if (const char* end = columns.empty() ? nullptr : scan_digits(columns.data(), number);
+      end != nullptr && end < columns.end()) {
+    const std::string_view rest(end, columns.end());
+    if (rest.starts_with("\t:invoke\t") || rest.starts_with("\t:ok\t")) return Likeness::event;
+  }
   const std::string_view process = take_column(columns);
   const std::string_view type = take_column(columns);
   if (type.starts_with(':') && event_type_named(type.substr(1))) return Likeness::event;
