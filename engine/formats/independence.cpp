@@ -6,8 +6,10 @@
 
 namespace plumbline {
 
-Wrapping wrapping_shown_by(const ValuePool& values, std::string_view operation, ValueId second) {
-  if (second == absent) return Wrapping::plain;
+Wrapping wrapping_shown_by(const ValuePool& values, std::string_view operation, ValueId first,
+                           ValueId second) {
+  // No test has nil for a key, but some read a versioned register with [nil nil].
+  if (second == absent || first <= null_id) return Wrapping::plain;
   // These take no argument, so what stands beside the nil can only be a key.
   constexpr std::string_view bare[] = {"read",    "get",    "dequeue", "pop",  "acquire",
                                        "release", "delete", "peek",    "drain"};

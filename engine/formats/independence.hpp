@@ -13,7 +13,9 @@ namespace plumbline {
 /// What an invocation shows about whether the values of its file are `[key value]` pairs.
 enum class Wrapping : std::uint8_t { unclear, pairs, plain };
 
-/// `second` is the second item of its value if that is an array of two, and otherwise `absent`.
-Wrapping wrapping_shown_by(const ValuePool& values, std::string_view operation, ValueId second);
+/// `first` and `second` are the items of its value if that is an array of two. Otherwise `second`
+/// is `absent`.
+Wrapping wrapping_shown_by(const ValuePool& values, std::string_view operation, ValueId first,
+                           ValueId second);
 
 }  // namespace plumbline

@@ -64,7 +64,7 @@ void JepsenCalls::look_for_wrapping(const EventBatch& batch, const PieceStart& s
       const auto renamed = options_.rename.find(std::string(name));
       if (renamed != options_.rename.end()) name = renamed->second;
     }
-    wrapping_ = wrapping_shown_by(batch.values, name, event.second);
+    wrapping_ = wrapping_shown_by(batch.values, name, event.value, event.second);
     if (wrapping_ != Wrapping::unclear || wrapping_line_ == 0) {
       wrapping_line_ = start.position.line + event.line;
     }
@@ -159,7 +159,7 @@ ValueId JepsenCalls::unnamed_operation(const Event& event, const Outstanding& ou
     refuse("history.malformed", "`f` must be a keyword or a string, not " + shown(operation));
   }
   if (event.second == null_id && wrapping_ == Wrapping::plain && !options_.independent &&
-      wrapping_shown_by(history_.values, history_.values.text(operation), null_id) ==
+      wrapping_shown_by(history_.values, history_.values.text(operation), event.value, null_id) ==
           Wrapping::pairs) {
     refuse(
         "history.ambiguous-pairs",
@@ -169,7 +169,8 @@ ValueId JepsenCalls::unnamed_operation(const Event& event, const Outstanding& ou
   }
   const ValueId key = key_of(event);
   if (wrapping_ != Wrapping::pairs && event.key != null_id) note_key_field(event.key != absent);
-  outstanding = {no_call, operation, key, line_, times_.invoke(event.time)};
+  outstanding = {no_call, operation, key, line_};
+  if (compares_times_) outstanding.timing = times_.invoke(event.time, line_);
   if (options_.keep && !keeps(key)) return;
 
   const CallId call = outstanding.call = calls_++;
@@ -232,7 +233,7 @@ void JepsenCalls::mark(const Event& event, CallId call) {
   if (const ValueId key = ok ? key_of(event) : absent; key != absent) {
     require_same("key", outstanding.key, key);
   }
-  if (compares_times_ && event.type != EventType::info) {
+  if (compares_times_) {
     times_.complete(outstanding.timing, outstanding.line, event.time);
   }
   const CallId call = outstanding.call;

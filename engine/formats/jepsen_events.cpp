@@ -10,11 +10,11 @@ namespace plumbline {
 namespace {
 
 /// Takes the next run of letters, digits, `-` and `_` off `text`, in lower case and with `-` for
-/// `_`. Sets `quoted` if a quote stood just before it.
-std::string take_error_word(std::string_view& text, bool& quoted) {
+/// `_`. Sets `lead` to the byte before it.
+std::string take_error_word(std::string_view& text, char& lead) {
   const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
-  for (quoted = false; !text.empty() && !in_word(text[0]); text.remove_prefix(1)) {
-    quoted = text[0] == '"';
+  for (lead = 0; !text.empty() && !in_word(text[0]); text.remove_prefix(1)) {
+    lead = text[0];
   }
   std::string word;
   for (; !text.empty() && in_word(text[0]); text.remove_prefix(1)) {
@@ -44,12 +44,15 @@ Mark definite_error(std::string_view text) {
   const bool list = text.starts_with('[') || text.starts_with('(');
   std::string before;
   do {
-    bool quoted = false;
-    std::string word = take_error_word(text, quoted);
+    char lead = 0;
+    std::string word = take_error_word(text, lead);
     const bool alone = text.find_first_not_of(" \t\r\n") == std::string_view::npos;
-    const bool code = !quoted && (map ? before == "code" : list || alone);
-    if (word == "key-does-not-exist" || (code && word == "20")) return Mark::key_missing;
-    if (word == "precondition-failed" || (code && word == "22")) return Mark::mismatch;
+    // The prose in a map may quote another error, so only a whole value counts there.
+    const bool name =
+        !map || (before != "text" && (lead == ':' || (lead == '"' && text.starts_with('"'))));
+    const bool code = lead != '"' && (map ? before == "code" : list || alone);
+    if ((name && word == "key-does-not-exist") || (code && word == "20")) return Mark::key_missing;
+    if ((name && word == "precondition-failed") || (code && word == "22")) return Mark::mismatch;
     before = std::move(word);
   } while (map && !text.empty());
   return Mark::none;

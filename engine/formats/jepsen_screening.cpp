@@ -22,7 +22,7 @@ void ValueFields::see_without_value(Side& side, const Event& event, const ValueP
   const std::string_view field = values.text(event.other_field);
   if (field.empty() || is_name_of_a_value(side.other_field)) return;
   if (side.other_field.empty() || is_name_of_a_value(field))
-    side = {false, std::string(field), line};
+    side = {side.has_value, std::string(field), line};
 }
 
 void ValueFields::require_values() const {
@@ -38,11 +38,24 @@ void ValueFields::require_values() const {
   const auto& [invocations, completions] = sides_;
   const bool none = !invocations.has_value && !completions.has_value;
   for (const Side& side : sides_) {
-    if (side.has_value || !is_name_of_a_value(side.other_field)) continue;
+    if (!is_name_of_a_value(side.other_field)) continue;
+    if (side.has_value) {
+      throw Refusal("history.no-values",
+                    fmt::format("line {}: the event has {} and no `value`; rename that field",
+                                side.line, excerpt(side.other_field)));
+    }
     refuse(side, none ? "event" : &side == &invocations ? "invocation" : "ok completion");
   }
   if (!none || !needs_values_) return;
   refuse(completions.other_field.empty() ? invocations : completions, "event");
+}
+
+void TimeAgreement::refuse_unreadable(std::uint32_t line) {
+  throw Refusal(
+      "history.no-time",
+      fmt::format("line {}: the `time` is neither a number nor an RFC 3339 date, so it cannot be "
+                  "compared with the order of the file; pass --order file to set it aside",
+                  line));
 }
 
 void TimeAgreement::refuse(std::uint32_t line, std::uint32_t earlier_line) {
@@ -59,20 +72,26 @@ void require_one_spelling_of_keys(const History& history) {
   const auto is_pooled = [](ValueId key) { return key != absent && key < small_integers; };
   if (std::ranges::none_of(history.key, is_pooled)) return;
   std::vector<bool> seen(values.size());
-  std::unordered_map<ValueId, CallId> as_text;  // by the number that the text spells
+  std::unordered_map<ValueId, CallId> as_text;  // by the number that "1" or 1.0 spells
   for (CallId call = 0; call < history.size(); ++call) {
     const ValueId key = history.key[call];
     if (!is_pooled(key) || seen[key]) continue;
     seen[key] = true;
-    if (values.type(key) != Value::Type::string || !is_json_number(values.text(key))) continue;
-    const auto number = values.find(Value::number(std::string(values.text(key))));
+    std::string_view text = values.text(key);
+    if (values.type(key) == Value::Type::number && text.ends_with(".0")) {
+      text.remove_suffix(2);
+    } else if (values.type(key) != Value::Type::string) {
+      continue;
+    }
+    if (!is_json_number(text)) continue;
+    const auto number = values.find(Value::number(std::string(text)));
     if (number) as_text.emplace(*number, call);
   }
   for (CallId call = 0; !as_text.empty() && call < history.size(); ++call) {
     const auto text = as_text.find(history.key[call]);
     if (text == as_text.end()) continue;
     throw Refusal("history.key-spelling",
-                  fmt::format("{}: the key {} is a number here, but text on {}; spell it in one "
+                  fmt::format("{}: the key {} is spelled otherwise on {}; spell it in one "
                               "way, or its calls would be checked as two objects",
                               history.place(call), to_json(values.value(text->first)),
                               history.place(text->second)));

@@ -20,7 +20,7 @@ class ValueFields {
   void see(const Event& event, const ValuePool& values, std::uint32_t line) {
     Side& side = sides_[event.type == EventType::ok ? 1 : 0];
     side.has_value = side.has_value || event.has_value;
-    if (!side.has_value) [[unlikely]]
+    if (!event.has_value && (!side.has_value || event.other_field != absent)) [[unlikely]]
       see_without_value(side, event, values, line);
   }
   /// Throws Refusal if the values are missing or seem to have another name.
@@ -53,8 +53,13 @@ class TimeAgreement {
     Latest before;
   };
 
-  [[nodiscard]] Invocation invoke(Timestamp time) const { return {time, latest_}; }
-  /// Takes the ok or fail of the call that was invoked on `line`. Throws Refusal.
+  /// Throws Refusal if the time is there but cannot be read.
+  [[nodiscard]] Invocation invoke(Timestamp time, std::uint32_t line) const {
+    if (time == unreadable_time) [[unlikely]]
+      refuse_unreadable(line);
+    return {time, latest_};
+  }
+  /// Takes the completion of the call that was invoked on `line`. Throws Refusal.
   void complete(const Invocation& call, std::uint32_t line, Timestamp time) {
     if (!time.known()) return;
     if (time < call.before.invoked) [[unlikely]]
@@ -65,10 +70,12 @@ class TimeAgreement {
  private:
   [[noreturn]] static void refuse(std::uint32_t line, std::uint32_t earlier_line);
 
+  [[noreturn]] static void refuse_unreadable(std::uint32_t line);
+
   Latest latest_;
 };
 
-/// Throws Refusal if one key is spelled both as a number and as text.
+/// Throws Refusal if one key is spelled both as an integer and as text or a decimal.
 void require_one_spelling_of_keys(const History& history);
 
 }  // namespace plumbline

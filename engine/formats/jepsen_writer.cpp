@@ -88,19 +88,22 @@ enum class KeysAs : std::uint8_t { pairs, field, nothing };
 KeysAs keys_to_write_as(const Chosen& chosen) {
   const History& history = chosen.history;
   if (history.key_spelling == KeySpelling::declared_pairs) return KeysAs::pairs;
-  const bool wrapped = history.key_spelling == KeySpelling::inferred_pairs;
+  const bool wrapped = history.key_spelling == KeySpelling::inferred_pairs &&
+                       std::ranges::none_of(chosen.entries, [&](Entry entry) {
+                         return history.key[entry.call] <= null_id;
+                       });
   bool plain_is_clear = false;
   bool keyed = false;
   for (const Entry& entry : chosen.entries) {
     const ValueId input = history.input[entry.call];
-    const auto shows = [&](ValueId second) {
+    const auto shows = [&](ValueId first, ValueId second) {
       return wrapping_shown_by(history.values, history.values.text(history.operation[entry.call]),
-                               second);
+                               first, second);
     };
-    if (wrapped && shows(input) == Wrapping::pairs) return KeysAs::pairs;
+    if (wrapped && shows(history.key[entry.call], input) == Wrapping::pairs) return KeysAs::pairs;
     const std::span<const ValueId> items = history.values.items(input);
     const bool pair = history.values.type(input) == Value::Type::array && items.size() == 2;
-    plain_is_clear = plain_is_clear || shows(pair ? items[1] : absent) == Wrapping::plain;
+    plain_is_clear = plain_is_clear || !pair || shows(items[0], items[1]) == Wrapping::plain;
     keyed = keyed || history.key[entry.call] != absent;
   }
   return plain_is_clear && !keyed ? KeysAs::nothing : KeysAs::field;

@@ -43,12 +43,16 @@ Timestamp read_timestamp(std::string_view text) {
     return {date->seconds, static_cast<std::uint32_t>(shifted_digits("", date->fraction, 9))};
   }
   const std::optional<NumberParts> parts = split_number(text);
-  if (!parts) return {};
+  if (text == "nil" || text == "null") return {};
+  if (!parts) {
+    const std::string in_utc = std::string(text) + 'Z';
+    return read_date_time(in_utc) ? read_timestamp(in_utc) : unreadable_time;
+  }
   const auto exponent = whole_number<std::int16_t>(parts->exponent.empty() ? "0" : parts->exponent);
-  if (!exponent || std::ssize(parts->whole) + *exponent > 19) return {};
+  if (!exponent || std::ssize(parts->whole) + *exponent > 19) return unreadable_time;
   constexpr WideTime unit = 1'000'000'000;
   WideTime billionths = shifted_digits(parts->whole, parts->fraction, *exponent + 9);
-  if (billionths / unit >= never) return {};
+  if (billionths / unit >= never) return unreadable_time;
   if (parts->negative) billionths = -billionths;
   const WideTime fraction = (billionths % unit + unit) % unit;
   return {static_cast<std::int64_t>((billionths - fraction) / unit),

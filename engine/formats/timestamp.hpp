@@ -24,7 +24,11 @@ struct Timestamp {
   auto operator<=>(const Timestamp&) const = default;
 };
 
-/// Reads a number or an RFC 3339 date and time. Any other text gives a time that is not known().
+/// A time that is not known(), although the file gives something for it.
+inline constexpr Timestamp unreadable_time{Timestamp::none, 1};
+
+/// Reads a number, or an RFC 3339 date and time, which is in UTC if it has no zone. `nil` and
+/// `null` give no time, and any other text gives `unreadable_time`.
 Timestamp read_timestamp(std::string_view text);
 
 /// Turns times into instants that have the same order and proportional distances.

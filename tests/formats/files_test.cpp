@@ -28,7 +28,7 @@ TEST_CASE("a text file is read without its mark, and other files are named for w
   const std::pair<std::string, const char*> cases[] = {{"\xff\xfe{\0"s, "UTF-16"},
                                                        {"{\0\"\0"s, "UTF-16"},
                                                        {"\xff\xfe\0\0{\0\0\0"s, "UTF-32"},
-                                                       {"\x1f\x8b\x08\0"s, "gzip"},
+                                                       {"\x1f\x8b\x08\0"s, "cut off"},
                                                        {"JEPSEN\0\0"s, "binary"}};
   for (const auto& [bytes, cause] : cases) {
     CHECK_THROWS_WITH_AS(read_file(directory.write("odd", bytes)), doctest::Contains(cause),

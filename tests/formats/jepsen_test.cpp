@@ -192,6 +192,7 @@ TEST_CASE("keys come from a field or from pairs") {
   CHECK(mentions(outcome(read + "3 :invoke :write 1"), "not-a-pair|line 3"));
   CHECK(mentions(outcome(replaced(read, "[:k 1]", "1")), "not-a-pair|line 2"));
   CHECK(mentions(outcome(replaced(read, "[:k 1]", "[:j 1]")), "completion-mismatch|line 2"));
+  CHECK(outcome("0 :invoke :read [nil nil]") == "0 read [nil nil] -> ? 0..\n");
   CHECK(outcome("0 :invoke :cas [1 2]") == "0 cas [1 2] -> ? 0..\n");
   CHECK(outcome("0 :invoke :txn [[:r :x nil] [:w :y 1]]") ==
         "0 txn [[:r :x nil] [:w :y 1]] -> ? 0..\n");

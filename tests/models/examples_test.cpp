@@ -72,6 +72,7 @@ const Example examples[] = {
     {"register", ":write nil | 4; :write nil | ?; :read nil | 5", good},
     {"register", ":write nil | 4; :write nil | ?; :read nil | nil", bad},
     {"register", ":write 4; :write nil | ?; :read nil | nil", good},
+    {"log", ":append nil | 0; :read 0 | {:records [nil] :length 1}", good},
     {"kv", ":put 1; :append \"b\"", bad},
     {"kv", ":append \"b\"; :get nil | \"ab\"", good, "\"a\""},
     {"multi-register",

@@ -13,7 +13,8 @@
 namespace plumbline {
 namespace {
 
-constexpr std::string_view late_updates[] = {"write", "put", "append", "cas", "enqueue", "push"};
+constexpr std::string_view late_updates[] = {"write",   "put",  "append", "cas",
+                                             "enqueue", "push", "add",    "remove"};
 
 /// Whether a keyword or a string is one of `words`, in any letter case and with `_` for `-`.
 bool is_one_of(const ValuePool& values, ValueId id, std::span<const std::string_view> words) {
@@ -46,10 +47,11 @@ bool take_late_arguments_of(History& history, ValueId operation) {
   }
   ValuePool& values = history.values;
   const Marks marks(values);
-  // These two could as well be arguments, and are if no invocation has one.
+  // The ok of an add or a remove may hold a total or say whether it changed a set. An
+  // acknowledgement could as well be an argument, and is if no invocation has one.
+  const bool answers = values.text(operation) == "add" || values.text(operation) == "remove";
   const auto is_argument = [&](ValueId id) {
-    const bool either_way = id == true_id || (id != null_id && values.text(id).empty());
-    return !is_acknowledgement(values, id) || (either_way && bare.size() == calls);
+    return !answers && (!is_acknowledgement(values, id) || (id != null_id && bare.size() == calls));
   };
 
   bool late = false;

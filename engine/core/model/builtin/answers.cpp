@@ -9,6 +9,7 @@
 
 #include <plumbline/refusal.hpp>
 
+#include "history/late_arguments.hpp"
 #include "history/marks.hpp"
 #include "value/spelling.hpp"
 
@@ -95,8 +96,8 @@ std::unique_ptr<History> interpreted(const History& history, const Definition& d
     const AnswerKind answer = definition.answer(operation.verb);
     const std::optional<ValueId> id = history.values.find(Value(operation.name));
     if (!id) continue;
-    // What the reader took for a late argument is the answer to an update that really had nil.
-    if (answer == AnswerKind::previous) {
+    // What the reader took for a late argument is the answer to a call that really had nil.
+    if (answer == AnswerKind::previous || !operation.is_update()) {
       for (const CallId call : history.late_arguments) {
         if (history.operation[call] == *id) rewriter.edit().input[call] = null_id;
       }
@@ -117,7 +118,8 @@ std::unique_ptr<History> interpreted(const History& history, const Definition& d
         if (!operation.can(takes_unknown)) refuse_unknown_argument(history, call);
         rewriter.edit().input[call] = output;
       } else if (answer == AnswerKind::argument && status == Status::ok) {
-        if (output != history.input[call] && mark == Mark::none)
+        const bool acknowledges = output != true_id && is_acknowledgement(history.values, output);
+        if (output != history.input[call] && mark == Mark::none && !acknowledges)
           rewriter.edit().input[call] = output;
       } else if (answer == AnswerKind::argument && status == Status::unanswered) {
         if (history.input[call] == null_id && !operation.can(takes_unknown)) {

@@ -32,7 +32,9 @@ class SetModel final : public BuiltinModel {
       reads_whole |= asked.verb == Verb::read && asked.output != absent;
       elements[call] = asked.verb == Verb::read ? left_out : asked.input;
     }
-    if (!reads_whole) split_by(std::move(elements));
+    // Under a clock skew, a client's own order ties its calls on different elements together.
+    const bool skewed = history.clock && history.clock->skew > 0;
+    if (!reads_whole && !skewed) split_by(std::move(elements));
   }
 
   [[nodiscard]] std::unique_ptr<Machine> machine() const override;
