@@ -2,7 +2,7 @@
 """The library of corpus/library as a threaded service, with a race of 0.2 ms in one command.
 
 Usage: racy_library.py COMMAND [FILE]. Every other command holds a lock; `none` names no command.
-With FILE it is instead an adapter that takes one request at a time, and whose copies share the file.
+With FILE it is an adapter that takes one request at a time, and whose copies share the file.
 """
 
 import contextlib
