@@ -106,6 +106,11 @@ class Narrator {
     if (!seen.empty())
       told_.differences =
           named_in(differences_between(state, seen), model_.describe(failing_, true));
+    // After an unknown start, a part that a state does not list is merely unknown.
+    std::erase_if(told_.differences, [&](const Difference& one) {
+      return !premises_.known_start && one.part.ends_with(']') &&
+             (one.seen == "absent" || one.expected == "absent");
+    });
     std::string found = "the state was ";
     if (told_.differences.empty() || std::max(state.size(), seen.size()) <= short_state) {
       found += abridged(parts_named_in(state, model_.describe(failing_, true)), longest_objection);
