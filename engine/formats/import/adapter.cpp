@@ -51,6 +51,8 @@ class AdapterReader {
     if (!commands.is_null() && !commands.is(Value::Type::object)) {
       refuse("commands", "write a mapping from each command to its own fields");
     }
+    constexpr std::size_t most_commands = 1000;
+    if (commands.members().size() > most_commands) refuse("commands", "it may list at most 1,000");
     for (const auto& [name, own] : commands.members()) {
       require_keys(own, "commands." + name, {"subject_key", "input", "output", "outcome", "rows"},
                    0);

@@ -305,6 +305,7 @@ void LogCalls::link_retries(const IdIndex& index) {
 /// Gives the history what reports need to name a call as the log does.
 void LogCalls::keep_names() {
   std::vector<ValueId> files;
+  files.reserve(files_.size());
   for (const std::string& name : files_) files.push_back(history_.values.intern_string(name));
   const auto fill = [&](Column<std::uint32_t>& column, const auto& of) {
     column.resize(origins_.size());

@@ -129,7 +129,8 @@ void RecordReader::read(std::uint32_t line_number, std::vector<LogLine>& lines) 
   const bool split = line.kind != LineKind::call;
   if (line.kind == LineKind::response) {
     read_fields(set_of(operation_id) | set_of(completion) | set_of(returned_at), line);
-    for (; line.variant < adapter_.variants.size(); ++line.variant) {
+    for (std::size_t variant = 0; variant < adapter_.variants.size(); ++variant) {
+      line.variant = static_cast<std::uint16_t>(variant);
       read_fields(fields_by_command & ~set_of(input), lines.emplace_back(line));
     }
   } else {
