@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <plumbline/refusal.hpp>
+
 #include "edn.hpp"
 #include "io/json_outline.hpp"
 #include "jepsen_calls.hpp"

@@ -8,6 +8,8 @@
 
 #include <doctest/doctest.h>
 
+#include <plumbline/formats.hpp>
+
 #include "check/model.hpp"
 #include "recording.hpp"
 #include "search/decide.hpp"

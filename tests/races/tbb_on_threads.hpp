@@ -47,6 +47,10 @@ void on_threads(std::size_t wanted, const Work& work) {
   }
 }
 
+namespace info {
+inline int default_concurrency() { return 7; }
+}  // namespace info
+
 namespace this_task_arena {
 inline int max_concurrency() { return arena_slots; }
 decltype(auto) isolate(const auto& work) { return work(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "model/cells/cell_builtin.hpp"

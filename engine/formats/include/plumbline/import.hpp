@@ -12,7 +12,7 @@
 
 namespace plumbline {
 
-/// A log of calls, and how to turn it into a history.
+/// Names a log of calls, and says how to turn it into a history.
 struct ImportJob {
   std::string log;      ///< a file, a pipe, or `-` for standard input
   std::string adapter;  ///< the adapter's file
@@ -26,10 +26,10 @@ struct ImportJob {
   /// The names of the specification's views, whose reads ought to have rows.
   std::vector<std::string> views;
 
-  /// Without `output`, is given the document part by part.
+  /// Without `output`, this is given the document part by part.
   std::function<void(std::string_view)> write;
-  /// Is given whole lines that start `coverage-gap: `, safe for a terminal, once all is written.
-  /// They give the first few gaps of each field, and count the rest.
+  /// This is given whole lines that start `coverage-gap: `, safe for a terminal, once all is
+  /// written. They give the first few gaps of each field, and count the rest.
   std::function<void(std::string_view)> report_gaps;
 
   /// Further files of the same log, as when each process wrote its own.

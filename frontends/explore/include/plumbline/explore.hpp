@@ -170,14 +170,14 @@ struct ConcurrentExploration {
 ConcurrentExploration explore_concurrently(const MakeTarget& make_target, const Options& options,
                                            const Concurrency& concurrency = {});
 
-/// The JSON report, with the keys of ESS's explorers and ours.
+/// These return the JSON report, with the keys of ESS's explorers and ours.
 Value to_value(const Exploration& result);
 Value to_value(const ConcurrentExploration& result);
-/// Lines that are safe for a terminal.
+/// These return the report as lines that are safe for a terminal.
 std::string to_text(const Exploration& result);
 std::string to_text(const ConcurrentExploration& result);
 
-/// what() is the text report.
+/// Is thrown by assert_explored(). Its what() is the text report.
 class ExplorationFailed : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
