@@ -49,11 +49,10 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET zlib libzstd)
 
 include(cmake/layers.cmake)
-add_layer(engine/base LIBRARIES OpenSSL::Crypto PkgConfig::compression PkgConfig::yaml simdjson::simdjson
-  ALONE value/value_pool.cpp)
+add_layer(engine/base LIBRARIES OpenSSL::Crypto PkgConfig::compression PkgConfig::yaml
+  simdjson::simdjson)
 add_layer(engine/core USES base)
-add_layer(engine/formats USES core
-  ALONE ess_operations.cpp jepsen_edn.cpp jepsen_json.cpp jepsen_text.cpp)
+add_layer(engine/formats USES core)
 add_layer(engine/report USES core formats)
 add_layer(engine/ess USES core formats LIBRARIES OpenSSL::Crypto)
 add_layer(engine/batch USES ess report)

@@ -12,18 +12,21 @@ target_link_libraries(plumbline PRIVATE ${common_libraries})
 add_library(plumbline_internal INTERFACE)
 target_link_libraries(plumbline_internal INTERFACE plumbline Boost::headers ${common_libraries})
 
-# add_layer(<directory> [USES <layer>...] [LIBRARIES <target>...] [ALONE <source>...])
+# add_layer(<directory> [USES <layer>...] [LIBRARIES <target>...])
 #
 # Makes the target plumbline_<last name of the directory>. The layer's installed headers are in
 # <directory>/include, and the others are included by their path from <directory>.
-# A source with a flattened function is compiled ALONE even in a unity build, where the function
-# would inline all that its neighbours define, cold paths too.
+# <directory>/sources.cmake lists its `sources`. Those with a flattened function are also listed as
+# `compiled_alone`, because in a unity build that function would inline all that its neighbours
+# define, cold paths too.
 function(add_layer directory)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES;ALONE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
   cmake_path(GET directory FILENAME name)
   set(layer plumbline_${name})
   set(root ${PROJECT_SOURCE_DIR}/${directory})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/*.cpp)
+  set(compiled_alone "")
+  include(${root}/sources.cmake)
+  list(TRANSFORM sources PREPEND ${root}/)
 
   add_library(${layer} OBJECT ${sources})
   set_target_properties(${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD_MODE GROUP)
@@ -45,8 +48,8 @@ function(add_layer directory)
     string(MAKE_C_IDENTIFIER ${group} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  list(TRANSFORM arg_ALONE PREPEND ${root}/)
-  set_source_files_properties(${arg_ALONE} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  list(TRANSFORM compiled_alone PREPEND ${root}/)
+  set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
   target_sources(plumbline PRIVATE $<TARGET_OBJECTS:${layer}>)
   target_include_directories(plumbline PUBLIC $<BUILD_INTERFACE:${root}/include>)

@@ -1,8 +1,22 @@
 find_package(CLI11 REQUIRED)
 
 # All of the command but its main(), so that a user's own model can have it too.
-file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/main[.]cpp$")
+set(cli_sources
+  arguments.cpp
+  artifacts.cpp
+  check_verb.cpp
+  command.cpp
+  command_line.cpp
+  console.cpp
+  digest_verb.cpp
+  explore_verb.cpp
+  import_verb.cpp
+  junit.cpp
+  ltl_verb.cpp
+  merge_verb.cpp
+  report_printer.cpp
+  shared_flags.cpp
+  web_verb.cpp)
 add_library(plumbline_command STATIC ${cli_sources})
 add_library(plumbline::command ALIAS plumbline_command)
 set_target_properties(plumbline_command PROPERTIES EXPORT_NAME command POSITION_INDEPENDENT_CODE ON)

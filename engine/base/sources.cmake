@@ -1,0 +1,30 @@
+set(sources
+  interning/hash_index.cpp
+  interning/interner.cpp
+  interning/shared_maps.cpp
+  io/decompressor.cpp
+  io/files.cpp
+  io/json_outline.cpp
+  io/json_pieces.cpp
+  io/pieces.cpp
+  io/source.cpp
+  limits/column.cpp
+  limits/meter.cpp
+  limits/system.cpp
+  limits/watch.cpp
+  numbers/arithmetic.cpp
+  numbers/date_time.cpp
+  numbers/decimal.cpp
+  value/json_reader.cpp
+  value/parse_json.cpp
+  value/print.cpp
+  value/scanning.cpp
+  value/sha256.cpp
+  value/spelling.cpp
+  value/value.cpp
+  value/value_pool.cpp
+  value/yaml.cpp)
+
+# These have flattened functions; see cmake/layers.cmake.
+set(compiled_alone
+  value/value_pool.cpp)

@@ -1,0 +1,10 @@
+set(sources
+  batch.cpp
+  builtin_share.cpp
+  check_file.cpp
+  ess_share.cpp
+  join_shares.cpp
+  list_histories.cpp
+  merge.cpp
+  parsed_model.cpp
+  shard.cpp)

@@ -1,0 +1,37 @@
+set(sources
+  edn.cpp
+  ess_calls.cpp
+  ess_operations.cpp
+  ess_reader.cpp
+  ess_scalars.cpp
+  ess_writer.cpp
+  growing_history.cpp
+  id_index.cpp
+  import/adapter.cpp
+  import/exchanges.cpp
+  import/import.cpp
+  import/instants.cpp
+  import/log_calls.cpp
+  import/log_gaps.cpp
+  import/log_lines.cpp
+  import/log_record.cpp
+  independence.cpp
+  jepsen_calls.cpp
+  jepsen_edn.cpp
+  jepsen_events.cpp
+  jepsen_json.cpp
+  jepsen_reader.cpp
+  jepsen_screening.cpp
+  jepsen_text.cpp
+  jepsen_timed.cpp
+  jepsen_writer.cpp
+  read.cpp
+  timestamp.cpp
+  write.cpp)
+
+# These have flattened functions; see cmake/layers.cmake.
+set(compiled_alone
+  ess_operations.cpp
+  jepsen_edn.cpp
+  jepsen_json.cpp
+  jepsen_text.cpp)

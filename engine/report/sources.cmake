@@ -1,0 +1,12 @@
+set(sources
+  json_report.cpp
+  page.cpp
+  page_clients.cpp
+  page_figure.cpp
+  page_lanes.cpp
+  page_layout.cpp
+  page_nemesis.cpp
+  page_sections.cpp
+  progress_line.cpp
+  tally.cpp
+  text_report.cpp)

@@ -1,0 +1,17 @@
+set(sources
+  child.cpp
+  clients.cpp
+  compare.cpp
+  concurrent.cpp
+  coverage.cpp
+  draw.cpp
+  expect.cpp
+  explore.cpp
+  input_spaces.cpp
+  plan.cpp
+  process_target.cpp
+  report.cpp
+  row_monitors.cpp
+  schedule.cpp
+  sequence.cpp
+  shrink.cpp)

@@ -1,0 +1,22 @@
+set(sources
+  automaton.cpp
+  bindings.cpp
+  describe.cpp
+  keeping.cpp
+  monitor.cpp
+  product.cpp
+  program.cpp
+  progression.cpp
+  report.cpp
+  residuals.cpp
+  simplify.cpp
+  term.cpp
+  text/datum.cpp
+  text/expressions.cpp
+  text/operands.cpp
+  text/parser.cpp
+  text/text.cpp
+  text/tokens.cpp
+  trace/check_trace.cpp
+  trace/row_parser.cpp
+  valuation.cpp)
