@@ -30,6 +30,10 @@ bool is_run(const fs::path& directory) {
     std::error_code ignored;
     return fs::exists(directory / name, ignored);
   };
+  // The link shows a directory of runs, whatever else has been left in it.
+  std::error_code absent;
+  if (fs::is_symlink(directory / "latest", absent) || fs::is_symlink(directory / "current", absent))
+    return false;
   constexpr const char* signs[] = {"results.edn",   "jepsen.log",    "test.jepsen",    "node-logs",
                                    "test.fressian", "timeline.html", "latency-raw.png"};
   return std::ranges::any_of(signs, has) ||

@@ -180,7 +180,7 @@ class Drawing {
         "<g{}><title>{}\nclient {}, {}{}{}</title>",
         drawn.call == figure_.failing && figure_.focus != no_call ? R"( id="failing")" : "",
         escaped(drawn.words, 300), escaped(client_words(history_, drawn.call)),
-        history_.place(drawn.call),
+        escaped(history_.place(drawn.call)),
         drawn.state.empty() ? "" : "\nstate after it: ", escaped(drawn.state, 300));
     const std::string box = box_markup(left, right, top, bar_height);
     markup += fmt::format(

@@ -167,7 +167,7 @@ std::string table_markup(const History& history, const Figure& figure) {
         call == figure.failing       ? R"( class="fails")"
         : call == figure.conflicting ? R"( class="conflicts")"
                                      : "",
-        history.ess ? operation_id(history, call) : history.place(call),
+        history.ess ? operation_id(history, call) : escaped(history.place(call)),
         escaped(client_words(history, call), 40),
         figure.several_subjects ? "<td>" + escaped(drawn.subject, 60) : "", history.invoked[call],
         ends ? std::to_string(history.returned[call]) : "never", escaped(words[i], 2 * cited_bytes),

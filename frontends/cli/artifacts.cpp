@@ -3,7 +3,6 @@
 #include "artifacts.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include <plumbline/files.hpp>
@@ -71,21 +70,24 @@ Artifacts::Artifacts(const std::string& directory, std::span<const std::string> 
                    ", which is being checked; name a directory outside it");
     }
   }
-  std::set<fs::path> inputs;
-  for (const BatchFile& file : files) inputs.insert(resolved(file.path));
-  for (const BatchFile& file : files) {
-    const fs::path stem = resolved(directory_ / artifact_name(file.path)).parent_path();
-    for (const char* suffix : artifact_suffixes) {
-      if (!inputs.contains(fs::path(stem.string() + suffix) / "")) continue;
-      refuse_usage("--out would overwrite " + stem.string() + suffix + "; name another directory");
-    }
-  }
+  for (const BatchFile& file : files)
+    inputs_.insert(resolved(file.path == "-" ? "/dev/stdin" : file.path));
+  for (const BatchFile& file : files) require_no_input(file.path);
   make_directories(directory_);
+}
+
+void Artifacts::require_no_input(const std::string& history) const {
+  const fs::path stem = resolved(directory_ / artifact_name(history)).parent_path();
+  for (const char* suffix : artifact_suffixes) {
+    if (!inputs_.contains(fs::path(stem.string() + suffix) / "")) continue;
+    refuse_usage("--out would overwrite " + stem.string() + suffix + "; name another directory");
+  }
 }
 
 void Artifacts::attempt(const std::string& history,
                         const std::function<void(const std::string& stem)>& write) {
   try {
+    require_no_input(history);  // A joined history or a shard is not named as its files are.
     const fs::path stem = directory_ / artifact_name(history);
     make_directories(stem.parent_path());
     write(stem);

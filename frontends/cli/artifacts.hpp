@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <set>
 #include <span>
 #include <string>
 
@@ -31,10 +32,12 @@ class Artifacts {
   [[nodiscard]] bool failed() const { return failed_; }
 
  private:
+  void require_no_input(const std::string& history) const;
   void attempt(const std::string& history,
                const std::function<void(const std::string& stem)>& write);
 
   std::filesystem::path directory_;
+  std::set<std::filesystem::path> inputs_;
   Options limits_;
   std::atomic<bool> failed_ = false;
 };

@@ -96,7 +96,10 @@ Legal CellProgram::step(Cells& cells, const Input& input, const Output* seen) co
     }
     if (code != Instruction::count) continue;
     std::int64_t counted = 0;
-    cells.get(cell(3));  // it may start as other than 0, so it must be among the keys
+    // Cell 3 may start as other than 0, and later writes must be named before a plain value is
+    // taken.
+    cells.get(cell(3));
+    for (const Instruction& each : input) cells.get(cell(each.a));
     for (const int key : cells.keys(cell, a, program_cells)) {
       counted += (b % 2 == 0 ? *cells.get(cell(key)) != 0 : cells.get(cell(key)) != 0) ? 1 : 0;
     }

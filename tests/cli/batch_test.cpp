@@ -38,6 +38,8 @@ TEST_CASE_FIXTURE(Terminal, "a Jepsen store gives each run once, from its best f
   CHECK(lines[3].ends_with("1 refused; 10 files left out"));
   CHECK(has(run("plumbline check --model register store/latest").out, "shrunk history"));
   CHECK(has(run("plumbline check --model register store/t/3").err, "no history.edn"));
+  CHECK(has(run("touch store/jepsen.log; plumbline check --model register store").out,
+            "store/t/1/history.edn: Violation"));
 }
 
 TEST_CASE_FIXTURE(Terminal, "a batch exits with the first of 2, 1, 3 and 0") {

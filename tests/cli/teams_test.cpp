@@ -79,6 +79,15 @@ TEST_CASE_FIXTURE(Terminal, "--out saves what a failing file needs, and loses no
 
   CHECK(has(run(check + "--out d/o d").err, "lies within"));
   CHECK(has(run(check + "--out o d/bad.edn o/d/bad.edn.shrunk.jsonl").err, "would overwrite"));
+  CHECK(
+      has(run("cp bad.edn o/stdin.shrunk.jsonl; " + check + "--out o - < o/stdin.shrunk.jsonl").err,
+          "would overwrite"));
+
+  const std::string log = source_path("tests/cases/markup-ids");
+  CHECK(run(check + "--out m --adapter " + log + ".yaml - < " + log + ".jsonl").status == 1);
+  const std::string page = run("cat m/stdin*.html").out;
+  CHECK(has(page, "&lt;b&gt;"));
+  CHECK_FALSE(has(page, "</script>"));
   CHECK(run(check + "--out good.edn bad.edn").status == 2);
   const Ran kept = run("echo mine > bad.edn.html; " + check + "--out . bad.edn");
   CHECK(kept.status == 2);

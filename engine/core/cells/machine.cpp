@@ -81,7 +81,7 @@ class CellMachine final : public Machine {
       parts.push_back(store_.name(cell) + ": " + held_words(state, cell));
     }
     if (!parts.empty()) return fmt::format("{}", fmt::join(parts, ", "));
-    return scope_.is_exact() ? "as at the start" : "any state";
+    return std::string(scope_.is_exact() ? unchanged_state : "any state");
   }
 
   /// It has the cells that the loaded calls name, and is nothing if one of them is unknown.

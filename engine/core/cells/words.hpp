@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "cells/store.hpp"
 
@@ -12,6 +13,8 @@ namespace plumbline::cells {
 
 /// Of a longer list, only the end is shown.
 inline constexpr std::size_t most_elements_shown = 6;
+/// A state lists only the cells that have changed. This stands for one that lists none.
+inline constexpr std::string_view unchanged_state = "as at the start";
 
 /// A key as the name of a member: text as it is, and any other value in EDN.
 std::string key_text(const Value& key);

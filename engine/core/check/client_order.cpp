@@ -184,8 +184,12 @@ std::vector<ClientEdge> client_edges(const History& history, std::span<const Ent
                                      Meter& meter) {
   std::vector<std::uint32_t> sorted(entries.size());
   std::iota(sorted.begin(), sorted.end(), 0);
+  // Each of several files has its own clock, even where they name the same client.
+  const auto clock_of = [&](CallId call) {
+    return std::pair(history.client[call], history.file.empty() ? 0U : history.file[call]);
+  };
   std::ranges::sort(sorted, {}, [&](std::uint32_t at) {
-    return std::tuple(history.client[entries[at].call], history.invoked[entries[at].call], at);
+    return std::tuple(clock_of(entries[at].call), history.invoked[entries[at].call], at);
   });
   struct Candidate {
     std::uint32_t position;
@@ -201,7 +205,7 @@ std::vector<ClientEdge> client_edges(const History& history, std::span<const Ent
     meter.step(1 + candidates.size());
     std::erase_if(candidates, [&](Candidate earlier) {
       const CallId other = entries[earlier.position].call;
-      return history.client[other] != history.client[call] || earlier.superseded <= invoked ||
+      return clock_of(other) != clock_of(call) || earlier.superseded <= invoked ||
              history.returned[other] < invoked;
     });
     for (Candidate& earlier : candidates) {

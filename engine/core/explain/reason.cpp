@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "cells/words.hpp"
 #include "explain/differences.hpp"
 #include "explain/weakening.hpp"
 #include "explain/words.hpp"
@@ -47,7 +48,7 @@ class Narrator {
       // Of long states, the two around the conflict differ the least.
       const std::string seen = words(*chance);
       const std::size_t earliest = seen.size() <= short_state ? replay_.earliest(failing_) : 0;
-      const bool known = replay_.source() || premises_.known_start;
+      const bool known = can_quote(seen);
       const std::string what =
           objection(std::max(*chance + 1, earliest), known ? seen : seen_state());
       told_.reason = fmt::format("{} {} {}", name(failing_), what, what_went_between(*chance));
@@ -69,6 +70,10 @@ class Narrator {
   }
   [[nodiscard]] std::string words(std::size_t position) const {
     return replay_.machine().describe(replay_.state(position));
+  }
+  /// Whether the words for the last state that allows the failing call say what that state is.
+  [[nodiscard]] bool can_quote(const std::string& state) const {
+    return (replay_.source() || premises_.known_start) && state != cells::unchanged_state;
   }
   [[nodiscard]] std::string if_refuted(std::string_view sentence) const {
     return std::string(premises_.refuted ? sentence : "");
@@ -154,7 +159,7 @@ class Narrator {
       std::ranges::sort(conflict.other_supplied);
     }
     const auto source = replay_.source();
-    const bool known = source || premises_.known_start;
+    const bool known = can_quote(before);
     if (!known) conflict = {.other = CitedCall(conflict.other)};
     const bool spelled_out = known && std::max(before.size(), after.size()) <= short_state;
     if (mutual) {
@@ -205,7 +210,10 @@ class Narrator {
           " The first call to produce what it saw is {}, which began only after it returned.",
           mention(model_, producers[0]));
     }
-    return if_refuted(" No order that explains the other calls gives it a state that fits.");
+    const bool by_client = history_.clock && history_.clock->client_order;
+    return if_refuted(
+        fmt::format(" No order that explains the other calls{} gives it a state that fits.",
+                    by_client ? ", and keeps each client's own order," : ""));
   }
 
   const BoundModel& model_;

@@ -142,11 +142,18 @@ std::optional<std::size_t> Replay::source() const {
 }
 
 std::size_t Replay::earliest(CallId call) const {
+  const History& history = *history_;
+  const auto precedes = [&](CallId other) {
+    if (history.status[other] != Status::ok) return false;
+    const bool one_clock = history.clock && history.clock->client_order &&
+                           history.client[other] == history.client[call] &&
+                           (history.file.empty() || history.file[other] == history.file[call]);
+    return history.returned[other] < history.invoked[call] ||
+           (one_clock && other != call &&
+            history.returned[other] - history.clock->skew <= history.invoked[call]);
+  };
   std::size_t p = size();
-  while (p > 0 && (history_->status[order_[p - 1]] != Status::ok ||
-                   history_->returned[order_[p - 1]] >= history_->invoked[call])) {
-    --p;
-  }
+  while (p > 0 && !precedes(order_[p - 1])) --p;
   return p;
 }
 

@@ -117,7 +117,7 @@ class BindingLowerer {
   }
 
   Value condition(const YamlNode& node) {
-    lowering_.unconfirmed.insert("a binding's `where`");
+    lowering_.unconfirmed.insert("where");
     const Value written =
         lower_predicate(lowering_, node, {.input = event_, .input_prefix = "event"});
     const Predicate predicate = parse_predicate(written);

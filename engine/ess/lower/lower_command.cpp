@@ -307,7 +307,7 @@ class CommandLowerer {
     const Value effect = node.value["deletes"] == true ? deletion : effect_of(node);
     if (effect.is_null()) return entry;
     if (effect["entity"] != entity["name"]) node.refuse("its effect names another entity");
-    lowering_.unconfirmed.insert("`affects` that moves or deletes");
+    lowering_.unconfirmed.insert("affects that moves or deletes");
     put_some(entry, "moves", effect["transition"]);
     put_some(entry, "deletes", effect["effect"] == "deletes");
     return entry;

@@ -94,13 +94,25 @@ std::vector<CallId> calls_around(const Calls& calls, const Relevance& relevance,
       horizon = std::max(horizon.value_or(history.returned[call]), history.returned[call]);
     if (names && bearing.creates && !life.removable) life.made_from = history.invoked[call];
   });
-  for_each_bearing([&](CallId call, const Life& life, const Bearing& bearing) {
+  const auto choose_writer = [&](CallId call, const Life& life, const Bearing& bearing) {
     const bool too_early = life.made_from && history.status[call] == Status::ok &&
                            history.returned[call] < *life.made_from;
     if (history.invoked[call] <= horizon && !too_early &&
         (bearing.changes_unnamed || (bearing.creates_unnamed && !life.made_from)))
       chosen[call] = true;
+  };
+  for_each_bearing(choose_writer);
+  // Only references that are spelled as the subject were seen above. The answer of a writer with
+  // any other may rest on what was done to the rows after the horizon.
+  bool reads_later = false;
+  for_each_bearing([&](CallId call, const Life& /*life*/, const Bearing& bearing) {
+    reads_later |= chosen[call] && bearing.refers && history.status[call] == Status::ok &&
+                   history.returned[call] > horizon;
   });
+  if (reads_later) {
+    horizon = never;
+    for_each_bearing(choose_writer);
+  }
   std::vector<CallId> around;
   for (CallId call = 0; call < history.size(); ++call) {
     if (chosen[call]) around.push_back(call);

@@ -289,6 +289,26 @@ void LogCalls::require_values() const {
   }
 }
 
+/// A command's own pointer may rightly find nothing, as when every read missed, so it is no
+/// refusal.
+void LogCalls::note_idle_pointers() {
+  std::vector<FieldSet> found(adapter_.variants.size());
+  for (CallId call = 0; call < history_.size(); ++call) {
+    if (history_.status[call] == Status::ok) found[origins_[call].variant] |= origins_[call].found;
+  }
+  for (std::size_t variant = 1; variant < found.size(); ++variant) {
+    for (const Field field : {input, output}) {
+      const std::string& pointer = adapter_.variants[variant][field].pointer;
+      if (found[variant] == 0 || (found[variant] & set_of(field)) != 0 ||
+          !adapter_.has(field, variant) || pointer == adapter_.variants[0][field].pointer)
+        continue;
+      history_.notes.push_back(fmt::format(
+          "No answered {} has its `{}` at {}, so that is nil; is the pointer right?",
+          excerpt(adapter_.commands[variant - 1]), field_names[field], excerpt(pointer)));
+    }
+  }
+}
+
 void LogCalls::link_retries(const IdIndex& index) {
   for (const Retry& retry : retries_) {
     EssDetail& detail = history_.ess->details[retry.detail];
@@ -360,6 +380,7 @@ History& LogCalls::finish(std::optional<double> clock_skew) {
     return history_;
   }
   require_values();
+  note_idle_pointers();
   scale_instants(invoked_, returned_, clock_skew, history_);
   history_.clock->client_order = history_.clock->client_order && adapter_.has(client);
   require_one_spelling_of_keys(history_);

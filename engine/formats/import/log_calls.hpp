@@ -70,6 +70,7 @@ class LogCalls {
   void require_distinct_ids(CallId repeat) const;
   void require_fields() const;
   void require_values() const;
+  void note_idle_pointers();
   void link_retries(const IdIndex& index);
   void keep_names();
   [[nodiscard]] std::string name_of(CallId call) const;

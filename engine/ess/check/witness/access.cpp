@@ -42,6 +42,8 @@ class AccessFinder {
       if (!calls_.occurs(i)) continue;
       if (calls_.naming(calls_.shapes()[i].command).addresses.size() > 1) return std::nullopt;
       all_.shapes[i] = access_of(calls_.shapes()[i]);
+      // Task::guessed has a bit for each slot.
+      if (all_.shapes[i].slots.size() > 32) return std::nullopt;
       note_entities(calls_.shapes()[i], all_.shapes[i]);
     }
     for (Index i = 0; i < system_.views.size(); ++i) {

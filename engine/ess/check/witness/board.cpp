@@ -83,7 +83,7 @@ bool Board::add_call(CallId call) {
   for (std::size_t slot = has_subject ? 0 : 1; slot < task.names.size(); ++slot) {
     if (task.names[slot] != absent) continue;
     task.guessed |= 1U << slot;
-    if (slot >= 32 || (slot > 0 && !access.slots[slot].input.members.empty())) return false;
+    if (slot > 0 && !access.slots[slot].input.members.empty()) return false;
     // An unanswered call gets its subject when a row needs it, and an answered one its other names
     // when it is first tried.
     if (answered == (slot == 0)) task.names[slot] = unused_name(task, slot);
@@ -245,6 +245,17 @@ void Board::gather(Task& task, Instant now, Footprint& out) {
   for (const Index entity : access.whole) add(entity, none, absent);
   out.named = out.rows.size();
   for (const Index key : out.keys) add_members(key, now, out);
+  if (access.row_by_row) return;
+  // What a set effect gives a row may be selected by a key of that row.
+  const std::size_t scanned = out.keys.size();
+  for (const Via& via : access.vias) {
+    const std::size_t position = access_to(via.holder).position_of(via.stored);
+    for (std::size_t i = out.named; i < out.rows.size() && via.field != identity_field; ++i) {
+      if (entity_of(out.rows[i]) == via.holder)
+        add(via.entity, via.field, nodes[out.rows[i]].cell.names[position]);
+    }
+  }
+  for (std::size_t i = scanned; i < out.keys.size(); ++i) add_members(out.keys[i], now, out);
 }
 
 }  // namespace plumbline::ess::witness

@@ -101,6 +101,7 @@ bool Observer::add_unexplained(std::span<const ValueId> subjects, Meter& meter) 
   for (const ValueId subject : subjects) {
     Index row = none;
     for (QueryId query = 0; query < filters_.size(); ++query) {
+      meter.step();
       if (reads_.queries[query].by_invocation.reads.empty()) continue;
       const Index entity = filters_[query].view->entity;
       if (row == none || board_.entity_of(row) != entity) {

@@ -120,7 +120,12 @@ Index RowSteps::read_call(CallId call, const CallAccess& access, Names& names) {
   Index* const cached =
       plain ? cached_kinds_.find(analysis_.kind_reader, entry, analysis_.read, slots, input_)
             : nullptr;
-  if (cached != nullptr) {
+  // Equal structures and lists may be spelled differently, and one name must have one spelling.
+  const auto is_scalar = [&](const Slot& slot) {
+    return slot.input.field == none || input_.empty() ||
+           calls.history().values.type(input_[slot.input.field]) < Value::Type::array;
+  };
+  if (cached != nullptr && std::ranges::all_of(access.slots, is_scalar)) {
     if (*cached == none)
       *cached = number(analysis_.kind_reader.kind_of(entry, analysis_.read), access);
     names.push_back(named ? name_of(calls.subjects()[call]) : absent);

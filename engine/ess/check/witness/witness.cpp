@@ -45,7 +45,7 @@ struct Attempt {
 
 /// Searches each row of an impasse exactly, and then all of them together. Returns the steps taken.
 std::uint64_t refute(const std::shared_ptr<const Analysis>& analysis, Impasse& impasse,
-                     Watch& watch) {
+                     Watch& watch, std::uint64_t most_steps) {
   const std::size_t count =
       analysis->calls.system().preconditions.empty() ? impasse.rows.size() : 0;
   std::uint64_t steps = 0;
@@ -54,8 +54,10 @@ std::uint64_t refute(const std::shared_ptr<const Analysis>& analysis, Impasse& i
     const Model model(analysis, rows);
     const Partitions one = model.partitions();
     if (one.size() == 0) continue;
-    const Options options{.budget = steps_a_refutation + refutation_steps_a_call * one[0].size(),
-                          .witness = false};
+    const Options options{
+        .budget = std::min(most_steps - steps,
+                           steps_a_refutation + refutation_steps_a_call * one[0].size()),
+        .witness = false};
     const Decision decision = decide(model, entries_of(model.history(), one[0]), options, watch);
     if (decision.verdict == Verdict::violation) impasse.refuted = rows;
     steps += decision.steps;
@@ -200,7 +202,7 @@ class WitnessFinder {
       const HeldRow row = board_.held(footprint.rows[i]);
       impasse.rows.emplace_back(row.entity, steps_.names().value(row.identity));
     }
-    if (impasse.is_large) meter.step(refute(analysis_, impasse, watch_));
+    if (impasse.is_large) meter.step(refute(analysis_, impasse, watch_, unlimited_steps));
     return !impasse.refuted.empty();
   }
 
@@ -253,7 +255,7 @@ Witnesses find_witnesses(const std::shared_ptr<const Analysis>& analysis, const 
     found.left.starts.push_back(static_cast<std::uint32_t>(found.left.calls.size()));
   }
   if (!found.impasses.empty() && !found.impasses[0].is_large)
-    refute(analysis, found.impasses[0], watch);
+    found.steps += refute(analysis, found.impasses[0], watch, options.budget.value() / 4);
   return found;
 }
 

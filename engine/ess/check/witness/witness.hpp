@@ -31,7 +31,7 @@ struct Witnesses {
   std::uint64_t steps = 0;
 };
 
-/// Takes at most half of the budget. The result does not depend on the number of threads.
+/// Takes at most three quarters of the budget. The result does not depend on the number of threads.
 Witnesses find_witnesses(const std::shared_ptr<const Analysis>& analysis, const Accesses& accesses,
                          const Grouping& grouping, const Partitions& partitions,
                          const Options& options, Watch& watch);
