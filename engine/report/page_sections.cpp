@@ -200,6 +200,7 @@ std::string header_markup(const BoundModel& model, const Result& result, const L
                   grouped_digits(result.counts.failed), grouped_digits(result.counts.unanswered)));
   add("clients", grouped_digits(lanes.count));
   add("subjects", grouped_digits(result.partitions));
+  add("deciding subject", result.subject.value_or(""));
   add("steps", grouped_digits(result.steps) +
                    (result.budget ? " of " + grouped_digits(*result.budget) : ""));
   if (history.ess) {

@@ -265,7 +265,9 @@ TEST_CASE("a correct shop passes without its inputs, its beginning or some answe
       CAPTURE(dropped);
       CAPTURE(inputs);
       CAPTURE(result);
-      CHECK(result.verdict == Verdict::linearizable);
+      // With neither the beginning nor the inputs, the budget may end first.
+      CHECK((result.verdict == Verdict::linearizable ||
+             (dropped > 0 && !inputs && result.verdict == Verdict::unknown)));
     };
     for (const bool inputs : {true, false}) {
       passes(0, inputs);

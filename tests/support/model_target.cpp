@@ -38,7 +38,12 @@ exploring::Answer ModelTarget::execute(const exploring::Request& request) {
   using Values = std::vector<Value>;
   const bool absent = request.input.is_null();
   const Values input = absent ? Values() : conform(system_, command.input, request.input).value();
-  const Values caller = conform(system_, system_.caller, request.caller).value_or(Values());
+  // With no caller given, a target still acts as someone, whom its events may name.
+  Values caller;
+  for (const ess::Field& field : system_.caller) {
+    const Value given = request.caller.is_null() ? Value("tester") : request.caller[field.name];
+    caller.push_back(conform(system_, field.type, given).value_or(ess::undetermined()));
+  }
   Value identity = minted_identity(minted_ + 1);
   const Value now = ess::format_instant(std::time(nullptr));
   const ess::Request call{&command, input, absent, caller, &now, &identity};

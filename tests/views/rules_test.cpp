@@ -14,7 +14,9 @@ namespace {
 class Register {
  public:
   /// The row that writes the state with this visibility.
-  static unsigned write(Visibility visibility) { return swap(static_cast<Visibility>(states), visibility); }
+  static unsigned write(Visibility visibility) {
+    return swap(static_cast<Visibility>(states), visibility);
+  }
   static unsigned swap(Visibility from, Visibility to) {
     return static_cast<unsigned>(from) * states + static_cast<unsigned>(to);
   }
@@ -33,7 +35,8 @@ class Register {
   void read(const char* view, Instant at, const std::vector<const char*>& rows) {
     std::vector<ValueId>& ids = rows_.emplace_back();
     for (const char* row : rows) ids.push_back(id(row));
-    rules.reads.push_back({history_.add({0, view, "", 0, 0, at, at + 1}), view == rules.queries[0].view ? 0U : 1U, ids});
+    rules.reads.push_back({history_.add({0, view, "", 0, 0, at, at + 1}),
+                           view == rules.queries[0].view ? 0U : 1U, ids});
     keys_.push_back(left_out);
   }
   ValueId id(const char* subject) { return history_.values.intern(Value(subject)); }
@@ -65,7 +68,9 @@ class Register {
   std::deque<std::vector<ValueId>> rows_;
 
  public:
-  ViewRules rules = table_rules(history_, [](StateId state, QueryId, ValueId) { return static_cast<Visibility>(state); }, Bearing::unrelated);
+  ViewRules rules = table_rules(
+      history_, [](StateId state, QueryId, ValueId) { return static_cast<Visibility>(state); },
+      Bearing::unrelated);
 };
 
 TEST_CASE("a command that failed does not keep a view from converging") {
@@ -113,7 +118,9 @@ TEST_CASE("a read that begins as one own write returns is held to the write befo
 TEST_CASE("only a certain order clears a row, and only one of which the model was unsure") {
   bool certain = true;
   Register scene;
-  scene.rules.observe = [&](Machine&, StateId state, auto, Successors& out) { out.push_back({state, certain}); };
+  scene.rules.observe = [&](Machine&, StateId state, auto, Successors& out) {
+    out.push_back({state, certain});
+  };
   scene.command("a", Register::write(Visibility::unsure), 0, 1);
   scene.read("Mine", 10, {"a"});
   CHECK(scene.outcome() == "Linearizable");

@@ -17,7 +17,9 @@ ViewRules table_rules(const History& history, VisibilityOf visibility, Bearing o
   rules.bearing = [&history, on_others](CallId call, QueryId, ValueId row) {
     return history.key[call] == row ? Bearing::names : on_others;
   };
-  rules.visibility = [=](Machine&, StateId state, QueryId query, ValueId row) { return visibility(state, query, row); };
+  rules.visibility = [=](Machine&, StateId state, QueryId query, ValueId row) {
+    return visibility(state, query, row);
+  };
   rules.candidates = [=](Machine&, StateId state, ValueId row, std::vector<QueryId>& out) {
     for (const QueryId query : {0U, 1U}) {
       if (visibility(state, query, row) != Visibility::hidden) out.push_back(query);

@@ -31,7 +31,9 @@ class Projector {
       follow(cited.cell);
       if (calls_[cited.member].returned == never || !suspects_.insert(cited.member).second) return;
       begin_ = std::min(begin_, calls_[cited.member].invoked);
-      end_ = std::max({end_, calls_[cited.member].invoked, calls_[cited.member].returned});
+      const Instant recorded = end_of(cited.member);
+      end_ = std::max({end_, calls_[cited.member].invoked,
+                       recorded == never ? calls_[cited.member].returned : recorded});
       if (extent_.cells == Extent::Cells::suspected) continue;
       for_each_cell(calls_[cited.member].action, [&](CellId cell) { follow(cell); });
     }
@@ -58,10 +60,11 @@ class Projector {
       anything_earlier |= earlier && !call.action.read_only;
       const bool heeded = extent_.all_calls || suspects_.contains(member);
       const bool matters = helps(call.action, earlier) || (heeded && observes(call.action));
-      if (!matters || call.returned < begin_) continue;
+      const Instant returned = end_of(member);
+      if (!matters || returned < begin_) continue;
 
       Entry entry = inference_.entries()[member];
-      const bool inside = !earlier && call.returned <= end_;
+      const bool inside = !earlier && returned <= end_;
       if (!inside && entry.role == Role::mandatory) entry.role = Role::optional;
       // A call that may lie outside and only looks can be left out.
       if (!inside && call.action.read_only) continue;
@@ -101,6 +104,11 @@ class Projector {
     bool affected_earlier = false;
   };
 
+  [[nodiscard]] Instant end_of(Member member) const {
+    if (!extent_.as_recorded) return calls_[member].returned;
+    const Entry entry = inference_.entries()[member];
+    return entry.role == Role::open ? never : inference_.store().history().returned[entry.call];
+  }
   [[nodiscard]] bool grows(CellId cell) const {
     return inference_.facts_hold() && inference_.facts(cell).grows;
   }

@@ -36,6 +36,9 @@ struct Extent {
   bool from_initial = false;
   /// By how many returns the stretch goes beyond the suspects on each side.
   std::size_t margin = 0;
+  /// Whether calls end when the history says, even if a later read shows that they were over
+  /// sooner.
+  bool as_recorded = false;
 };
 
 struct Projection {

@@ -76,8 +76,7 @@ std::optional<Refuted> Refutation::pursue(Case& open, std::uint64_t allowance,
         decide(*scoped, cut.entries, {.budget = allowance, .witness = false}, *meter_.watch());
     steps_ += decision.steps;
     if (decision.verdict == Verdict::violation) {
-      return Refuted{self_contained(open.suspects, extent, allowance)
-                         .value_or(RefutedWindow{std::move(cut.entries), scoped, cut.from_initial}),
+      return Refuted{self_contained(open.suspects, extent, allowance),
                      decision.suspects.empty() ? decision.reach.deadline : decision.suspects[0]};
     }
     if (decision.limit == Limit::timeout || decision.limit == Limit::cancelled) {
@@ -93,9 +92,10 @@ std::optional<Refuted> Refutation::pursue(Case& open, std::uint64_t allowance,
 // The inference draws on calls that a projection leaves out, such as the later read that shows
 // where an element went. A reader can follow a proof only if it holds those calls, so this looks
 // for one that needs nothing inferred: with the same suspects, and then with such reads among them.
-std::optional<RefutedWindow> Refutation::self_contained(std::vector<Citation> suspects,
-                                                        const Extent& extent,
-                                                        std::uint64_t allowance) {
+// The window is empty if there is none.
+RefutedWindow Refutation::self_contained(std::vector<Citation> suspects, Extent extent,
+                                         std::uint64_t allowance) {
+  extent.as_recorded = true;
   std::vector<Citation> observers;
   for (const auto [member, cell] : suspects) {
     if (member == nothing || cell == no_cell) continue;
@@ -121,7 +121,7 @@ std::optional<RefutedWindow> Refutation::self_contained(std::vector<Citation> su
     if (decision.verdict == Verdict::violation) {
       return RefutedWindow{std::move(cut.entries), scoped, cut.from_initial};
     }
-    if (observers.empty()) return std::nullopt;
+    if (observers.empty()) return {};
     suspects.insert(suspects.end(), observers.begin(), observers.end());
   }
 }

@@ -47,8 +47,8 @@ class Refutation {
 
   std::optional<Refuted> pursue(Case& open, std::uint64_t allowance, std::size_t concurrency);
 
-  std::optional<RefutedWindow> self_contained(std::vector<Citation> suspects, const Extent& extent,
-                                              std::uint64_t allowance);
+  RefutedWindow self_contained(std::vector<Citation> suspects, Extent extent,
+                               std::uint64_t allowance);
 
   const BoundModel& model_;
   const Inference& inference_;

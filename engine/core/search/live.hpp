@@ -29,7 +29,7 @@ inline constexpr Instant always = std::numeric_limits<Instant>::min();
 
 struct LiveExtent {
   std::uint64_t steps = 0;
-  bool exhaustive = true;     ///< if not, the configurations found are live but may not be all
+  bool exhaustive = true;  ///< if not, the configurations found are live but may not be all
 };
 
 /// Finds every configuration that lies on a complete order of some calls of one partition. One
@@ -41,10 +41,10 @@ struct LiveExtent {
 /// mandatory calls and the same state that is ready no later.
 class LiveSearch {
  public:
-
   LiveSearch(const BoundModel& model, Fidelity fidelity, Watch& watch);
 
-  /// Each entry is mandatory or open. It takes only certain steps. Stops after about `quota` steps. Throws Interrupted.
+  /// Each entry is mandatory or open. It takes only certain steps. Stops after about `quota` steps.
+  /// Throws Interrupted.
   LiveExtent run(std::span<const Entry> entries, std::uint64_t quota);
 
   // What the last run found, in no particular order.

@@ -270,7 +270,9 @@ void StoreMachine::step(StateId state, KindId kind, Successors& out) {
   Successors next;
   // An open call that changes nothing is as good as one that never ran.
   const auto step_from = [&](StateId from) {
-    branch(from, [&](Transition& run) { run.call(call); }, facts_[kind].read_only, call.shape.outcome == none, next);
+    branch(
+        from, [&](Transition& run) { run.call(call); }, facts_[kind].read_only,
+        call.shape.outcome == none, next);
   };
   step_from(state);
   if (calls_.has_reads() && setting_.relevance->any_fires) {
@@ -279,8 +281,12 @@ void StoreMachine::step(StateId state, KindId kind, Successors& out) {
     add_unrecorded_steps(fired);
     for (const Successor from : std::span(fired).subspan(1)) {
       Successors before = std::exchange(next, {});
-      if (states_[from.state].anything) next.push_back(from); else step_from(from.state);
-      for (const Successor one : next) add_successor(before, {one.state, one.certain && from.certain});
+      if (states_[from.state].anything)
+        next.push_back(from);
+      else
+        step_from(from.state);
+      for (const Successor one : next)
+        add_successor(before, {one.state, one.certain && from.certain});
       next = std::move(before);
     }
   }

@@ -37,8 +37,8 @@ class StoreMachine final : public Machine {
   std::string describe(StateId state) override;
   std::optional<Value> to_value(StateId state) override;
   std::string objection(StateId state, KindId kind) override;
-  /// Whether a state puts a subject's row in the answer to a query. `attested` says that an answered
-  /// call made or needed the row.
+  /// Whether a state puts a subject's row in the answer to a query. `attested` says that an
+  /// answered call made or needed the row.
   Visibility visibility(StateId state, const RowFilter& filter, ValueId subject, bool attested);
   /// A field of a subject's row. It is null if there is no such row, and undetermined() if a row
   /// whose identity or start is not known may be it.

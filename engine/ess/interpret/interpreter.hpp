@@ -77,8 +77,6 @@ Branches decide(const System& system, const Store& store, const Request& request
 Truth holds(const System& system, const Store& store, const Request& request, Index outcome,
             Gaps* gaps = nullptr);
 
-
-
 /// An event or an error, with one value for each of its declared fields.
 struct Emitted {
   Index message = none;

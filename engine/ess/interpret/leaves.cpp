@@ -8,8 +8,8 @@
 
 #include "interpret/values.hpp"
 #include "numbers/arithmetic.hpp"
-#include "value/spelling.hpp"
 #include "value/sha256.hpp"
+#include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {

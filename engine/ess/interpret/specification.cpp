@@ -26,6 +26,7 @@ Index outcome_of(const System& system, const Precondition& precondition) {
   };
   if (!command.unsupported.empty()) throw refuse(command.unsupported);
   std::vector<Value> input;
+  input.reserve(command.input.size());
   for (const Field& field : command.input) {
     input.push_back(
         conform(system, field.type, precondition.input[field.name]).value_or(undetermined()));

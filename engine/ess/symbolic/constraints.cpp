@@ -29,7 +29,7 @@ std::uint64_t weight_of(const System& system, const SymbolicState& state) {
   std::uint64_t rest = state.triggers.size() + state.seen.size() + state.relations.size() +
                        state.retained.size() / 16;
   for (const Variable& variable : state.variables) rest += 1 + variable.domain.points() / 16;
-return 1 + rest + rows + rows * rows / large;
+  return 1 + rest + rows + rows * rows / large;
 }
 
 Truth truth_in(Orders orders, std::partial_ordering order) {

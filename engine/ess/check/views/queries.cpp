@@ -19,8 +19,10 @@ std::pair<Index, Index> equated_by(const GuardNode& node) {
     return term.kind == Operand::Kind::path && term.root == root && term.accesses.empty() &&
            term.offset == 0;
   };
-  if (node.kind == Predicate::Kind::compare && node.comparison == Comparison::eq && !node.instants) {
-    for (const auto& [a, b] : {std::pair(&node.left, &node.right), std::pair(&node.right, &node.left)}) {
+  if (node.kind == Predicate::Kind::compare && node.comparison == Comparison::eq &&
+      !node.instants) {
+    for (const auto& [a, b] :
+         {std::pair(&node.left, &node.right), std::pair(&node.right, &node.left)}) {
       if (is_whole(*a, Root::row) && is_whole(*b, Root::input)) return {a->field, b->field};
     }
   }
@@ -84,7 +86,8 @@ void Queries::add_query(const System& system, Index number, const Value& input, 
   RowFilter& filter = filters_.emplace_back(RowFilter{&view});
   if (!view.unsupported.empty() || view.aggregates) {
     query.lists_rows = false;
-    query.shortfall = view.unsupported.empty() ? "the view is an aggregate" : "the view " + view.unsupported;
+    query.shortfall =
+        view.unsupported.empty() ? "the view is an aggregate" : "the view " + view.unsupported;
     return;
   }
   const auto params = conform(system, view.params, view.params.empty() ? Value::object() : input);
@@ -103,7 +106,8 @@ void Queries::add_query(const System& system, Index number, const Value& input, 
   const auto is_state = [](const Guard::Read& read) {
     return read.root == Root::row && read.field == state_field;
   };
-  for (std::size_t i = 0; i < entity.states.size() && std::ranges::all_of(view.filter.reads, is_state); ++i) {
+  for (std::size_t i = 0;
+       i < entity.states.size() && std::ranges::all_of(view.filter.reads, is_state); ++i) {
     filter.by_state.emplace_back(entity.states[i], filter.of(Row{{}, entity.states[i]}));
   }
   // A row that a partial read leaves out needs no explaining.
@@ -120,7 +124,8 @@ void Queries::add_candidates(const std::function<Value(Index entity, Index field
   for (const OfView& view : views_) {
     const Value key = view.field == none ? undetermined() : stored(view.entity, view.field);
     if (is_ground(key)) {
-      for (auto [at, end] = view.by_hash.equal_range(key.hash()); at != end; ++at) out.push_back(at->second);
+      for (auto [at, end] = view.by_hash.equal_range(key.hash()); at != end; ++at)
+        out.push_back(at->second);
     } else {
       out.insert(out.end(), view.all.begin(), view.all.end());
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Sorts the view reads of a history into queries: a view, with the parameters that the read recorded.
+// Sorts the view reads of a history into queries: a view, with the parameters that the read
+// recorded.
 
 #include <deque>
 #include <functional>

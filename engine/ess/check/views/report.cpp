@@ -50,7 +50,7 @@ std::string reason_for(const ReadViolation& read, Anomaly anomaly, bool has_call
 class ReadShrinker {
  public:
   ReadShrinker(const BoundModel& model, const ViewRules& rules, const Reads& reads, RowCalls one,
-                  const WrongRead& wrong, Watch& watch)
+               const WrongRead& wrong, Watch& watch)
       : model_(model),
         history_(model.history()),
         read_(reads.all[wrong.read]),
@@ -164,7 +164,8 @@ class ReadShrinker {
 };
 
 /// For a stale read, which has one.
-Entry last_own_write(const History& history, const ViewRules& rules, const Read& read, const RowCalls& calls) {
+Entry last_own_write(const History& history, const ViewRules& rules, const Read& read,
+                     const RowCalls& calls) {
   return std::ranges::max(calls.entries, {}, [&](Entry entry) {
     const bool own = entry.role == Role::mandatory && history.client[entry.call] == read.client &&
                      history.returned[entry.call] < read.invoked &&
@@ -188,8 +189,8 @@ void add_reads(const ViewRules& rules, const Reads& reads, ReadId id, std::vecto
 }  // namespace
 
 void report_wrong_read(const BoundModel& model, const ViewRules& rules, const Reads& reads,
-                    const RowCalls& one, const WrongRead& wrong, const Options& options, Watch& watch,
-                    Result& result) {
+                       const RowCalls& one, const WrongRead& wrong, const Options& options,
+                       Watch& watch, Result& result) {
   const double started = watch.elapsed_seconds();
   const Read& read = reads.all[wrong.read];
   const Query& query = rules.queries[read.query];
@@ -209,12 +210,12 @@ void report_wrong_read(const BoundModel& model, const ViewRules& rules, const Re
     with_order.witness = true;
     result.order = decide(model, one.entries, with_order, watch).order;
   }
-  result.explanation = {
-      .failing = explaining::cite(model, {read.call, Role::mandatory}),
-      .reason = reason_for(*result.read, wrong.anomaly, !one.entries.empty())};
+  result.explanation = {.failing = explaining::cite(model, {read.call, Role::mandatory}),
+                        .reason = reason_for(*result.read, wrong.anomaly, !one.entries.empty())};
   if (wrong.anomaly == Anomaly::stale_read) {
     const Entry own = last_own_write(model.history(), rules, read, one);
-    result.explanation->reason += " The last of them is " + explaining::mention(model, own.call) + ".";
+    result.explanation->reason +=
+        " The last of them is " + explaining::mention(model, own.call) + ".";
     result.explanation->conflict = {explaining::cite(model, own)};
   }
   if (options.shrink) {
@@ -223,7 +224,9 @@ void report_wrong_read(const BoundModel& model, const ViewRules& rules, const Re
     shrunk.minimal = one.entries.empty() || shrinker.shrink();
     std::vector<Entry> entries = shrinker.entries();
     add_reads(rules, reads, wrong.read, entries);
-    std::ranges::sort(entries, {}, [&](Entry entry) { return std::pair(model.history().invoked[entry.call], entry.call); });
+    std::ranges::sort(entries, {}, [&](Entry entry) {
+      return std::pair(model.history().invoked[entry.call], entry.call);
+    });
     for (const Entry entry : entries) shrunk.calls.push_back(explaining::cite(model, entry));
   }
   result.shrink_seconds += watch.elapsed_seconds() - started;

@@ -49,7 +49,8 @@ RowVerdict SpareCreations::supply(RowCalls& calls, const WrongRead& wrong) {
 
 // An unanswered call can do all that a later one like it can, so where one does not serve, those
 // later are not tried.
-std::optional<RowVerdict> SpareCreations::serve(std::size_t needy, RowCalls& nearest, WrongRead& wrong) {
+std::optional<RowVerdict> SpareCreations::serve(std::size_t needy, RowCalls& nearest,
+                                                WrongRead& wrong) {
   std::map<std::tuple<std::size_t, ValueId, ValueId>, std::size_t> first_useless;
   const auto fits = [&](std::size_t taker, std::size_t creation) {
     meter_.step();
@@ -65,7 +66,8 @@ std::optional<RowVerdict> SpareCreations::serve(std::size_t needy, RowCalls& nea
     if (verdict.limit) limits_[{taker, creation}] = *verdict.limit;
     if (!verdict.wrong) return true;
     first_useless[likeness] = creation;
-    if (taker == needy && matching_.holder(creation) == Matching::nobody && verdict.wrong->read > wrong.read) {
+    if (taker == needy && matching_.holder(creation) == Matching::nobody &&
+        verdict.wrong->read > wrong.read) {
       wrong = *verdict.wrong;
       nearest = std::move(trial);
     }
