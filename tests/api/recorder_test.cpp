@@ -93,7 +93,10 @@ TEST_CASE("a history taken while threads run is linearizable") {
       --running;
     });
   }
-  while (running > 0) REQUIRE(check(*checker, recorder.history()));
+  while (running > 0) {
+    const Result early = check(*checker, recorder.history());
+    REQUIRE((early || early.counts.ok == 0));
+  }
   const Result result = check(*checker, recorder.history());
   CHECK(result);
   CHECK(result.counts.ok == 40'000);

@@ -48,16 +48,16 @@ struct Stepping {
 
 /// One call after another, each an input and its output.
 template <class Step>
-plumbline::Result in_turn(Step step, std::vector<std::array<std::int64_t, 2>> calls) {
+plumbline::Result in_turn(Step step, const std::vector<std::array<std::int64_t, 2>>& calls) {
   plumbline::HistoryOf<Stepping<Step>> history;
   for (const auto& [input, output] : calls) history.ok(history.invoke(0, input), output);
   return plumbline::check(Stepping<Step>{step}, history);
 }
 
 template <class Step>
-std::string refusal_of(Step step, std::vector<std::array<std::int64_t, 2>> calls) {
+std::string refusal_of(Step step, const std::vector<std::array<std::int64_t, 2>>& calls) {
   try {
-    return std::string(to_string(in_turn(step, std::move(calls)).verdict));
+    return std::string(to_string(in_turn(step, calls).verdict));
   } catch (const plumbline::Refusal& refusal) {
     return refusal.code();
   }

@@ -77,7 +77,7 @@ class Claims {
     const auto entries = explaining::prefix_ending_in(
         history_, of_shrunk ? entries_of(shrunk) : entries_of(history_, result_.subject_calls),
         failing_);
-    const std::string fault =
+    std::string fault =
         false_along(start ? *start : model_, entries, of_shrunk ? shrunk.order : result_.order);
     // A shrunk history that is the whole prefix may be told along either order.
     if (fault.empty() || shrunk.initial || (!of_shrunk && shrunk.calls.size() != entries.size()))

@@ -102,6 +102,7 @@ std::vector<std::string> record_six(ScratchDirectory& directory, int calls, int 
     process.effect = process.invoked + 1 + static_cast<int>(random() % 100);
   }
   std::vector<std::string> paths;
+  paths.reserve(processes.size());
   for (const Process& process : processes) {
     paths.push_back(directory.write(fmt::format("{}.jsonl", paths.size()), process.text));
   }

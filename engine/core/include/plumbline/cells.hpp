@@ -72,11 +72,11 @@ template <class Key, class T>
 class Table {
  public:
   /// Every cell starts as `initial`.
-  explicit Table(std::string name, T initial = {})
+  explicit Table(std::string name, const T& initial = {})
       : Table(std::move(name), [initial](const Key&) { return initial; }) {}
   /// Each cell starts as `initial(key)`. Where that is std::nullopt, it may start with any value.
   template <std::invocable<const Key&> Initial>
-  Table(std::string name, Initial initial)
+  Table(std::string name, const Initial& initial)
       : family_(std::make_shared<cells::DeclarationOf<Key, T>>(std::move(name), initial)) {}
 
   Place<Key, T> operator()(Key key) const { return {family_.get(), std::move(key)}; }
