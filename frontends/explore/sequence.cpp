@@ -329,11 +329,10 @@ void Sequence::check_views() {
 
 /// Reads a view until it agrees with the model or has had its time.
 void Sequence::poll_view(const ess::View& view, ExpectedView& expected) {
-  using Clock = std::chrono::steady_clock;
   query_.view = view.name;
   query_.token = view.read_your_writes ? std::string_view(token_) : std::string_view();
   query_.attempts = view.read_your_writes ? 1 : eventual_reads;
-  std::optional<Clock::time_point> first_difference;
+  std::optional<std::chrono::steady_clock::time_point> first_difference;
   for (double waited = 0;;) {
     std::vector<Value> rows;
     const Reply reply = ask([&] { rows = target_->query(query_); });
@@ -357,8 +356,9 @@ void Sequence::poll_view(const ess::View& view, ExpectedView& expected) {
       std::this_thread::sleep_for(
           std::chrono::duration<double>(std::clamp(waited / 4, shortest_pause, longest_pause)));
     }
-    if (!first_difference) first_difference = Clock::now();
-    waited = std::chrono::duration<double>(Clock::now() - *first_difference).count();
+    if (!first_difference) first_difference = std::chrono::steady_clock::now();
+    waited =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - *first_difference).count();
   }
 }
 
