@@ -24,11 +24,17 @@ class ParsedChecker final : public Checker {
     // The typed copy of the calls is about as large as the history.
     Meter copy(watch);
     copy.hold(history.bytes());
-    Checked checked{model_.bind(history, initial_)};
+    Checked checked{bind(history, watch)};
     checked.result = check(*checked.model, options, watch);
     if (!allow_vacuous_) require_evidence(history, checked.result);
     return checked;
   }
+
+  [[nodiscard]] std::unique_ptr<BoundModel> bind(const History& history,
+                                                 Watch& /*watch*/) const override {
+    return model_.bind(history, initial_);
+  }
+  [[nodiscard]] SubjectNames subject_names() const override { return model_.subject_names(); }
 
  private:
   ParsedModel model_;

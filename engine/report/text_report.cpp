@@ -142,6 +142,7 @@ std::string_view limit_phrase(const Value& report) {
   if (limit == "timeout") return "the timeout passed";
   if (limit == "memory") return "the memory limit was reached";
   if (limit == "cancelled") return "the check was cancelled";
+  if (limit == "dropped") return "the live check needed calls that it had dropped";
   if (limit == "evidence")
     return "no call succeeded, so nothing was shown (--allow-vacuous accepts that)";
   return "only steps that the model cannot confirm explain the history";

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -23,6 +25,7 @@ namespace plumbline {
 namespace {
 
 constexpr std::size_t file_block_bytes = std::size_t{64} << 10;
+constexpr int longest_wait_ms = 50;
 
 [[noreturn]] void refuse_unreadable(const std::string& cause) {
   throw Refusal("file.unreadable", cause);
@@ -35,35 +38,68 @@ constexpr std::size_t file_block_bytes = std::size_t{64} << 10;
 }  // namespace
 
 // Without O_NONBLOCK, opening a pipe would wait for its writer past any timeout.
-InputFile::InputFile(const std::string& path)
+InputFile::InputFile(const std::string& path, End end)
     : descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) refuse_unreadable(errno);
   struct stat about{};
-  if (fstat(descriptor_, &about) == 0 && S_ISREG(about.st_mode)) size_ = about.st_size;
+  awaits_writer_ = fstat(descriptor_, &about) != 0 || !S_ISREG(about.st_mode);
+  if (end == End::followed) {
+    // A larger pipe lets its writer go on while calls are being checked.
+    fcntl(descriptor_, F_SETPIPE_SZ, 1 << 20);
+    if (!awaits_writer_) followed_size_ = about.st_size;
+    return;
+  }
+  if (!awaits_writer_) size_ = about.st_size;
   if (size_ == 0) return;
   std::array<char, 32> start{};
-  std::array<char, 4> end{};
+  std::array<char, 4> last{};
   const std::string_view first(
       start.data(), std::max<ssize_t>(0, pread(descriptor_, start.data(), start.size(), 0)));
   const auto decompressor = Decompressor::for_stream(first);
   if (!decompressor ||
-      pread(descriptor_, end.data(), end.size(), about.st_size - std::ssize(end)) < 0)
+      pread(descriptor_, last.data(), last.size(), about.st_size - std::ssize(last)) < 0)
     return;
   // A damaged file may claim anything, and one of several members claims too little.
   constexpr std::size_t most_ratio = 100;
   size_ = std::max(file_block_bytes,
-                   std::clamp(decompressor->claimed_size(first, {end.data(), end.size()}), size_,
+                   std::clamp(decompressor->claimed_size(first, {last.data(), last.size()}), size_,
                               most_ratio * size_));
 }
 
 InputFile::~InputFile() { close(descriptor_); }
 
+bool InputFile::may_grow() const {
+  struct stat about{};
+  if (fstat(descriptor_, &about) != 0) refuse_unreadable(errno);
+  if (about.st_size < lseek(descriptor_, 0, SEEK_CUR)) {
+    refuse_unreadable("the file was truncated while it was being followed");
+  }
+  const auto age = std::chrono::system_clock::now().time_since_epoch() -
+                   std::chrono::seconds(about.st_mtim.tv_sec) -
+                   std::chrono::nanoseconds(about.st_mtim.tv_nsec);
+  if (about.st_size == 0 || std::cmp_not_equal(about.st_size, *followed_size_) ||
+      std::chrono::abs(age) < std::chrono::seconds(2)) {
+    return true;
+  }
+  // The system grants no read lease on a file that is open for writing. A writer that comes during
+  // the lease causes a signal, so that is made one which is ignored by default.
+  fcntl(descriptor_, F_SETSIG, SIGURG);
+  const bool written = fcntl(descriptor_, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+  fcntl(descriptor_, F_SETLEASE, F_UNLCK);
+  return written;
+}
+
 std::size_t InputFile::read_stored(char* into, std::size_t bytes) {
   pollfd readable{.fd = descriptor_, .events = POLLIN};
-  if (stored_ended_ || (size_ == 0 && poll(&readable, 1, 50) <= 0)) return 0;
+  if (stored_ended_ || (size_ == 0 && poll(&readable, 1, longest_wait_ms) <= 0)) return 0;
   const ssize_t got = ::read(descriptor_, into, bytes);
   if (got < 0 && errno != EINTR && errno != EAGAIN) refuse_unreadable(errno);
+  if (got == 0 && followed_size_ && may_grow()) {
+    awaits_writer_ = true;
+    poll(nullptr, 0, longest_wait_ms);
+    return 0;
+  }
   stored_ended_ = got == 0;
   return got < 0 ? 0 : got;
 }

@@ -24,7 +24,8 @@ double seconds_now() {
 }  // namespace
 
 std::string_view to_string(Limit limit) {
-  constexpr std::array names = {"budget", "timeout", "memory", "cancelled", "model", "evidence"};
+  constexpr std::array names = {"budget", "timeout",  "memory", "cancelled",
+                                "model",  "evidence", "dropped"};
   return names.at(static_cast<std::size_t>(limit));
 }
 

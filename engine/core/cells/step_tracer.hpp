@@ -68,6 +68,9 @@ class StepTracer final : public Tracer {
   [[nodiscard]] std::size_t bytes() const;
 
   CellId cell(const Declaration& family, Datum key) override;
+  void start_within(CellId cell, Datum least, Datum greatest) override {
+    named_[cell].initial = {least, greatest};
+  }
   std::span<const Datum> keys(const Declaration& family,
                               const std::function<bool(Datum, Datum)>& less) override;
   Term read(CellId cell) override;

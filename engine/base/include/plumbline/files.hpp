@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,23 +16,32 @@ class Decompressor;
 /// whose text gives the cause but not the path.
 class InputFile {
  public:
-  explicit InputFile(const std::string& path);
+  /// Where a regular file ends. One that is followed ends only if it has not grown since it was
+  /// opened, nobody is known to have it open for writing, and it is two seconds old.
+  enum class End : std::uint8_t { last_byte, followed };
+
+  explicit InputFile(const std::string& path, End end = End::last_byte);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
   /// Gives fewer than `bytes` only at the end of the file.
   std::size_t read(char* into, std::size_t bytes);
-  /// The size of a regular file, or an estimate of it if that is compressed; 0 for anything else.
+  /// The size of a regular file, or an estimate of it if that is compressed; 0 for anything else,
+  /// and for a file that is followed.
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// Gives what has arrived, or nothing if that takes more than about 50 ms. See ended().
   std::size_t read_some(char* into, std::size_t bytes);
   [[nodiscard]] bool ended() const { return ended_; }
+  /// Whether text comes at its writer's pace: this is a pipe, or a followed file that has been read
+  /// to its last byte.
+  [[nodiscard]] bool awaits_writer() const { return awaits_writer_; }
 
  private:
   std::size_t read_stored(char* into, std::size_t bytes);
   void recognise();
+  [[nodiscard]] bool may_grow() const;
 
   int descriptor_;
   bool recognised_ = false;  ///< whether the first bytes have shown if it is compressed
@@ -39,6 +50,8 @@ class InputFile {
   std::size_t used_ = 0;
   std::unique_ptr<Decompressor> decompressor_;
   std::size_t size_ = 0;
+  std::optional<std::size_t> followed_size_;  ///< of a followed file, when it was opened
+  bool awaits_writer_ = false;
   bool ended_ = false;
 };
 

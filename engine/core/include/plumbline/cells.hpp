@@ -246,6 +246,9 @@ class Cells {
   /// Any number below `choices`, for a call that may do one of several things.
   std::size_t choose(std::size_t choices) { return tracer_.choose(choices); }
 
+  /// For bindings, whose keys and values are numbers already.
+  [[nodiscard]] cells::Tracer& tracer() const { return tracer_; }
+
  private:
   template <class Where>
   cells::CellId id(const Where& place) {

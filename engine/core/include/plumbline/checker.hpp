@@ -22,6 +22,9 @@ struct Checked {
   Result result;
 };
 
+/// Gives the subject of a call, as a small integer that means the same in every history.
+using SubjectNames = std::function<ValueId(const History&, CallId)>;
+
 /// Holds a built-in model or an ESS specification, ready for any history. It is safe from many
 /// threads.
 class Checker {
@@ -35,6 +38,14 @@ class Checker {
   /// returned. Throws Refusal if it has a call that the model does not know.
   [[nodiscard]] virtual Checked run(const History& history, const Options& options,
                                     Watch& watch) const = 0;
+
+  /// A live check needs these two. The first joins the model to a history as run() does, and gives
+  /// null if the model cannot be checked live. The second is empty if the subjects are the keys.
+  [[nodiscard]] virtual std::unique_ptr<BoundModel> bind(const History& /*history*/,
+                                                         Watch& /*watch*/) const {
+    return nullptr;
+  }
+  [[nodiscard]] virtual SubjectNames subject_names() const { return {}; }
 };
 
 /// Checks a history. The timeout counts from this call. Throws Refusal if the history has a call

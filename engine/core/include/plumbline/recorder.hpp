@@ -10,6 +10,7 @@
 // The recorder must outlive its clients and their calls.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -118,8 +119,8 @@ class Recorder {
 
    private:
     friend Recorder;
-    explicit Client(typed::Log& log) : log_(&log) {}
-    typed::Log* log_;
+    explicit Client(std::shared_ptr<typed::Log> log) : log_(std::move(log)) {}
+    std::shared_ptr<typed::Log> log_;
   };
 
   Recorder();
@@ -135,12 +136,14 @@ class Recorder {
 
   /// Returns the calls so far, in order of invocation. Clients may still be running or stuck: their
   /// calls in flight are unanswered. save_history() writes it for `plumbline check --model`.
+  /// Throws Refusal once a LiveCheck has been attached, since that frees calls.
   [[nodiscard]] History history() const;
   /// Returns the same as an ess-history document, for `plumbline check --path`. Failed calls are
   /// left out, as is a null input. Throws Refusal for a call that the format cannot hold.
   [[nodiscard]] History ess_history(std::string spec_digest, std::uint64_t seed = 0) const;
 
  private:
+  friend class LiveCheck;
   typed::Journal journal_;
 };
 
@@ -179,8 +182,8 @@ class TypedRecorder {
 
    private:
     friend TypedRecorder;
-    explicit Client(typed::Log& log) : log_(&log) {}
-    typed::Log* log_;
+    explicit Client(std::shared_ptr<typed::Log> log) : log_(std::move(log)) {}
+    std::shared_ptr<typed::Log> log_;
   };
 
   Client client(std::optional<std::int64_t> number = std::nullopt) {
@@ -210,6 +213,7 @@ class TypedRecorder {
   }
 
  private:
+  friend class LiveCheck;
   typed::Journal journal_{typed::SlotType::of<Slot>()};
 };
 

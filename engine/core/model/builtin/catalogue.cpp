@@ -65,7 +65,8 @@ class BuiltinChecker final : public Checker {
         initial_(initial_for(definition, initial)),
         choices_(choices) {}
 
-  [[nodiscard]] std::unique_ptr<BoundModel> bind(const History& history, Watch& watch) const {
+  [[nodiscard]] std::unique_ptr<BoundModel> bind(const History& history,
+                                                 Watch& watch) const override {
     std::unique_ptr<History> copy = interpreted(history, definition_, choices_, watch);
     auto model = definition_.bind(definition_, copy ? *copy : history, initial_);
     if (copy) dynamic_cast<BuiltinModel&>(*model).own(std::move(copy));

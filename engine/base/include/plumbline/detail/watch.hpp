@@ -19,8 +19,9 @@ namespace plumbline {
 inline constexpr std::uint64_t unlimited_steps = std::numeric_limits<std::uint64_t>::max();
 
 /// What ended a check without a verdict. `model` means that only steps which the model cannot
-/// confirm explain the history, and `evidence` that no call succeeded.
-enum class Limit : std::uint8_t { budget, timeout, memory, cancelled, model, evidence };
+/// confirm explain the history, `evidence` that no call succeeded, and `dropped` that a live check
+/// needed calls which it no longer had.
+enum class Limit : std::uint8_t { budget, timeout, memory, cancelled, model, evidence, dropped };
 std::string_view to_string(Limit limit);
 
 /// Thrown by work that has no partial result to return, such as reading, when a Watch stops it.

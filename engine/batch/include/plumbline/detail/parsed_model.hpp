@@ -35,6 +35,8 @@ struct ParsedModel {
   /// Refusal for a call or an initial state that the model cannot parse.
   std::function<std::unique_ptr<BoundModel>(const History&, const std::optional<Value>& initial)>
       bind;
+  /// As Checker::subject_names().
+  std::function<SubjectNames()> subject_names;
 };
 
 /// Gives each call to `add`, which returns false if the model cannot parse it. Throws Refusal
@@ -54,8 +56,13 @@ ParsedModel parsed_model(M given) {
                 "parse_output(const Call&); see <plumbline/model.hpp>");
   ParsedModel erased{"user-written"};
   if constexpr (HasName<M>) erased.name = given.name;
-  erased.bind = [model = std::make_shared<const M>(std::move(given))](
-                    const History& history, const std::optional<Value>& initial) {
+  const auto model = std::make_shared<const M>(std::move(given));
+  erased.subject_names = [model] {
+    return subject_names(*model, [model](const History& history, CallId call) {
+      return std::optional<typename M::Input>(model->parse_input(history.call(call))).value();
+    });
+  };
+  erased.bind = [model](const History& history, const std::optional<Value>& initial) {
     // The typed calls supply only inputs and outputs. Instants and keys are those of `history`.
     auto calls = std::make_shared<HistoryOf<M>>();
     parse_calls(history, [&](const Call& call) {

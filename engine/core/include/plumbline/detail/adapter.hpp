@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <plumbline/checker.hpp>
 #include <plumbline/detail/as_value.hpp>
 #include <plumbline/detail/facts.hpp>
 #include <plumbline/detail/interned.hpp>
@@ -212,6 +214,10 @@ class Adapter<M>::States final : public StateSpace {
   std::optional<Value> to_value(StateId state) override {
     return rules_.shared_->names.name(at(state));
   }
+  std::any save(StateId state) override { return std::make_any<State>(at(state)); }
+  void resume(const std::any& saved, Successors& out) override {
+    out.push_back({intern(State(std::any_cast<const State&>(saved)), {})});
+  }
   [[nodiscard]] std::size_t bytes() const override { return states_.bytes(); }
 
  private:
@@ -238,6 +244,18 @@ class Adapter<M>::States final : public StateSpace {
   Meter& meter_;
   StateStore<State> states_;
 };
+
+/// As Checker::subject_names(), given how to find the input of a call. The model must outlive it.
+template <class M, class InputOf>
+SubjectNames subject_names([[maybe_unused]] const M& model, [[maybe_unused]] InputOf input_of) {
+  if constexpr (HasKey<M>) {
+    return [&model, input_of, keys = Interned<KeyOf<M>>()](const History& history,
+                                                           CallId call) mutable {
+      return small_integers + keys.intern(KeyOf<M>(model.key(input_of(history, call))));
+    };
+  }
+  return {};
+}
 
 /// Nothing is instantiated for a faulty model beyond the one message that says what is wrong.
 template <class M, class Input, class Output>

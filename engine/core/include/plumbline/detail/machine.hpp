@@ -3,6 +3,7 @@
 // What the search sees of a model: states and kinds of call as small integers, and facts about
 // them.
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -107,6 +108,8 @@ class Machine {
   /// An exact state in words, and as data if it can be.
   virtual std::string describe(StateId state) = 0;
   virtual std::optional<Value> to_value(StateId /*state*/) { return std::nullopt; }
+  /// An exact state in a form that outlives the history, for a live check; empty if it has none.
+  virtual std::any save(StateId /*state*/) { return {}; }
   /// Why the call is illegal in an exact state, such as `needs the value 3`; empty if unknown.
   virtual std::string objection(StateId /*state*/, KindId /*kind*/) { return {}; }
 

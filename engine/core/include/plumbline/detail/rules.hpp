@@ -3,6 +3,7 @@
 // A user's model with its types erased. All that is derived from its facts is written once, behind
 // this interface.
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -51,6 +52,9 @@ class StateSpace {
   virtual std::string objection(StateId /*state*/, Action /*action*/) { return {}; }
   /// A value for which Rules::starting_from() gives this state back.
   virtual std::optional<Value> to_value(StateId /*state*/) { return std::nullopt; }
+  /// For a live check: a state in a form that outlives the history, and start() from such a state.
+  virtual std::any save(StateId /*state*/) { return {}; }
+  virtual void resume(const std::any& /*saved*/, Successors& /*out*/) {}
   [[nodiscard]] virtual std::size_t bytes() const = 0;
 };
 

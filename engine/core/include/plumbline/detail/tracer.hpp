@@ -40,6 +40,12 @@ enum class Pooled : ValueId {};
 
 class Tracer;
 
+/// How the keys or the values of a family become numbers. By default they are their own.
+struct Coding {
+  const void* numbering = nullptr;  ///< the tag of their Numbering, if they have one
+  bool pooled = false;
+};
+
 /// A family of cells, one for each key.
 class Declaration : public std::enable_shared_from_this<Declaration> {
  public:
@@ -54,6 +60,9 @@ class Declaration : public std::enable_shared_from_this<Declaration> {
   virtual std::optional<Value> show_key(Tracer& tracer, Datum key) const = 0;
   /// A cell's value, or an element of a list.
   virtual Value show(Tracer& tracer, Datum value) const = 0;
+  /// A live check needs these to carry cells over from one history to the next.
+  [[nodiscard]] virtual Coding key_coding() const { return {}; }
+  [[nodiscard]] virtual Coding value_coding() const { return {}; }
 
   const std::string name;
   const bool lists;
@@ -66,6 +75,8 @@ class Numbering {
   Numbering(const Numbering&) = delete;
   Numbering& operator=(const Numbering&) = delete;
   virtual ~Numbering() = default;
+  /// The number of the same value in another numbering of the type, which is made if it is null.
+  virtual Datum copy(Datum number, std::unique_ptr<Numbering>& into) const = 0;
   [[nodiscard]] virtual std::size_t bytes() const = 0;
 };
 
@@ -78,6 +89,8 @@ class Tracer {
   virtual ~Tracer() = default;
 
   virtual CellId cell(const Declaration& family, Datum key) = 0;
+  /// Gives a cell other initial values than its family does. They must be the same every time.
+  virtual void start_within(CellId cell, Datum least, Datum greatest) = 0;
   /// The keys of a family that any call names, sorted by `less`.
   virtual std::span<const Datum> keys(const Declaration& family,
                                       const std::function<bool(Datum, Datum)>& less) = 0;
@@ -118,13 +131,17 @@ concept WideUnsigned = std::unsigned_integral<T> && sizeof(T) == sizeof(Datum);
 template <class T>
 class NumberingOf final : public Numbering {
  public:
-  static typed::Interned<T>& in(Tracer& tracer) {
+  static inline char tag = 0;
+
+  static typed::Interned<T>& in(Tracer& tracer) { return in(tracer.numbering(&tag)); }
+  static typed::Interned<T>& in(std::unique_ptr<Numbering>& slot) {
     static_assert(typed::is_hashable<T>(),
                   "plumbline: give the keys and values of cells operator== and hash()");
-    static const char tag = 0;
-    std::unique_ptr<Numbering>& slot = tracer.numbering(&tag);
     if (!slot) slot = std::make_unique<NumberingOf>();
     return static_cast<NumberingOf&>(*slot).values_;
+  }
+  Datum copy(Datum number, std::unique_ptr<Numbering>& into) const override {
+    return in(into).intern(T(values_[static_cast<std::uint32_t>(number)]));
   }
   [[nodiscard]] std::size_t bytes() const override { return values_.bytes(); }
 
@@ -158,6 +175,15 @@ T decode([[maybe_unused]] Tracer& tracer, [[maybe_unused]] Datum datum) {
   }
 }
 
+template <class T>
+Coding coding_of() {
+  if constexpr (std::same_as<T, std::monostate> || OwnNumber<T>) {
+    return {.pooled = std::same_as<T, Pooled>};
+  } else {
+    return {.numbering = &NumberingOf<T>::tag};
+  }
+}
+
 template <class Key, class T>
 class DeclarationOf final : public Declaration {
  public:
@@ -182,6 +208,8 @@ class DeclarationOf final : public Declaration {
     return shown<Key>(tracer, key);
   }
   Value show(Tracer& tracer, Datum value) const override { return shown<T>(tracer, value); }
+  [[nodiscard]] Coding key_coding() const override { return coding_of<Key>(); }
+  [[nodiscard]] Coding value_coding() const override { return coding_of<T>(); }
 
  private:
   template <class Type>
