@@ -2,12 +2,12 @@
 // alone, it streams the file and keeps its own. Otherwise it first reads the whole to find them.
 //
 // A view read is judged against each subject apart from the others, so every shard takes every
-// read, less the rows that it does not hold. Whether a read is settled depends on when the last
-// command returned, so every shard borrows that command's group: checking a group twice cannot
+// read, less the rows that it does not hold. Whether a read is settled depends on when writes
+// stopped, so every shard borrows the last command's group: checking a group twice cannot
 // change the joined verdict.
 
 #include <algorithm>
-#include <array>
+#include <optional>
 #include <unordered_map>
 
 #include <plumbline/refusal.hpp>
@@ -42,14 +42,14 @@ struct Outline {
                                return one.subject.entity != ess::none;
                              });
     has_ties |= call.retry_of || (call.key.empty() && may_address);
-    Writer& last = last_writers[call.status == Status::ok ? 0 : 1];
-    if (last.call == no_call || call.returned > last.returned)
-      last = {static_cast<CallId>(is_read.size() - 1), call.returned, std::string(call.key)};
+    const Instant end = call.status == Status::ok ? call.returned : call.invoked;
+    if (last_writer.call == no_call || end > last_writer.end)
+      last_writer = {static_cast<CallId>(is_read.size() - 1), end, std::string(call.key)};
   }
 
   struct Writer {
     CallId call = no_call;
-    Instant returned = 0;
+    Instant end = 0;  ///< its return, or its invocation if it never answered
     std::string subject;
   };
 
@@ -58,8 +58,7 @@ struct Outline {
   std::vector<bool> is_read;  ///< by call
   bool indivisible = false;
   bool has_ties = false;
-  /// The command that returned last, and one that never did.
-  std::array<Writer, 2> last_writers;
+  Writer last_writer;
 };
 
 /// The groups of a whole history, each named by its first call.
@@ -157,14 +156,11 @@ Share read_ess_share(const std::string& path, const FileCheck& check, const Shar
         ess::is_capitalised_uuid(subject) ? ess::folded_uuid(subject).text() : std::string(subject);
     return groups && groups->of_row.contains(name) ? std::to_string(groups->of_row.at(name)) : name;
   };
-  std::vector<std::string> borrowed;
-  const bool has_reads = std::count(outline.is_read.begin(), outline.is_read.end(), true) > 0;
-  for (const Outline::Writer& writer : outline.last_writers) {
-    if (has_reads && writer.call != no_call)
-      borrowed.push_back(group_of(writer.call, writer.subject));
-  }
+  std::optional<std::string> borrowed;
+  if (std::ranges::count(outline.is_read, true) > 0 && outline.last_writer.call != no_call)
+    borrowed = group_of(outline.last_writer.call, outline.last_writer.subject);
   const auto holds = [&](const std::string& group) {
-    return owns(shard, group) || std::count(borrowed.begin(), borrowed.end(), group) > 0;
+    return owns(shard, group) || group == borrowed;
   };
   Share share;
   CallId next = 0;

@@ -5,11 +5,13 @@ set(sources
   check/machine.cpp
   check/model.cpp
   check/states.cpp
+  check/views/doubts.cpp
   check/views/queries.cpp
   check/views/read_search.cpp
   check/views/reads.cpp
   check/views/report.cpp
   check/views/row_judge.cpp
+  check/views/row_life.cpp
   check/views/rules.cpp
   check/views/screen.cpp
   check/views/spare_creations.cpp

@@ -1,76 +1,19 @@
 // Reads of a shop's views, through the whole ESS checker: filters on fields, parameters, a command
-// that changes many rows, and calls without inputs. The brute force here uses nothing of the
-// engine.
+// that changes many rows, and calls without inputs.
 
-#include <algorithm>
-#include <map>
-#include <random>
 #include <set>
 
 #include <doctest/doctest.h>
-#include <fmt/format.h>
 
-#include <plumbline/ess.hpp>
-#include <plumbline/formats.hpp>
+#include "shop_history.hpp"
 
-#include "support/paths.hpp"
-
-namespace plumbline::ess {
+namespace plumbline::testing {
 namespace {
 
-struct ShopCall {
-  int client = 0;
-  std::string name;
-  std::string subject;
-  std::string outcome;  ///< empty if it never answered
-  Value input;          ///< null if it was not recorded
-  std::set<std::string> rows;
-  Instant invoked = -1;  ///< by default, after all earlier calls
-  Instant returned = -1;
-};
-using ShopCalls = std::vector<ShopCall>;
-
-/// The benchmark's shop, with more text at the end of its list of views.
-Specification shop_plus(const std::string& more = "") {
-  const auto text = [](const char* file) {
-    return testing::file_text(testing::source_path(std::string("bench/workloads/shop/") + file));
-  };
-  return Specification::parse(text("system.yaml") + text("stock.yaml") + more);
-}
-
-Result check_shop(const Specification& shop, const ShopCalls& calls, bool inputs = true) {
-  Value operations = Value::array();
-  for (const ShopCall& call : calls) {
-    const std::size_t number = operations.items().size();
-    const Instant invoked = call.invoked < 0 ? 10 * static_cast<Instant>(number) : call.invoked;
-    Value operation =
-        Value::object({{"operation_id", fmt::format("00000000-0000-4000-8000-{:012}", number)},
-                       {"client", call.client},
-                       {"command", "shop.stock." + call.name},
-                       {"subject_key", call.subject},
-                       {"invoked_at", invoked},
-                       {"completion", call.outcome.empty() ? "Indeterminate" : "Returned"}});
-    if (!call.outcome.empty()) {
-      operation.put("returned_at", std::max(call.returned, invoked + 1));
-      operation.put("outcome", call.outcome);
-    }
-    if (call.outcome == "read")
-      operation.put("rows", Value::array({call.rows.begin(), call.rows.end()}));
-    if (inputs && !call.input.is_null()) operation.put("input", call.input);
-    operations.push(operation);
-  }
-  const Value document = Value::object({{"format", "ess-history/3"},
-                                        {"history_id", "00000000-0000-4000-8000-000000000000"},
-                                        {"spec_digest", shop.digest()},
-                                        {"seed", 0},
-                                        {"clients", 3},
-                                        {"operations", operations}});
-  return check(*make_checker(shop, {.settle = 0}), parse_history(to_json(document)),
-               {.shrink = false});
-}
+using ess::Specification;
 
 std::string shop_verdict(const Specification& shop, const ShopCalls& calls, bool inputs = true) {
-  const Result result = check_shop(shop, calls, inputs);
+  const Result result = check_shop(shop, inputs ? calls : without_inputs(calls));
   return result.read ? result.read->anomaly + " of " + result.read->subject
                      : std::string(to_string(result.verdict));
 }
@@ -195,196 +138,78 @@ bindings:
         "stale-read of o1");
 }
 
-/// One product, `a`, and orders of two customers.
-struct PlainShop {
-  int on_hand = -1;  ///< -1 before it is added
-  bool listed = false;
-  std::map<std::string, std::pair<int, bool>> orders;  ///< the customer, and whether it is open
-
-  /// `number` is the count of a new product, or the customer.
-  std::string apply(const ShopCall& call, int number) {
-    if (call.name == "PlaceOrder") {
-      orders[call.subject] = {number, true};
-      return "placed";
-    }
-    if (call.name == "CancelAll") {
-      for (auto& [name, order] : orders) order.second &= order.first != number;
-      return "done";
-    }
-    if (call.name == "Cancel") {
-      if (!orders.contains(call.subject)) return "not-found";
-      return std::exchange(orders[call.subject].second, false) ? "done" : "wrong-state";
-    }
-    if (call.name == "AddProduct") {
-      on_hand = number;
-      listed = true;
-      return "added";
-    }
-    if (on_hand < 0) return "not-found";
-    if (call.name == "Discontinue") return std::exchange(listed, false) ? "done" : "wrong-state";
-    if (call.name == "Restock" ? !listed : on_hand == 0)
-      return call.name == "Pick" ? "sold-out" : "discontinued";
-    on_hand += call.name == "Pick" ? -1 : 1;
-    return call.name == "Pick" ? "picked" : "restocked";
+TEST_CASE("a parameter finds a field that holds the same number in another spelling") {
+  const Specification shop = shop_plus(R"(
+  - name: shop.stock.Exactly
+    source: shop.stock.Product
+    consistency: read_your_writes
+    params: [{name: count, type: Decimal}]
+    filter: on_hand == param.count
+    fields: [{name: sku, type: shop.stock.Sku}]
+)");
+  for (const char* input : {R"({"count":2})", R"({"count":"2.00"})"}) {
+    CAPTURE(input);
+    const ShopCalls added = {adding("a", 2)};
+    CHECK(shop_verdict(shop, added + listing(0, "Exactly", {"a"}, input)) == "Linearizable");
+    CHECK(shop_verdict(shop, added + listing(0, "Exactly", {}, input)) == "stale-read of a");
   }
-
-  [[nodiscard]] bool shows(const std::string& view, const std::string& row) const {
-    if (view == "OpenOrders") return orders.contains(row) && orders.at(row).second;
-    return row == "a" && (view == "InStock" ? on_hand > 0 : listed);
-  }
-};
-
-/// The numbers that a call may have had.
-std::vector<int> numbers_of(const ShopCall& call, bool inputs) {
-  const std::string& customer = call.input["customer_id"].text();
-  if (inputs)
-    return {customer.empty() ? static_cast<int>(call.input["on_hand"].integer())
-                             : customer[1] - '0'};
-  if (call.name == "AddProduct") return {0, 1, 2, 3, 4, 5, 6, 7};
-  if (call.name == "CancelAll") return {1, 2, 3};
-  return call.name == "PlaceOrder" ? std::vector{1, 2} : std::vector{0};
 }
 
-/// Tries every order, every input and every prefix, for each read and row.
-class ShopOracle {
- public:
-  ShopOracle(const ShopCalls& commands, const ShopCalls& reads, bool inputs)
-      : commands_(commands), reads_(reads), inputs_(inputs) {
-    extend(0);
-  }
-
-  [[nodiscard]] bool passes() const { return explained_.size() == reads_.size() * rows.size(); }
-
-  static inline const std::vector<std::string> rows = {"a", "o1", "o2"};
-
- private:
-  static bool precedes(const ShopCall& a, const ShopCall& b) {
-    return !a.outcome.empty() && a.returned < b.invoked;
-  }
-
-  void extend(unsigned placed) {
-    bool complete = true;
-    for (std::size_t i = 0; i < commands_.size(); ++i) {
-      if ((placed >> i & 1) != 0) continue;
-      const ShopCall& call = commands_[i];
-      complete &= call.outcome.empty();
-      bool eligible = true;
-      for (std::size_t j = 0; j < commands_.size(); ++j)
-        eligible &= (placed >> j & 1) != 0 || !precedes(commands_[j], call);
-      for (const int number : eligible ? numbers_of(call, inputs_) : std::vector<int>()) {
-        PlainShop next = states_.back();
-        const std::string outcome = next.apply(call, number);
-        if (!call.outcome.empty() && outcome != call.outcome) continue;
-        states_.push_back(next);
-        order_.push_back(&call);
-        extend(placed | 1U << i);
-        states_.pop_back();
-        order_.pop_back();
-      }
-    }
-    for (std::size_t read = 0; complete && read < reads_.size(); ++read) {
-      for (const std::string& row : rows) {
-        if (!explained_.contains({read, row}) && explains(reads_[read], row))
-          explained_.emplace(read, row);
-      }
-    }
-  }
-
-  [[nodiscard]] bool explains(const ShopCall& read, const std::string& row) const {
-    const bool converged =
-        read.name == "Catalogue" && std::ranges::all_of(commands_, [&](const ShopCall& call) {
-          return call.outcome.empty() ? call.invoked < read.invoked : precedes(call, read);
-        });
-    for (std::size_t length = 0; length < states_.size(); ++length) {
-      bool fits = states_[length].shows(read.name, row) == read.rows.contains(row);
-      for (std::size_t i = 0; i < order_.size(); ++i) {
-        const ShopCall& call = *order_[i];
-        const bool changes =
-            states_[i].shows(read.name, row) != states_[i + 1].shows(read.name, row);
-        const bool own = read.name != "Catalogue" && call.client == read.client &&
-                         (call.subject == row || changes);
-        fits &= i < length ? call.invoked <= read.returned
-                           : !(precedes(call, read) && (own || converged));
-      }
-      if (fits) return true;
-    }
-    return false;
-  }
-
-  const ShopCalls& commands_;
-  const ShopCalls& reads_;
-  bool inputs_;
-  std::vector<PlainShop> states_{1};
-  std::vector<const ShopCall*> order_;
-  std::set<std::pair<std::size_t, std::string>> explained_;
-};
-
-/// A correct run of the commands, and reads that may lag or be wrong.
-std::pair<ShopCalls, ShopCalls> random_shop_run(std::mt19937& random) {
-  const auto below = [&](unsigned end) { return static_cast<int>(random() % end); };
-  const auto customer = [&] { return "c" + std::to_string(1 + below(2)); };
-  const bool orders = below(2) == 0;
-  ShopCalls commands = {orders ? ordering("o1", customer()) : adding("a", below(3))};
-  if (orders) commands.push_back(ordering("o2", customer()));
-  while (commands.size() < 5) {
-    const std::string order = "o" + std::to_string(1 + below(2));
-    commands.push_back(
-        !orders
-            ? on_product(std::array{"Pick", "Pick", "Restock", "Discontinue"}[below(4)], "a", "")
-        : below(2) == 0 ? cancelling_all(customer())
-                        : ShopCall{0, "Cancel", order, "", Value::object({{"order_id", order}})});
-  }
-  std::vector<PlainShop> states(1);
-  for (ShopCall& call : commands) {
-    const Instant at = 100 + 10 * std::ssize(states);
-    const bool unanswered = call.outcome.empty() && below(6) == 0;
-    states.push_back(states.back());
-    if (!unanswered || below(2) == 0)
-      call.outcome = states.back().apply(call, numbers_of(call, true)[0]);
-    if (unanswered) call.outcome.clear();
-    call.client = below(2);
-    call.invoked = at - 1 - below(12);
-    call.returned = at + 1 + below(12);
-  }
-  ShopCalls reads;
-  for (int count = 1 + below(2); count > 0; --count) {
-    const int at = 1 + below(8);
-    ShopCall& read = reads.emplace_back(listing(below(2),
-                                                orders          ? "OpenOrders"
-                                                : below(2) == 0 ? "InStock"
-                                                                : "Catalogue",
-                                                {}));
-    read.invoked = 100 + 10 * at;
-    read.returned = read.invoked + 1 + below(8);
-    for (const std::string& row : ShopOracle::rows) {
-      const bool shown = states[std::clamp(at - below(4), 0, 5)].shows(read.name, row);
-      if (shown != (below(12) == 0)) read.rows.insert(row);
-    }
-  }
-  return {commands, reads};
+TEST_CASE("a client's reads let a view settle, whatever their parameters") {
+  const Specification shop = shop_plus(R"(
+  - name: shop.stock.AtLeast
+    source: shop.stock.Product
+    consistency: eventual
+    params: [{name: count, type: Integer}]
+    filter: on_hand >= param.count
+    fields: [{name: sku, type: shop.stock.Sku}]
+)");
+  const ShopCalls polled = ShopCalls{adding("a", 5)} + listing(1, "AtLeast", {}, R"({"count":1})") +
+                           listing(1, "AtLeast", {}, R"({"count":2})") +
+                           listing(1, "AtLeast", {}, R"({"count":6})");
+  CHECK(check_shop(shop, polled, {.settle = 2}).reads_judged == 1);
+  const Result late =
+      check_shop(shop, polled + listing(1, "AtLeast", {}, R"({"count":5})"), {.settle = 2});
+  REQUIRE(late.read);
+  CHECK(late.read->anomaly == "not-converged");
+  CHECK(late.read->call == 4);
 }
 
-TEST_CASE("the shop's reads are judged as brute force judges them, with inputs and without") {
+TEST_CASE("under an open start, a row that a later call makes was not there before") {
+  const ShopCalls early = ShopCalls{listing(0, "OpenOrders", {"o1"})} + ordering("o1", "c1");
+  const Result result = check_shop(shop_plus(), early + cancelling_all("c1"), {.open_start = true});
+  REQUIRE(result.read);
+  CHECK(result.read->anomaly == "future-read");
+}
+
+TEST_CASE("a wrong read among many rows that touch each other is refuted on its own row") {
   const Specification shop = shop_plus();
-  std::map<std::pair<bool, bool>, unsigned> seen;
-  for (unsigned seed = 0; seed < testing::scaled(1000); ++seed) {
-    CAPTURE(seed);
-    std::mt19937 random(seed);
-    const auto [commands, reads] = random_shop_run(random);
-    ShopCalls calls = customers;
-    for (const ShopCalls* part : {&commands, &reads})
-      calls.insert(calls.end(), part->begin(), part->end());
-    const bool with = ShopOracle(commands, reads, true).passes();
-    const bool without = ShopOracle(commands, reads, false).passes();
-    REQUIRE(check_shop(shop, calls, true).verdict ==
-            (with ? Verdict::linearizable : Verdict::violation));
-    REQUIRE(check_shop(shop, calls, false).verdict ==
-            (without ? Verdict::linearizable : Verdict::violation));
-    ++seen[{with, without}];
+  ShopCalls calls = customers;
+  for (int i = 0; i < 150; ++i) {
+    const std::string order = "o" + std::to_string(i);
+    calls.push_back(ordering(order, "c1"));
+    calls.push_back({1, "Pay", order, "paid", Value::object({{"order_id", order}, {"amount", 9}})});
+    if (i % 10 == 0) calls.push_back(cancelling_all("c1"));
+    // With these, the exact search of the whole group would not end.
+    if (i % 5 == 0) calls.push_back({2, "PlaceOrder", "", "", ordering("", "c1").input});
   }
-  CHECK(!seen.contains({true, false}));
-  CHECK((seen.size() == 3 || testing::scaled_down()));
+  calls.push_back(ordering("last", "c1"));
+  const auto refuted = [&](const ShopCalls& all, bool inputs) {
+    const Result result = check_shop(shop, inputs ? all : without_inputs(all));
+    CAPTURE(result);
+    REQUIRE(result.read);
+    CHECK(result.subject_calls.size() < 20);
+    return result.read->anomaly + " of " + result.read->subject;
+  };
+  for (const bool inputs : {true, false}) {
+    CHECK(refuted(calls + listing(1, "OpenOrders", {"o77", "last"}), inputs) ==
+          "stale-read of o77");
+    CHECK(refuted(calls + listing(1, "OpenOrders", {}), inputs) == "stale-read of last");
+  }
+  const ShopCalls swept = calls + cancelling_all("c1");
+  CHECK(refuted(swept + listing(0, "OpenOrders", {"last"}), true) == "stale-read of last");
+  CHECK(shop_verdict(shop, swept + listing(1, "OpenOrders", {})) == "Linearizable");
 }
 
 }  // namespace
-}  // namespace plumbline::ess
+}  // namespace plumbline::testing

@@ -108,11 +108,13 @@ class Check {
     Stage stage = decide_commands(
         std::make_unique<Model>(analysis_, approximation, place_unnamed_writers(approximation)));
     if (analysis_->calls.has_reads()) {
-      ViewRules rules = view_rules(*stage.model, settle_);
+      ViewRules rules = view_rules(analysis_, *stage.model, settle_);
       if (accesses_ && stage.model->grouping().has_joints())
         rules.explain_all =
             witness::explain_by_witness(analysis_, *accesses_, stage.model->grouping(), watch_);
-      judge_reads(*stage.model, stage.partitions, rules, options_, watch_, stage.result);
+      if (auto alone =
+              judge_reads(*stage.model, stage.partitions, rules, options_, watch_, stage.result))
+        stage.model.reset(static_cast<Model*>(alone.release()));
     }
     return stage;
   }

@@ -64,9 +64,10 @@ Model::Model(std::shared_ptr<const Analysis> analysis, Approximation approximati
     interferences_ = find_interferences(calls_, analysis_->read);
 }
 
-Model::Model(const std::shared_ptr<const Analysis>& analysis, std::vector<TrackedRow> rows)
+Model::Model(const std::shared_ptr<const Analysis>& analysis, std::vector<TrackedRow> rows,
+             std::optional<Instant> until)
     : Model(analysis, Approximation::few_rows,
-            Grouping(analysis->calls, calls_around(analysis->calls, analysis->read, rows),
+            Grouping(analysis->calls, calls_around(analysis->calls, analysis->read, rows, until),
                      analysis->calls.find_subject(rows.front().second)
                          .value_or(analysis->calls.nobody()))) {
   tracked_ = std::move(rows);

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,9 @@ class Model final : public BoundModel {
   /// If `causes` is given, the machines add to it why their steps were only possible.
   Model(std::shared_ptr<const Analysis> analysis, Approximation approximation, Grouping grouping,
         std::atomic<Imprecisions>* causes = nullptr);
-  /// Makes the approximation `few_rows`, with one partition.
-  Model(const std::shared_ptr<const Analysis>& analysis, std::vector<TrackedRow> rows);
+  /// Makes the approximation `few_rows`, with one partition. `until` is as in calls_around().
+  Model(const std::shared_ptr<const Analysis>& analysis, std::vector<TrackedRow> rows,
+        std::optional<Instant> until = {});
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::string initial() const override;

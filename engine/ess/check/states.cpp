@@ -193,8 +193,11 @@ Visibility StoreMachine::visibility(StateId state, const RowFilter& filter, Valu
     const bool contested = !attested && had_unnamed_[entity] && !setting_.open_start;
     return contested && visibility != Visibility::hidden ? Visibility::unsure : visibility;
   }
-  if (setting_.open_start && std::ranges::count(symbolic.seen, std::pair(entity, identity)) == 0) {
-    return Visibility::either;
+  const std::pair wanted(entity, identity);
+  if (setting_.open_start && std::ranges::count(symbolic.seen, wanted) == 0) {
+    // No step has looked at the row yet, but a later one may tell how it started.
+    return std::ranges::count(setting_.named, wanted) > 0 ? Visibility::depends
+                                                          : Visibility::either;
   }
   const bool unnamed = std::ranges::any_of(rows, [&](const Row& row) {
     return may_have_identity(symbolic, row, identity) && filter.of(row) != Visibility::hidden;

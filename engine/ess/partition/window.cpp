@@ -59,7 +59,7 @@ struct Life {
 }  // namespace
 
 std::vector<CallId> calls_around(const Calls& calls, const Relevance& relevance,
-                                 std::span<const TrackedRow> rows) {
+                                 std::span<const TrackedRow> rows, std::optional<Instant> until) {
   const History& history = calls.history();
   const std::vector<Links> links = find_links(calls.system(), relevance, false);
   std::vector<Life> lives;
@@ -80,7 +80,7 @@ std::vector<CallId> calls_around(const Calls& calls, const Relevance& relevance,
         visit(call, life, life.bearings[calls.codes()[call] & ~Calls::detailed]);
     }
   };
-  std::optional<Instant> horizon;
+  std::optional<Instant> horizon = until;
   for_each_bearing([&](CallId call, Life& life, const Bearing& bearing) {
     const bool names = bearing.names && life.subject == calls.subjects()[call];
     const bool answered = history.status[call] == Status::ok;

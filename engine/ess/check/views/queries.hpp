@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -21,6 +22,8 @@ struct RowFilter {
   std::vector<Value> params;  ///< undetermined() where they were not recorded
   /// A read may leave out a row that passes, since it has only one page or unknown parameters.
   bool partial = false;
+  /// It is a family's, and shows a row that passes for some values of the undetermined parameters.
+  bool family = false;
 
   /// For a row that exists. It is never `unsure`.
   [[nodiscard]] Visibility of(std::span<const Value> row) const;
@@ -36,27 +39,32 @@ class Queries {
 
   [[nodiscard]] std::span<const RowFilter> filters() const { return filters_; }
   [[nodiscard]] Index entity(QueryId query) const { return filters_[query].view->entity; }
+  /// Those whose rows some read lists, each once.
+  [[nodiscard]] std::span<const Index> entities() const { return entities_; }
 
-  /// Adds the queries that may show a row. `stored` gives a field of the row: null if that or the
+  /// Adds the families that may show a row. `stored` gives a field of the row: null if that or the
   /// row is absent, and undetermined() if it may be anything.
   void add_candidates(const std::function<Value(Index entity, Index field)>& stored,
                       std::vector<QueryId>& out) const;
 
  private:
-  /// The queries of one view. If its filter needs a field to equal a parameter, they are indexed by
-  /// that parameter, so that a row costs only the queries that ask for it.
-  struct OfView {
-    Index entity = none;
-    Index field = none;
-    Index param = none;
+  /// The families whose filters need some fields of an entity to equal parameters. They are indexed
+  /// by those values, so that a row costs only the families that ask for it.
+  struct Lookup {
+    Index entity;
+    std::vector<Index> fields;
     std::vector<QueryId> all;
     std::unordered_multimap<std::uint64_t, QueryId> by_hash;
   };
 
   void add_query(const System& system, Index view, const Value& input, ViewRules& rules);
+  void add_to_family(Index view, QueryId query, ViewRules& rules);
 
   std::vector<RowFilter> filters_;
-  std::vector<OfView> views_;
+  std::vector<Index> entities_;
+  std::vector<Lookup> lookups_;
+  /// By view, and by the parameters that a family keeps.
+  std::map<std::pair<Index, std::string>, QueryId> families_;
   std::deque<std::vector<ValueId>> respelled_;  ///< the rows of reads that spell a UUID otherwise
 };
 

@@ -49,11 +49,10 @@ UnjudgedRead Reads::unjudged_read(CallId call, QueryId query, std::string reason
 void Reads::prepare(std::vector<UnjudgedRead>& unjudged, Meter& meter) {
   std::size_t listed = 0;
   for (const Read& read : all) listed += read.rows.size();
-  meter.hold(all.size() * (sizeof(Read) + 6 * sizeof(ReadId)) + listed * sizeof(ReadId) +
+  meter.hold(all.size() * (sizeof(Read) + 14 * sizeof(ReadId)) + listed * sizeof(ReadId) +
              history_.values.size() * (sizeof(std::size_t) + sizeof(ReadId)) +
              queries.size() * sizeof(QueryReads));
-  order_reads();
-  settle(unjudged);
+  order_reads(unjudged);
   std::ranges::sort(unjudged, {}, &UnjudgedRead::call);
   for (QueryReads& query : queries) {
     for (ReadSeries* series : {&query.by_invocation, &query.by_client, &query.settled}) {
@@ -65,43 +64,65 @@ void Reads::prepare(std::vector<UnjudgedRead>& unjudged, Meter& meter) {
   index_rows(meter);
 }
 
-void Reads::order_reads() {
-  for (ReadId read = 0; read < all.size(); ++read) {
-    queries[all[read].query].by_invocation.reads.push_back(read);
-  }
-  for (QueryReads& query : queries) {
-    std::ranges::stable_sort(query.by_invocation.reads, {},
-                             [&](ReadId id) { return all[id].invoked; });
-    query.by_client.reads = query.by_invocation.reads;
-    std::ranges::stable_sort(query.by_client.reads, {}, [&](ReadId id) { return all[id].client; });
+void Reads::order_reads(std::vector<UnjudgedRead>& unjudged) {
+  std::vector<ReadId> order(all.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto append_to = [&](ReadSeries QueryReads::* series) {
+    for (const ReadId id : order) {
+      const QueryId query = all[id].query;
+      (queries[query].*series).reads.push_back(id);
+      if (const auto family = rules_.queries[query].family)
+        (queries[*family].*series).reads.push_back(id);
+    }
+  };
+  std::ranges::stable_sort(order, {}, [&](ReadId id) { return all[id].invoked; });
+  append_to(&QueryReads::by_invocation);
+  std::ranges::stable_sort(order, {}, [&](ReadId id) { return all[id].client; });
+  append_to(&QueryReads::by_client);
+  std::erase_if(order, [&](ReadId id) { return rules_.queries[all[id].query].read_your_writes; });
+  eventual_ = order;
+  settle(unjudged);
+  std::erase_if(order, [&](ReadId id) { return !all[id].settled; });
+  append_to(&QueryReads::settled);
+  for (QueryId query = 0; query < queries.size(); ++query) {
+    const std::vector<ReadId>& reads = queries[query].by_invocation.reads;
+    if (!reads.empty() && all[reads[0]].query == query)
+      queries[rules_.queries[query].family.value_or(query)].members.push_back(query);
   }
 }
 
+// A client's reads of a view count together, whatever their parameters.
 void Reads::settle(std::vector<UnjudgedRead>& unjudged) {
+  const auto view_of = [&](ReadId id) -> std::string_view {
+    return rules_.queries[all[id].query].view;
+  };
+  std::ranges::stable_sort(eventual_, {}, view_of);
   const Instant writes_stop = end_of_writes(history_, rules_);
-  for (QueryId query = 0; query < queries.size(); ++query) {
-    if (rules_.queries[query].read_your_writes) continue;
-    ValueId client = absent;
-    std::uint64_t quiet_reads = 0;
-    for (const ReadId id : queries[query].by_client.reads) {
-      Read& read = all[id];
-      if (std::exchange(client, read.client) != read.client) quiet_reads = 0;
-      std::string reason;
-      if (read.invoked <= writes_stop) {
-        reason = "before-writes-stop: the read was invoked before the last command returned";
-      } else if (++quiet_reads <= rules_.settle) {
-        reason = fmt::format(
-            "before-settle: this is the client's read {} since writes stopped, and the view has {} "
-            "to converge",
-            quiet_reads, rules_.settle);
-      } else {
-        read.settled = true;
-        queries[query].settled.reads.push_back(id);
-      }
-      if (read.settled || !rules_.queries[query].shortfall.empty()) continue;
-      unjudged.push_back(unjudged_read(read.call, query, std::move(reason)));
+  std::pair<std::string_view, ValueId> reader("", absent);
+  std::uint64_t quiet_reads = 0;
+  for (const ReadId id : eventual_) {
+    Read& read = all[id];
+    if (const std::pair now(view_of(id), read.client); std::exchange(reader, now) != now)
+      quiet_reads = 0;
+    std::string reason;
+    if (read.invoked <= writes_stop) {
+      reason = "before-writes-stop: the read was invoked before the last command returned";
+    } else if (++quiet_reads <= rules_.settle) {
+      reason = fmt::format(
+          "before-settle: this is the client's read {} since writes stopped, and the view has {} "
+          "to converge",
+          quiet_reads, rules_.settle);
+    } else {
+      read.settled = true;
     }
+    if (read.settled || !rules_.queries[read.query].shortfall.empty()) continue;
+    unjudged.push_back(unjudged_read(read.call, read.query, std::move(reason)));
   }
+}
+
+std::span<const ReadId> Reads::settling(ReadId settled) const {
+  const auto place = std::ranges::find(eventual_, settled);
+  return {place - static_cast<std::ptrdiff_t>(rules_.settle), place};
 }
 
 // This is a counting sort of the reads by the rows that they list.

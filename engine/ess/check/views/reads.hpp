@@ -12,9 +12,6 @@
 
 namespace plumbline::ess {
 
-/// A position in Reads::all, which is in the order of the file.
-using ReadId = std::uint32_t;
-
 /// A view read that answered with rows.
 struct Read {
   Instant invoked;
@@ -33,8 +30,9 @@ struct ReadSeries {
   std::vector<ReadId> least_from;
 };
 
-/// The reads of one query.
+/// The reads of one query, or of all the members of a family.
 struct QueryReads {
+  std::vector<QueryId> members;  ///< of a family: those that have reads
   ReadSeries by_invocation;
   ReadSeries by_client;  ///< and then by invocation
   ReadSeries settled;
@@ -54,6 +52,9 @@ class Reads {
     return {listings_.data() + listing_starts_[row], listings_.data() + listing_starts_[row + 1]};
   }
 
+  /// The reads of a settled read's client and view that gave the view its time to converge.
+  [[nodiscard]] std::span<const ReadId> settling(ReadId settled) const;
+
   struct Duplicate {
     ReadId read;
     ValueId row;
@@ -64,13 +65,14 @@ class Reads {
   std::optional<Duplicate> duplicate;  ///< the first row that a read lists twice
 
  private:
-  void order_reads();
+  void order_reads(std::vector<UnjudgedRead>& unjudged);
   void settle(std::vector<UnjudgedRead>& unjudged);
   void index_rows(Meter& meter);
   [[nodiscard]] UnjudgedRead unjudged_read(CallId call, QueryId query, std::string reason) const;
 
   const History& history_;
   const ViewRules& rules_;
+  std::vector<ReadId> eventual_;  ///< by view, client and invocation
   std::vector<std::size_t> listing_starts_;
   Column<ReadId> listings_;
 };

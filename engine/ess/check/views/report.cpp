@@ -175,15 +175,11 @@ Entry last_own_write(const History& history, const ViewRules& rules, const Read&
 }
 
 /// The read and, if it is settled, the reads of its client that let the view settle.
-void add_reads(const ViewRules& rules, const Reads& reads, ReadId id, std::vector<Entry>& entries) {
-  const Read& read = reads.all[id];
-  entries.push_back({read.call, Role::mandatory});
-  if (!read.settled) return;
-  const std::vector<ReadId>& series = reads.queries[read.query].by_client.reads;
-  auto earlier = std::find(series.begin(), series.end(), id);
-  for (std::uint64_t count = 0; count < rules.settle; ++count) {
-    entries.push_back({reads.all[*--earlier].call, Role::mandatory});
-  }
+void add_reads(const Reads& reads, ReadId id, std::vector<Entry>& entries) {
+  entries.push_back({reads.all[id].call, Role::mandatory});
+  if (!reads.all[id].settled) return;
+  for (const ReadId earlier : reads.settling(id))
+    entries.push_back({reads.all[earlier].call, Role::mandatory});
 }
 
 }  // namespace
@@ -223,7 +219,7 @@ void report_wrong_read(const BoundModel& model, const ViewRules& rules, const Re
     Shrunk& shrunk = result.explanation->shrunk.emplace();
     shrunk.minimal = one.entries.empty() || shrinker.shrink();
     std::vector<Entry> entries = shrinker.entries();
-    add_reads(rules, reads, wrong.read, entries);
+    add_reads(reads, wrong.read, entries);
     std::ranges::sort(entries, {}, [&](Entry entry) {
       return std::pair(model.history().invoked[entry.call], entry.call);
     });

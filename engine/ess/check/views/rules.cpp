@@ -181,7 +181,8 @@ std::vector<bool> attested_subjects(const Calls& calls) {
 
 }  // namespace
 
-ViewRules view_rules(const Model& model, std::uint64_t settle) {
+ViewRules view_rules(const std::shared_ptr<const Analysis>& analysis, const Model& model,
+                     std::uint64_t settle) {
   ViewRules rules{.settle = settle,
                   .has_background_steps = model.relevance(Fidelity::merged).any_fires};
   const auto queries = std::make_shared<const Queries>(model.calls(), rules);
@@ -202,6 +203,13 @@ ViewRules view_rules(const Model& model, std::uint64_t settle) {
   rules.observe = [=](Machine& machine, StateId state, std::span<const Observation> observations,
                       Successors& out) {
     static_cast<StoreMachine&>(machine).observe(state, queries->filters(), observations, out);
+  };
+  if (rules.has_background_steps || !model.system().preconditions.empty()) return rules;
+  rules.row_alone = [=](const Observation& seen) {
+    const Calls& calls = analysis->calls;
+    const Index entity = queries->entity(seen.query);
+    const TrackedRow row(entity, identity_of(calls.system(), entity, calls.name_of(seen.row)));
+    return std::make_unique<Model>(analysis, std::vector{row}, calls.history().returned[seen.read]);
   };
   return rules;
 }

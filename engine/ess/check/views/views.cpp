@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <string_view>
 #include <tuple>
 
 #include <tbb/enumerable_thread_specific.h>
@@ -27,6 +28,14 @@ struct Suspect {
   bool duplicate = false;
 };
 
+/// A read that is wrong about a row, with the calls that show it.
+struct Conviction {
+  Suspect suspect;
+  WrongRead wrong;
+  RowCalls calls;
+  std::unique_ptr<BoundModel> model;  ///< if those are the calls of ViewRules::row_alone
+};
+
 /// One thread's part of the screening.
 struct Screening {
   Screening(const BoundModel& model, const ViewRules& rules, const Reads& reads, Watch& watch)
@@ -36,6 +45,7 @@ struct Screening {
   std::vector<Entry> entries;
   std::vector<ValueId> rows;
   std::vector<Suspect> suspects;
+  std::vector<Conviction> convictions;
   std::uint64_t steps = 0;
 };
 
@@ -62,7 +72,7 @@ class ReadJudge {
     if (rules.maker) place_unnamed_rows();
   }
 
-  void judge(const Options& options, Result& result) {
+  void judge(const Options& options, Result& result, std::unique_ptr<BoundModel>& convicting) {
     const std::uint64_t budget = options.budget.value_or(unlimited_steps);
     const std::uint64_t left = budget - std::min(budget, result.steps);
     explaining_steps_a_call_ = left / 2 / (partitions_.calls.size() + 1);
@@ -73,7 +83,9 @@ class ReadJudge {
     settle_suspects(judge);
     result.steps += steps + judge.steps();
     if (worst_) {
-      report_wrong_read(model_, rules_, reads_, worst_calls_, wrong_, options, watch_, result);
+      convicting = std::move(worst_->model);
+      report_wrong_read(convicting ? *convicting : model_, rules_, reads_, worst_->calls,
+                        worst_->wrong, options, watch_, result);
     } else if (limit_) {
       report_open(result);
     }
@@ -118,6 +130,7 @@ class ReadJudge {
     for (const std::unique_ptr<Screening>& own : screenings) {
       steps += own->steps;
       suspects_.insert(suspects_.end(), own->suspects.begin(), own->suspects.end());
+      for (Conviction& one : own->convictions) convict(std::move(one));
     }
     return steps;
   }
@@ -136,15 +149,43 @@ class ReadJudge {
     if (own.rows.empty()) return;
     std::ranges::sort(own.rows);
     own.rows.erase(std::unique(own.rows.begin(), own.rows.end()), own.rows.end());
-    const RowReads asked{rules_, reads_, partitions_[p], own.rows,
-                         explaining_steps_a_call_ * own.entries.size()};
+    const std::size_t convicted = own.convictions.size();
+    const auto refutes = [&](ValueId row, ReadId read, Meter& meter) {
+      return refute_alone(row, read, meter, own.convictions);
+    };
+    const RowReads asked{
+        rules_, reads_, partitions_[p], own.rows, explaining_steps_a_call_ * own.entries.size(),
+        refutes};
     if (rules_.explain_all && rules_.explain_all(asked, own.steps)) return;
+    if (own.convictions.size() > convicted) return;
     own.steps += own.screen.explore(own.entries, steps_a_call * own.entries.size()).steps;
     for (const ValueId row : own.rows) {
       if (const std::optional<ReadId> read = own.screen.first_doubt(row)) {
         own.suspects.push_back({row, *read, own.screen.met_unrecorded()});
       }
     }
+  }
+
+  bool refute_alone(ValueId row, ReadId id, Meter& meter, std::vector<Conviction>& out) const {
+    constexpr std::uint64_t steps_a_refutation = 50'000;
+    constexpr std::size_t calls_passed_a_step = 16;
+    if (!rules_.row_alone) return false;
+    meter.step(history_.size() / calls_passed_a_step);
+    const Read& read = reads_.all[id];
+    std::unique_ptr<BoundModel> model = rules_.row_alone({read.call, read.query, row, false});
+    const Partitions one = model->partitions();
+    if (one.size() == 0) return false;
+    RowCalls calls{row, entries_of(history_, one[0])};
+    RowJudge judge(*model, rules_, reads_,
+                   steps_a_refutation + screening_steps_a_call * calls.entries.size(), watch_);
+    const std::optional<WrongRead> wrong = judge.judge(calls, id).wrong;
+    if (wrong) out.push_back({{row, id}, *wrong, std::move(calls), std::move(model)});
+    meter.step(judge.steps());
+    return wrong.has_value();
+  }
+
+  void convict(Conviction one) {
+    if (!worst_ || rank(one.suspect) < rank(worst_->suspect)) worst_ = std::move(one);
   }
 
   /// A row whose identity was not recorded may be any listed row, but only one. So the suspects
@@ -166,9 +207,9 @@ class ReadJudge {
   }
 
   /// ESS's order: by read, and there a repeated row, then one that no call names, then by bytes.
-  [[nodiscard]] auto rank(const Suspect& one) const {
-    return std::tuple(one.read, !one.duplicate, partition_of_[one.row] != no_partition,
-                      history_.values.text(one.row));
+  [[nodiscard]] std::tuple<ReadId, bool, bool, std::string_view> rank(const Suspect& one) const {
+    return {one.read, !one.duplicate, partition_of_[one.row] != no_partition,
+            history_.values.text(one.row)};
   }
 
   [[nodiscard]] RowCalls calls_of(ValueId row) const {
@@ -183,9 +224,9 @@ class ReadJudge {
       suspects_.push_back({row, reads_.listing(row).front()});
     }
     if (const auto& duplicate = reads_.duplicate) {
-      worst_ = {.row = duplicate->row, .read = duplicate->read, .duplicate = true};
-      wrong_ = {duplicate->read, true, Anomaly::duplicate_row};
-      worst_calls_ = calls_of(duplicate->row);
+      convict({{.row = duplicate->row, .read = duplicate->read, .duplicate = true},
+               {duplicate->read, true, Anomaly::duplicate_row},
+               calls_of(duplicate->row)});
     }
     if (suspects_.empty()) return;
     std::ranges::sort(suspects_, {}, [&](const Suspect& one) { return rank(one); });
@@ -196,7 +237,7 @@ class ReadJudge {
         creations.note_holder(key, partitions_[p]);
     }
     for (const Suspect& suspect : suspects_) {
-      if (worst_ && rank(suspect) >= rank(*worst_)) return;
+      if (worst_ && rank(suspect) >= rank(worst_->suspect)) return;
       RowCalls calls = calls_of(suspect.row);
       meter_.step(1 + calls.entries.size());
       RowVerdict verdict = judge.judge(calls);
@@ -205,12 +246,8 @@ class ReadJudge {
         limit_ = verdict.limit;
         open_row_ = suspect.row;
       }
-      if (!verdict.wrong) continue;
-      const Suspect convicted{suspect.row, verdict.wrong->read};
-      if (worst_ && rank(convicted) >= rank(*worst_)) continue;
-      worst_ = convicted;
-      wrong_ = *verdict.wrong;
-      worst_calls_ = std::move(calls);
+      if (verdict.wrong)
+        convict({{suspect.row, verdict.wrong->read}, *verdict.wrong, std::move(calls)});
     }
   }
 
@@ -243,35 +280,34 @@ class ReadJudge {
   std::vector<Suspect> suspects_;
   std::uint64_t explaining_steps_a_call_ = 0;  ///< for ViewRules::explain_all
 
-  /// The first wrong read that has been found.
-  std::optional<Suspect> worst_;
-  WrongRead wrong_{};
-  RowCalls worst_calls_;
-
-  std::optional<Limit> limit_;  ///< that left `open_row_` undecided
+  std::optional<Conviction> worst_;  ///< the first wrong read that has been found
+  std::optional<Limit> limit_;       ///< that left `open_row_` undecided
   ValueId open_row_ = absent;
 };
 
 }  // namespace
 
-void judge_reads(const BoundModel& model, const Partitions& partitions, const ViewRules& rules,
-                 const Options& options, Watch& watch, Result& result) {
+std::unique_ptr<BoundModel> judge_reads(const BoundModel& model, const Partitions& partitions,
+                                        const ViewRules& rules, const Options& options,
+                                        Watch& watch, Result& result) {
   Reads reads(model.history(), rules, result.not_judged);
-  if (result.verdict != Verdict::linearizable || reads.all.empty()) return;
+  if (result.verdict != Verdict::linearizable || reads.all.empty()) return nullptr;
+  std::unique_ptr<BoundModel> convicting;
   try {
     Meter meter(watch);
     reads.prepare(result.not_judged, meter);
-    ReadJudge(model, partitions, rules, reads, watch).judge(options, result);
+    ReadJudge(model, partitions, rules, reads, watch).judge(options, result, convicting);
     if (result.verdict != Verdict::unknown) {
       result.reads_judged = rules.reads.size() - result.not_judged.size();
     }
   } catch (const Interrupted& interrupted) {
-    if (result.verdict == Verdict::violation) return;
+    if (result.verdict == Verdict::violation) return convicting;
     result.verdict = Verdict::unknown;
     result.limit = interrupted.limit();
     result.order.clear();
     result.notes.emplace_back("the commands are linearizable, but the view reads were not judged");
   }
+  return convicting;
 }
 
 }  // namespace plumbline::ess

@@ -13,12 +13,13 @@
 //      have an unanswered call or not, so that excuses just the rows that the call could change.
 //
 // Nothing in that depends on which rows are searched together. read_search.hpp decides it for one
-// read and one row. screen.hpp passes most reads far more cheaply, and the rest go to that search.
+// read and one row. doubts.hpp passes most reads far more cheaply, and the rest go to that search.
 // Neither knows ESS: ViewRules says all that they need, and rules.hpp makes it from a
 // specification.
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -53,6 +54,10 @@ struct Query {
   bool lists_rows = true;
   /// Whether it shows a row that no call names and no partition can have made.
   Visibility unnamed_rows = Visibility::hidden;
+  /// A query that no read makes, and that hides a row only where this one does. It has the
+  /// parameters that select rows by equality, and leaves the others open. A query that has none
+  /// is its own family.
+  std::optional<QueryId> family;
 };
 
 /// What one read says of one row.
@@ -70,6 +75,9 @@ enum class Bearing : std::uint8_t {
   names,       ///< it names the row
 };
 
+/// A position in Reads::all, which is in the order of the file.
+using ReadId = std::uint32_t;
+
 class Reads;
 struct ViewRules;
 
@@ -80,6 +88,9 @@ struct RowReads {
   std::span<const CallId> calls;
   std::span<const ValueId> rows;
   std::uint64_t budget;
+  /// Whether a read is wrong about a row, whatever the other rows hold. That costs a pass over the
+  /// history, which goes to the meter.
+  std::function<bool(ValueId row, ReadId, Meter&)> refutes;
 };
 /// Returns true if it has shown every read to be right about the rows. It adds to `steps`.
 using ExplainAll = std::function<bool(const RowReads&, std::uint64_t& steps)>;
@@ -106,7 +117,7 @@ struct ViewRules {
   std::function<Bearing(CallId, QueryId, ValueId row)> bearing;
   /// The row that an unanswered creation made counts as `row`.
   std::function<Visibility(Machine&, StateId, QueryId, ValueId row)> visibility;
-  /// Adds the queries for which a row may be anything but hidden in a state, and perhaps others.
+  /// Adds the families for which a row may be anything but hidden in a state, and perhaps others.
   std::function<void(Machine&, StateId, ValueId row, std::vector<QueryId>&)> candidates;
   /// Adds the cases of a state in which all the observations are true.
   std::function<void(Machine&, StateId, std::span<const Observation>, Successors&)> observe;
@@ -114,6 +125,9 @@ struct ViewRules {
   std::function<std::optional<ValueId>(QueryId, ValueId row)> maker;
   /// If set, it is tried on each partition before the screen.
   ExplainAll explain_all;
+  /// If set: a model of one row up to the return of a read, in which all other rows may hold
+  /// anything. It has at most one partition, and only its violations count.
+  std::function<std::unique_ptr<BoundModel>(const Observation&)> row_alone;
 
   /// The unanswered creations that name no subject, ascending, whichever partition holds them. Each
   /// may be loaded with the calls of any one subject, or alone.
@@ -127,8 +141,10 @@ struct ViewRules {
 ///
 /// It always lists the reads that cannot be judged. After a pass it judges the others with what is
 /// left of `options.budget`, and may turn the result into an unknown, or a violation that is
-/// complete with its explanation.
-void judge_reads(const BoundModel& model, const Partitions& partitions, const ViewRules& rules,
-                 const Options& options, Watch& watch, Result& result);
+/// complete with its explanation. If that was found with ViewRules::row_alone, it returns the
+/// model.
+std::unique_ptr<BoundModel> judge_reads(const BoundModel& model, const Partitions& partitions,
+                                        const ViewRules& rules, const Options& options,
+                                        Watch& watch, Result& result);
 
 }  // namespace plumbline::ess

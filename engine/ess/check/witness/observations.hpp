@@ -1,50 +1,51 @@
 #pragma once
 
-// Holds the order that a Placer has found to what view reads say of its rows, by the rule in
-// check/views/views.hpp. What it does not explain becomes a task, which the next order must pass.
+// Holds the order that a Placer has found to what view reads say of its rows. What it does not
+// explain becomes a task, which the next order must pass.
 
-#include <optional>
 #include <span>
 #include <vector>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "check/views/queries.hpp"
-#include "check/views/reads.hpp"
+#include "check/views/row_life.hpp"
 #include "check/witness/placing.hpp"
 
 namespace plumbline::ess::witness {
 
-class Observer {
+class Observer final : private RowLife {
  public:
-  /// `filters` is by query.
-  Observer(Board& board, const Placer& placer, const ViewRules& rules, const Reads& reads,
-           std::span<const RowFilter> filters);
+  Observer(Board& board, const Placer& placer, const RowReads& asked, const Queries& queries,
+           Watch& watch);
 
   /// Adds a task for the first read that the order does not explain for each row and query. Returns
   /// whether it added any.
-  bool add_unexplained(std::span<const ValueId> subjects, Meter& meter);
+  bool add_unexplained();
   /// Whether the order so far explains the observation of such a task.
-  bool explains(const Task& task, Index row) { return explains(claims_[task.kind], row); }
+  bool explains(const Task& task, Index row);
+  /// Whether an observation of one of these rows is wrong in every order. None is tried twice.
+  bool refutes(std::span<const Index> rows, Meter& meter);
 
  private:
-  /// What one read says of a row.
   struct Claim {
-    ReadId read;
-    bool shown;
+    ValueId subject;
+    Index row;
+    Doubt said;
+    bool tried = false;
   };
 
-  Visibility visibility(QueryId query, Index row, const Cell& cell);
-  bool explains(const Claim& claim, Index row);
-  std::optional<Claim> first_unexplained(ValueId subject, Index row, QueryId query, Meter& meter);
+  void follow(Index row);
+  void add_families(ValueId subject, std::vector<QueryId>& out) override;
+  Visibility visibility(std::size_t stage, QueryId query) override;
 
   Board& board_;
   const Placer& placer_;
-  const History& history_;
-  const ViewRules& rules_;
-  const Reads& reads_;
-  std::span<const RowFilter> filters_;
+  const RowReads& asked_;
+  const Queries& queries_;
   std::vector<Claim> claims_;  ///< by Task::kind
+  Index row_ = none;           ///< the one that the stages are of
+  std::vector<Cell> cells_;    ///< by stage
   /// By query and state, for the filters that read no name.
   boost::unordered_flat_map<std::uint64_t, Visibility> known_;
 };

@@ -78,6 +78,7 @@ class WitnessFinder {
 
   Attempt run(ValueId key, std::span<const CallId> calls, std::uint64_t budget, bool wants_order) {
     key_ = key;
+    observer_.reset();
     Attempt attempt = within(calls, budget, [&](Meter& meter) {
       placer_.begin(meter);
       return finish(meter);
@@ -88,16 +89,15 @@ class WitnessFinder {
     return attempt;
   }
 
-  Attempt explain(const RowReads& asked, std::span<const RowFilter> filters) {
+  Attempt explain(const RowReads& asked, const Queries& queries) {
     key_.reset();
     return within(asked.calls, asked.budget, [&](Meter& meter) {
-      Observer observer(board_, placer_, asked.rules, asked.reads, filters);
-      Meter clock(watch_);
+      Observer& observer = observer_.emplace(board_, placer_, asked, queries, watch_);
       for (std::size_t round = 0; round < most_rounds; ++round) {
         placer_.begin(meter,
                       [&](const Task& task, Index row) { return observer.explains(task, row); });
         if (!finish(meter)) return false;
-        if (!observer.add_unexplained(asked.rows, clock)) return true;
+        if (!observer.add_unexplained()) return true;
         placer_.take_back(0);
       }
       return false;
@@ -145,6 +145,9 @@ class WitnessFinder {
       if (setbacks == 0 && key_ && board_.tasks.size() > tiny_partition &&
           note_impasse(stuck, meter))
         return false;
+      if (setbacks == 0 && observer_ && board_.tasks.size() >= large_partition &&
+          refutes_read(stuck, meter))
+        return false;
       // Without a repair to make at random, only more effort can help.
       do {
         const std::size_t level = 1 + setbacks / setbacks_a_level;
@@ -190,12 +193,23 @@ class WitnessFinder {
     return false;
   }
 
-  /// Returns whether the impasse is refuted.
-  bool note_impasse(Index stuck, Meter& meter) {
+  Footprint footprint_at(Index stuck) {
     placer_.advance(stuck, first_patience);
     Task& task = board_.tasks[placer_.due_at(stuck)];
     Footprint footprint;
     board_.gather(task, task.returned, footprint);
+    return footprint;
+  }
+
+  bool refutes_read(Index stuck, Meter& meter) {
+    const Footprint footprint = footprint_at(stuck);
+    return observer_->refutes({footprint.rows.data(), footprint.rows.size()}, meter);
+  }
+
+  /// Returns whether the impasse is refuted.
+  bool note_impasse(Index stuck, Meter& meter) {
+    const Footprint footprint = footprint_at(stuck);
+    const Task& task = board_.tasks[placer_.due_at(stuck)];
     Impasse& impasse =
         impasse_.emplace(Impasse{*key_, task.call, {}, board_.tasks.size() >= large_partition});
     for (std::size_t i = 0; i < std::min(footprint.rows.size(), most_tracked_rows); ++i) {
@@ -211,7 +225,8 @@ class WitnessFinder {
   RowSteps steps_;
   Board board_;
   Placer placer_;
-  std::optional<ValueId> key_;  ///< of the partition, unless its reads are being explained
+  std::optional<ValueId> key_;        ///< of the partition, unless its reads are being explained
+  std::optional<Observer> observer_;  ///< if they are
   std::vector<Repair> repairs_;
   std::minstd_rand random_;
   std::optional<Impasse> impasse_;
@@ -269,7 +284,7 @@ ExplainAll explain_by_witness(const std::shared_ptr<const Analysis>& analysis,
     if (!grouping.is_joint(grouping.keys()[asked.calls.front()])) return false;
     std::unique_ptr<WitnessFinder>& finder = finders->local();
     if (!finder) finder = std::make_unique<WitnessFinder>(analysis, accesses, watch);
-    const Attempt attempt = finder->explain(asked, queries->filters());
+    const Attempt attempt = finder->explain(asked, *queries);
     steps += attempt.steps;
     return attempt.found;
   };
