@@ -18,11 +18,14 @@ set(sources
   check/views/views.cpp
   check/witness/access.cpp
   check/witness/board.cpp
+  check/witness/footprint.cpp
   check/witness/guesses.cpp
+  check/witness/moves.cpp
   check/witness/observations.cpp
-  check/witness/placing.cpp
+  check/witness/repair.cpp
   check/witness/row_runs.cpp
   check/witness/row_steps.cpp
+  check/witness/timeline.cpp
   check/witness/witness.cpp
   interpret/decide.cpp
   interpret/evaluate.cpp

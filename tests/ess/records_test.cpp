@@ -68,15 +68,20 @@ TEST_CASE("a published value of another row, or a count, is checked") {
   };
   CHECK(tally({make_counter("a", 3), peek(3)}) == Verdict::linearizable);
   CHECK(tally({make_counter("a", 3), peek(4)}) == Verdict::violation);
+  // The exact search cannot replay a witness that needs a row which no call names.
   const auto stopping = [](int count, bool open_start) {
-    return tally({make_counter("a", 0), make_counter("b", 0), make_counter("c", 0, "blue"),
-                  publishing(with_input({"StopTeam", "", "stopped"}, {{"team", "red"}}), "Stopped",
-                             {{"counters", count}})},
-                 {.open_start = open_start});
+    const ess::Specification& counters = own_specification("counters");
+    const History history = recorded(
+        counters, {make_counter("a", 0), make_counter("b", 0), make_counter("c", 0, "blue"),
+                   publishing(with_input({"StopTeam", "", "stopped"}, {{"team", "red"}}), "Stopped",
+                              {{"counters", count}})});
+    return checked(counters, history, {.open_start = open_start}, {.witness = !open_start}).verdict;
   };
   CHECK(stopping(2, false) == Verdict::linearizable);
   CHECK(stopping(3, false) == Verdict::violation);
-  CHECK(stopping(3, true) == Verdict::unknown);
+  // A third red counter may be from before the log, but the two in it cannot be left out.
+  CHECK(stopping(3, true) == Verdict::linearizable);
+  CHECK(stopping(1, true) != Verdict::linearizable);
 }
 
 TEST_CASE("a UUID is one subject in either letter case") {

@@ -265,9 +265,7 @@ TEST_CASE("a correct shop passes without its inputs, its beginning or some answe
       CAPTURE(dropped);
       CAPTURE(inputs);
       CAPTURE(result);
-      // With neither the beginning nor the inputs, the budget may end first.
-      CHECK((result.verdict == Verdict::linearizable ||
-             (dropped > 0 && !inputs && result.verdict == Verdict::unknown)));
+      CHECK(result.verdict == Verdict::linearizable);
     };
     for (const bool inputs : {true, false}) {
       passes(0, inputs);

@@ -30,6 +30,7 @@ class AccessFinder {
       : calls_(analysis.calls),
         system_(calls_.system()),
         relevance_(analysis.read),
+        holds_unknowns_(!calls_.usage().all_inputs || analysis.open_start || relevance_.invents),
         // The search guesses what the rows of an open start hold, so their names can be traced.
         links_(find_links(system_, relevance_, false)) {
     all_.entities.resize(system_.entities.size());
@@ -45,6 +46,10 @@ class AccessFinder {
       // Task::guessed has a bit for each slot.
       if (all_.shapes[i].slots.size() > 32) return std::nullopt;
       note_entities(calls_.shapes()[i], all_.shapes[i]);
+    }
+    for (Index command = 0; command < system_.commands.size(); ++command) {
+      if (!relevance_.runs[command]) continue;
+      for (const Outcome& outcome : system_.commands[command].outcomes) note_filters(outcome);
     }
     for (Index i = 0; i < system_.views.size(); ++i) {
       if (calls_.usage().read[i] && system_.views[i].entity != none)
@@ -121,6 +126,26 @@ class AccessFinder {
     }
   }
 
+  void note_filters(const Outcome& outcome) {
+    const auto note_selection = [&](const Selection& selection) {
+      if (selection.entity != none)
+        all_.entities[selection.entity].filters.emplace_back(&selection.filter, nullptr);
+    };
+    const auto note_values = [&](const std::vector<Assignment>& values) {
+      for (const Assignment& value : values)
+        for_each_part(value, [&](const Assignment& part) { note_selection(part.selection); });
+    };
+    note_selection(outcome.condition.selection);
+    for_each_effect(outcome, [&](const RowEffect& effect, const SetEffect* rows) {
+      if (rows != nullptr && !relevance_.matters[rows->number]) return;
+      if (rows != nullptr && !rows->each)
+        all_.entities[effect.entity].filters.emplace_back(&rows->filter, rows);
+      note_values(effect.sets);
+    });
+    for (const Emission& event : outcome.emits) note_values(event.payload);
+    if (outcome.error) note_values(outcome.error->payload);
+  }
+
   void note_name(Index entity, Index field) {
     RowAccess& rows = all_.entities[entity];
     all_.has_timestamp_names |=
@@ -133,7 +158,6 @@ class AccessFinder {
     const auto note_use = [&](Index entity, Index field) {
       note_name(entity, field);
       all_.entities[entity].private_rows &= access.row_by_row && field != identity_field;
-      all_.entities[entity].decides |= !access.row_by_row && field != identity_field;
     };
     for (const CallAccess::Link& link : access.links) {
       if (link.use != Tie::Use::stores) note_use(link.entity, link.field);
@@ -145,7 +169,7 @@ class AccessFinder {
     for (const Index entity : access.whole) {
       all_.entities[entity].scanned_whole = true;
       all_.entities[entity].private_rows &= access.row_by_row;
-      all_.entities[entity].decides |= !access.row_by_row;
+      all_.entities[entity].found_by_unknowns |= !access.row_by_row && holds_unknowns_;
     }
     for (Index entity = 0; entity < system_.entities.size(); ++entity) {
       all_.entities[entity].removable |=
@@ -179,11 +203,23 @@ class AccessFinder {
   const Calls& calls_;
   const System& system_;
   const Relevance& relevance_;
+  bool holds_unknowns_;
   std::vector<Links> links_;
   Accesses all_;
 };
 
 }  // namespace
+
+bool RowAccess::may_select(Row row) const {
+  for (Value& value : row) {
+    if (!is_ground(value)) value = undetermined();
+  }
+  return std::ranges::any_of(filters, [&](const auto& one) {
+    const auto [filter, effect] = one;
+    return (effect == nullptr || effect->starts_from(row[state_field])) &&
+           evaluate(*filter, {.row = row}) != Truth::no;
+  });
+}
 
 std::optional<Accesses> find_accesses(const Analysis& analysis) {
   return AccessFinder(analysis).run();

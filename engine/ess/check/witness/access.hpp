@@ -55,11 +55,18 @@ struct RowAccess {
   /// effect need not visit the row.
   bool private_rows = true;
   bool scanned_whole = false;
-  bool decides = false;  ///< some answer may depend on a set of its rows
+  /// A step may look for a row by a value that is no name and was not recorded, so that any of the
+  /// rows may be the one.
+  bool found_by_unknowns = false;
   bool removable = false;
+  /// Every filter over its rows, with the set effect that it belongs to, if any.
+  std::vector<std::pair<const Guard*, const SetEffect*>> filters;
   CallAccess opening;  ///< its slots are the identity and then `name_fields`
   CallAccess observation;
 
+  [[nodiscard]] bool is_scanned() const { return scanned_whole || !filters.empty(); }
+  /// Whether some filter may pass a row, for some input. Its unknowns may be anything.
+  [[nodiscard]] bool may_select(Row row) const;
   [[nodiscard]] std::size_t position_of(Index field) const {
     return static_cast<std::size_t>(std::find(name_fields.begin(), name_fields.end(), field) -
                                     name_fields.begin());

@@ -1,12 +1,11 @@
 #pragma once
 
-// The calls of one partition, with a name guessed for each that was not recorded, and the cells of
-// the rows that they touch.
+// The calls of one partition as tasks, and the rows and keys that they touch as nodes.
 
+#include <compare>
 #include <limits>
 #include <span>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "check/witness/row_steps.hpp"
@@ -15,44 +14,52 @@ namespace plumbline::ess::witness {
 
 inline constexpr Instant beginning = std::numeric_limits<Instant>::min();
 
-/// A call to be placed, the opening of a row, or an observation of one.
+/// A place in the order. Tasks that take effect at one instant are told apart by the rest.
+struct Position {
+  Instant at;
+  std::int32_t nudge;
+  Index task;
+  auto operator<=>(const Position&) const = default;
+};
+
+/// All that the search chooses for a task.
+struct Plan {
+  Names names;         ///< by slot
+  Instant at = never;  ///< when it takes effect, if it does
+  std::int32_t nudge = 0;
+  Index choice = 0;  ///< among the successors of its step
+
+  [[nodiscard]] bool is_placed() const { return at != never; }
+  bool operator==(const Plan&) const = default;
+};
+
+/// A call, the opening of a row, or an observation of one.
 struct Task {
   CallId call = no_call;
   Index kind = none;
   Instant invoked = beginning;
-  Instant returned = never;
+  Instant returned = beginning;
   const CallAccess* access = nullptr;
-  Names names;                ///< by slot
-  std::uint32_t guessed = 0;  ///< a bit for each slot
-  Index position = none;      ///< in the order, once it is placed
+  Plan plan;
+  std::uint32_t guessed = 0;  ///< a bit for each slot whose name was not recorded
 
+  [[nodiscard]] bool is_open() const { return returned == never; }
   [[nodiscard]] bool is_guessed(std::size_t slot) const { return (guessed >> slot & 1) != 0; }
 };
 
 /// A row, or a key: the rows of an entity that hold one name in one field.
 struct Node {
-  Cell cell;
-  Instant first_use = never;     ///< the row is untouched before this
+  Instant first_use = never;     ///< when the first call that names the row was invoked
   Instant last_use = beginning;  ///< when the last answered call on the row returned
   bool created = false;          ///< an answered call makes the row
-  Index opening = none;          ///< a task
-  Index last_entry = none;       ///< in the log of the order
-  Index first_scan = none;       ///< no call before this position has read the key
-  std::vector<Index> members;    ///< every row that the key has ever had
-};
-
-/// The nodes that a task reads.
-struct Footprint {
-  boost::container::small_vector<Index, 8> rows;  ///< the subject is first, if there is one
-  std::size_t named = 0;                          ///< the rows after these are members of `keys`
-  boost::container::small_vector<Index, 2> keys;
 };
 
 class Board {
  public:
   Board(const Analysis& analysis, const Accesses& accesses, RowSteps& steps);
 
-  /// Turns to a partition. Returns false if some name that was not recorded cannot be guessed.
+  /// Turns to a partition, with no task placed. Returns false if some name that was not recorded
+  /// cannot be guessed.
   bool load(std::span<const CallId> calls);
 
   [[nodiscard]] const Analysis& analysis() const { return analysis_; }
@@ -67,38 +74,32 @@ class Board {
   [[nodiscard]] Index entity_of(Index node) const { return numbers_[node].first; }
   [[nodiscard]] Index field_of(Index node) const { return numbers_[node].second; }
   [[nodiscard]] Name name_of(Index node) const { return numbers_[node].third; }
-  [[nodiscard]] HeldRow held(Index row) const {
-    return {entity_of(row), name_of(row), nodes[row].cell};
+  [[nodiscard]] bool is_row(Index node) const { return field_of(node) == identity_field; }
+  /// Whether an answered call makes the row, and no other call can.
+  [[nodiscard]] bool is_made_once(Index row) const {
+    return nodes[row].created && !access_to(entity_of(row)).removable;
   }
-  /// Calls `visit` with each key that a row has at present.
+  /// Calls `visit` with each key that a row has in a cell, and with that key's number in the row.
   template <class Visit>
-  void for_each_key(Index row, Visit visit) {
-    const HeldRow now = held(row);
-    const RowAccess& access = access_to(now.entity);
-    for (std::size_t k = 0; k < access.name_fields.size() && now.cell.state != no_row; ++k)
-      visit(node(now.entity, access.name_fields[k], now.cell.names[k]));
-    if (access.scanned_whole) visit(node(now.entity, none, absent));
+  void for_each_key(Index entity, const Cell& cell, Visit visit) {
+    if (cell.state == no_row) return;
+    const RowAccess& access = access_to(entity);
+    for (std::size_t k = 0; k < access.name_fields.size(); ++k) {
+      if (cell.names[k] > null_id) visit(node(entity, access.name_fields[k], cell.names[k]), k);
+    }
+    if (access.scanned_whole) visit(node(entity, none, absent), most_stored_names);
   }
-  /// Appends the rows that a key has, less the private ones that no call needs from `now` on.
-  void add_members(Index key, Instant now, Footprint& out) const;
-  void gather(Task& task, Instant now, Footprint& out);
-  void write(Index row, const Cell& cell);
+  [[nodiscard]] Position position(Index task) const {
+    return {tasks[task].plan.at, tasks[task].plan.nudge, task};
+  }
 
-  /// Whether a name is a value of a slot's type.
-  [[nodiscard]] bool suits(const Slot& slot, Name name) const;
+  /// Whether a plan keeps to what was recorded of a task, and to the types of its names.
+  [[nodiscard]] bool allows(const Task& task, const Plan& plan) const;
   /// A name for a slot that nothing else uses, as far as its type has such; `absent` if none is
   /// found.
   Name unused_name(const Task& task, std::size_t slot);
-  /// Whether an unanswered call with this subject is free to be given to some row.
-  [[nodiscard]] bool is_spare(Name subject) const {
-    return subject == absent || spare_.contains(subject);
-  }
-  /// The name that a guessed slot has until there is reason for another.
-  Name usual_name(const Task& task, std::size_t slot);
-  /// Changes a guess of a task that is not placed.
-  void guess(Index task, std::size_t slot, Name name);
-  /// The unanswered calls that have had a name, or with `absent` those that find rows without one.
-  [[nodiscard]] std::span<const Index> open_with(Name name) const;
+  /// A task's plan, with the usual name in each slot that has none yet.
+  Plan named_plan(const Task& task);
 
   [[nodiscard]] std::size_t bytes() const;
 
@@ -109,16 +110,14 @@ class Board {
 
  private:
   bool add_call(CallId call);
-  bool add_opening(Index row);
-  void index_open(Index task);
+  void add_spare_rows();
+  void add_opening(Index row);
+  Name unused_name(Index type, std::uint64_t number, bool must_be_new);
 
   const Analysis& analysis_;
   const Accesses& accesses_;
   RowSteps& steps_;
-  interning::Interner numbers_;      ///< of the nodes
-  interning::Interner memberships_;  ///< each key and row in Node::members
-  std::unordered_map<Name, std::vector<Index>> open_;
-  std::unordered_set<Name> spare_;
+  interning::Interner numbers_;  ///< of the nodes
 };
 
 }  // namespace plumbline::ess::witness

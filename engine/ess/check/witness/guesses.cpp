@@ -1,299 +1,271 @@
-// A failure on a row is mended in one of four ways: the failing call names another row; an
-// unanswered creation is taken to have made the row; the row and a set effect get the same key, so
-// that the effect selects it; or a call that changed the row had another name.
-
-#include "check/witness/guesses.hpp"
+// Proposes other names for the slots that were not recorded. The failing call names another row; a
+// call that changed one of its rows had another name; or a row and a set effect get the same key,
+// so that the effect selects the row.
 
 #include <algorithm>
-#include <iterator>
+#include <ranges>
+
+#include "check/witness/moves.hpp"
 
 namespace plumbline::ess::witness {
 namespace {
 
 constexpr std::size_t most_proven_names = 4;
-constexpr std::size_t most_names_a_scan = 12;
-/// So many entries of the log are looked at for each row that is wanted.
-constexpr std::size_t entries_a_row = 32;
-
-template <class Item>
-void add_new(std::vector<Item>& items, const Item& item) {
-  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
-}
+/// Trying a name costs only a few steps, so this many are tried for each task that is traced.
+constexpr std::size_t names_a_task = 3;
 
 }  // namespace
 
-Guesser::Guesser(Board& board, Placer& placer)
-    : board_(board),
-      placer_(placer),
-      by_last_use_(board.analysis().calls.system().entities.size()),
-      proven_(by_last_use_.size()) {
-  for (Index number = 0; number < board.tasks.size(); ++number) {
-    const Task& task = board.tasks[number];
-    if (task.returned == never && task.is_guessed(0)) subjectless_.push_back(number);
-    if (task.access->changes_others)
-      (task.returned == never ? open_scanners_ : scanners_).push_back(number);
+void Proposer::fill_rosters() {
+  rosters_.resize(board_.analysis().calls.system().entities.size());
+  Roster all;
+  bool guesses = false;
+  for (const Task& task : board_.tasks) guesses |= task.guessed > 1;
+  for (Index number = 0; number < board_.tasks.size(); ++number) {
+    const Task& task = board_.tasks[number];
+    if (guesses || task.is_open() || task.guessed != 0) all.push_back(number);
   }
-  for (std::vector<Index>* list : {&subjectless_, &scanners_, &open_scanners_})
-    std::ranges::stable_sort(*list, {}, [&](Index task) { return board.tasks[task].invoked; });
-  for (Index row = 0; row < board.nodes.size(); ++row) {
-    if (board.nodes[row].last_use != beginning || board.nodes[row].opening != none)
-      by_last_use_[board.entity_of(row)].push_back(row);
-  }
-  for (std::vector<Index>& rows : by_last_use_)
-    std::ranges::stable_sort(rows, {}, [&](Index row) { return board.nodes[row].last_use; });
-}
-
-std::vector<Repair> Guesser::propose(std::span<const Index> failures, Instant now,
-                                     std::size_t breadth) {
-  now_ = now;
-  breadth_ = breadth;
-  std::vector<Index> rows;
-  Footprint footprint;
-  for (const Index task : failures) {
-    board_.gather(board_.tasks[task], now, footprint);
-    if (board_.tasks[task].access->row_by_row) footprint.rows.resize(footprint.named);
-    for (std::size_t i = footprint.rows.size(); i-- > 0 && rows.size() < breadth;)
-      add_new(rows, footprint.rows[i]);
-    if (board_.tasks[task].returned != never) rename(task, true);
-  }
-  std::vector<Index> all_writers;
-  for (const Index row : rows) {
-    std::vector<Index> writers = placer_.in_flight();
-    std::ranges::copy(board_.open_with(board_.name_of(row)), std::back_inserter(writers));
-    std::erase_if(writers, [&](Index number) {
-      const Task& task = board_.tasks[number];
-      return task.guessed == 0 || task.names[0] != board_.name_of(row) || task.position != none ||
-             task.invoked > now;
-    });
-    Index entry = board_.nodes[row].last_entry;
-    for (std::size_t left = entries_a_row * breadth; entry != none && left > 0; --left) {
-      const Placer::LogEntry& logged = placer_.log()[entry];
-      if (board_.tasks[logged.task].guessed != 0) writers.push_back(logged.task);
-      entry = logged.previous;
-    }
-    if (board_.nodes[row].opening != none) add_new(writers, board_.nodes[row].opening);
-    give_creator(row);
-    select_row(row, writers);
-    for (const Index task : writers) add_new(all_writers, task);
-  }
-  for (const Index task : failures) add_new(all_writers, task);
-  for (const Index task : all_writers) rename(task, false);
-  return std::exchange(repairs_, {});
-}
-
-void Guesser::add(Repair repair) {
-  std::erase_if(repair.guesses, [&](const Guess& guess) {
-    return board_.tasks[guess.task].names[guess.slot] == guess.name;
-  });
-  const auto is_valid = [&](const Guess& guess) {
-    const Task& task = board_.tasks[guess.task];
-    return guess.name == absent ? guess.slot == 0 && task.returned == never
-                                : board_.suits(task.access->slots[guess.slot], guess.name);
+  std::ranges::stable_sort(all, {}, [&](Index task) { return board_.tasks[task].invoked; });
+  const auto enrol = [](Roster& roster, Index task) {
+    if (roster.empty() || roster.back() != task) roster.push_back(task);
   };
-  const auto is_same = [&](const Repair& other) { return other.guesses == repair.guesses; };
-  if (!repair.guesses.empty() && std::none_of(repairs_.begin(), repairs_.end(), is_same) &&
-      std::all_of(repair.guesses.begin(), repair.guesses.end(), is_valid)) {
-    repairs_.push_back(std::move(repair));
+  for (const Index number : all) {
+    const Task& task = board_.tasks[number];
+    const CallAccess& access = *task.access;
+    if (access.entity != none && access.changes_subject) {
+      EntityRosters& rosters = rosters_[access.entity];
+      enrol(task.is_guessed(0) ? rosters.subjectless : rosters.changers, number);
+      if (task.is_open() || access.opens) enrol(rosters.open, number);
+    }
+    for (const CallAccess::Link& link : access.links) {
+      if (access.changes_others && link.use == Tie::Use::selects)
+        enrol(rosters_[link.entity].scanners, number);
+    }
+    for (const Via& via : access.vias) {
+      if (access.changes_others) enrol(rosters_[via.entity].scanners, number);
+    }
+    if (!task.is_open()) continue;
+    for (std::size_t slot = 0; slot < task.plan.names.size(); ++slot) {
+      const Name name = task.plan.names[slot];
+      if (!task.is_guessed(slot) && name > null_id) enrol(open_with_[name], number);
+    }
+    if (access.changes_others && !(access.vias.empty() && access.whole.empty()))
+      enrol(open_with_[absent], number);
+  }
+  for (Index row = 0; row < board_.nodes.size(); ++row) {
+    if (!board_.is_row(row)) continue;
+    EntityRosters& rosters = rosters_[board_.entity_of(row)];
+    const bool is_named = board_.nodes[row].first_use != never;
+    if (is_named || board_.analysis().open_start) rosters.rows.push_back(row);
+    if (is_named && !board_.is_made_once(row)) rosters.orphans.push_back(row);
+  }
+  for (EntityRosters& rosters : rosters_) {
+    std::ranges::stable_sort(rosters.rows, {},
+                             [&](Index row) { return board_.nodes[row].last_use; });
+    std::ranges::stable_sort(rosters.orphans, {},
+                             [&](Index row) { return board_.nodes[row].first_use; });
   }
 }
 
-void Guesser::rename(Index task, bool failed) {
-  const bool answered = board_.tasks[task].returned != never;
-  for (std::size_t slot = answered ? 0 : 1; slot < board_.tasks[task].names.size(); ++slot) {
-    if (!board_.tasks[task].is_guessed(slot)) continue;
-    // A set effect that has changed the wrong row had best select none.
-    const Name unused = board_.unused_name(board_.tasks[task], slot);
-    if (!failed && board_.tasks[task].access->changes_others) add({{{task, slot, unused}}});
-    for (const Name name : names_for(task, slot)) add({{{task, slot, name}}, failed && slot > 0});
-    add({{{task, slot, unused}}});
-    if (slot > 0) add({{{task, slot, null_id}}});
-  }
+std::span<const Index> Proposer::invoked_by_now(const Roster& roster) const {
+  return {roster.begin(), std::ranges::upper_bound(roster, now_, {}, [&](Index task) {
+            return board_.tasks[task].invoked;
+          })};
 }
 
-std::vector<Index> Guesser::recent_rows(Index entity) const {
-  std::vector<Index> rows;
-  const std::vector<Placer::LogEntry>& log = placer_.log();
-  for (std::size_t back = 1;
-       back <= std::min(log.size(), entries_a_row * breadth_) && rows.size() < breadth_; ++back) {
-    const Placer::LogEntry& entry = log[log.size() - back];
-    if (board_.entity_of(entry.row) == entity && entry.before != board_.nodes[entry.row].cell)
-      add_new(rows, entry.row);
-  }
-  return rows;
+Replan Proposer::renamed(Index task, std::size_t slot, Name name) {
+  Replan replan{task, board_.named_plan(board_.tasks[task])};
+  replan.plan.names[slot] = name;
+  return replan;
 }
 
-/// A row whose own calls are over stays as it is, so a reference to it will work again.
-std::vector<Name> Guesser::names_for(Index task, std::size_t slot) {
-  const CallAccess& access = *board_.tasks[task].access;
-  const Index target = access.slots[slot].target;
-  std::vector<Name> names;
-  if (target != none) {
-    names = proven_[target];
-    const std::vector<Index>& rows = by_last_use_[target];
-    const auto over = static_cast<std::size_t>(
-        std::ranges::partition_point(rows,
-                                     [&](Index row) { return board_.nodes[row].last_use < now_; }) -
-        rows.begin());
-    for (std::size_t back = 1; back <= std::min(over, breadth_); ++back)
-      add_new(names, board_.name_of(rows[over - back]));
-    for (const Index row : recent_rows(target)) add_new(names, board_.name_of(row));
-    for (std::size_t i = over; i < std::min(rows.size(), over + breadth_); ++i)
-      add_new(names, board_.name_of(rows[i]));
+/// The names that have worked, and those of rows whose own calls are over. Such a row stays as it
+/// is, so a reference to it goes on working.
+std::vector<Name> Proposer::steady_names(Index task, std::size_t slot) {
+  const Slot& declared = board_.tasks[task].access->slots[slot];
+  std::vector<Name> names = proven_[{declared.likeness, board_.tasks[failure_].access}];
+  if (declared.target == none) return names;
+  const std::vector<Index>& rows = rosters_[declared.target].rows;
+  const auto last_use = [&](Index row) { return board_.nodes[row].last_use; };
+  const auto over = static_cast<std::size_t>(
+      std::ranges::lower_bound(rows, board_.tasks[task].invoked, {}, last_use) - rows.begin());
+  for (std::size_t i = 0; i < std::min(over, breadth_); ++i) {
+    add_new(names, board_.name_of(rows[over - 1 - i]));
+    add_new(names, board_.name_of(rows[below(over)]));
   }
-  for (const CallAccess::Link& link : access.links) {
-    if (link.slot != slot || link.field == identity_field) continue;
-    const std::size_t position = board_.access_to(link.entity).position_of(link.field);
-    if (position == board_.access_to(link.entity).name_fields.size()) continue;
-    for (const Index row : recent_rows(link.entity))
-      add_new(names, board_.nodes[row].cell.names[position]);
-  }
-  const Type& type = board_.analysis().calls.system().underlying(access.slots[slot].type);
-  for (const Value& variant : type.variants) add_new(names, board_.steps().names().intern(variant));
-  if (type.kind == Type::Kind::boolean) names.push_back(true_id);
+  for (std::size_t i = over; i < std::min(rows.size(), over + breadth_); ++i)
+    add_new(names, board_.name_of(rows[i]));
   return names;
 }
 
-/// The creation that a row has had goes to the row whose own it takes, if that had one.
-void Guesser::give_creator(Index row) {
-  const Index entity = board_.entity_of(row);
-  const Name name = board_.name_of(row);
-  const bool made_once = board_.nodes[row].created && !board_.access_to(entity).removable;
-  Index own = none;
-  for (const Index task : board_.open_with(name)) {
-    const Task& open = board_.tasks[task];
-    const bool was_removed = open.position != none && board_.nodes[row].cell.state == no_row;
-    if (open.is_guessed(0) && open.names[0] == name && open.access->entity == entity &&
-        !was_removed)
-      own = task;
+void Proposer::rename(Index number, std::size_t slot) {
+  const Task& task = board_.tasks[number];
+  const Slot& declared = task.access->slots[slot];
+  std::vector<Name> tried{absent, task.plan.names[slot]};
+  const auto offer = [&](Name name) {
+    if (add_new(tried, name)) add({renamed(number, slot, name)});
+  };
+  // A set effect that has changed the wrong row had best select none.
+  if (number != failure_ && task.access->changes_others) offer(board_.unused_name(task, slot));
+  for (const Name name : steady_names(number, slot)) offer(name);
+  const System& system = board_.analysis().calls.system();
+  if (slot > 0 && system.is_optional(declared.type)) offer(null_id);
+  offer(board_.unused_name(task, slot));
+
+  // A row that changes near the failure may be what tells it from the calls before it.
+  const auto changers = [&](Index entity) {
+    return invoked_by_now(rosters_[entity].changers) | std::views::reverse |
+           std::views::take(names_a_task * breadth_);
+  };
+  for (const CallAccess::Link& link : task.access->links) {
+    if (link.slot != slot || link.field == identity_field) continue;
+    const std::size_t k = board_.access_to(link.entity).position_of(link.field);
+    if (k == board_.access_to(link.entity).name_fields.size()) continue;
+    for (const Index changer : changers(link.entity) | std::views::take(breadth_)) {
+      const Index row =
+          board_.node(link.entity, identity_field, board_.tasks[changer].plan.names[0]);
+      offer(timeline_.cell_before(row, timeline_.rank(row, board_.position(failure_))).names[k]);
+    }
   }
-  const auto end = std::ranges::partition_point(
-      subjectless_, [&](Index task) { return board_.tasks[task].invoked <= now_; });
-  for (const bool spare : {true, false}) {
-    std::size_t left = breadth_;
-    for (auto at = end; at != subjectless_.begin() && left > 0;) {
-      const Index number = *--at;
-      const Task& task = board_.tasks[number];
-      if (task.access->entity != entity || board_.is_spare(task.names[0]) != spare ||
-          task.names[0] == name ||
-          (made_once && !board_.analysis().calls.command(task.call).subject)) {
-        continue;
+  if (declared.target != none) {
+    for (const Index changer : changers(declared.target)) {
+      const Task& other = board_.tasks[changer];
+      offer(other.plan.names[0]);
+      if (changer != number && other.plan.names[0] != task.plan.names[slot] && number != failure_ &&
+          board_.position(changer) > board_.position(failure_))
+        put_before({changer, board_.named_plan(other)}, failure_,
+                   {renamed(number, slot, other.plan.names[0])});
+    }
+    for (const Index maker : invoked_by_now(rosters_[declared.target].subjectless) |
+                                 std::views::reverse | std::views::take(breadth_)) {
+      if (board_.tasks[maker].plan.is_placed()) offer(board_.tasks[maker].plan.names[0]);
+    }
+  }
+  const Type& type = system.underlying(declared.type);
+  for (const Value& variant : type.variants) offer(board_.steps().names().intern(variant));
+  if (type.kind == Type::Kind::boolean) offer(true_id);
+}
+
+/// Gives a row the key of a set effect that comes after the row's writer, or the effect the key of
+/// the row, or both a third.
+void Proposer::select_row(const Trace& trace) {
+  const Index entity = board_.entity_of(trace.node);
+  const RowAccess& access = board_.access_to(entity);
+  const Cell cell =
+      timeline_.cell_before(trace.node, timeline_.rank(trace.node, board_.position(trace.reader)));
+  if (cell.state == no_row) return;
+  const Instant born = board_.tasks[timeline_.visits(trace.node)[0].position.task].invoked;
+  std::size_t left = breadth_;
+  for (const Index number : invoked_by_now(rosters_[entity].scanners) | std::views::reverse |
+                                std::views::take(4 * names_a_task * breadth_)) {
+    const Task& scanner = board_.tasks[number];
+    if (scanner.returned < born || left == 0) continue;
+    --left;
+    // Adds a move in which the scan also comes after the writer and before the reader.
+    const auto add_between = [&](Index writer, const Replan& scan, const Move& with) {
+      if (board_.position(number) > board_.position(trace.reader))
+        return put_before(scan, trace.reader, with);
+      Move move = with;
+      move.push_back(scan);
+      if (board_.position(number) > board_.position(writer)) return add(std::move(move));
+      const Task& early = board_.tasks[writer];
+      const Instant at = std::max(early.invoked, scanner.plan.at);
+      if (at > scanner.returned || early.access->opens) return;
+      if (with.empty()) move.insert(move.begin(), {writer, early.plan});
+      move[0].plan.at = move[1].plan.at = at;
+      move[0].plan.nudge = move[1].plan.nudge - 1;
+      add(std::move(move));
+    };
+    const Replan as_it_is{number, board_.named_plan(scanner)};
+    for (std::size_t k = 0; k < access.name_fields.size(); ++k) {
+      const Index field = access.name_fields[k];
+      const auto is_on = [&](const CallAccess::Link& link, Tie::Use use) {
+        return link.use == use && link.entity == entity && link.field == field;
+      };
+      std::optional<std::size_t> guessed;
+      Name key = absent;
+      for (const Index node : timeline_.outcome(number).nodes) {
+        if (board_.entity_of(node) == entity && board_.field_of(node) == field)
+          key = board_.name_of(node);
       }
-      --left;
-      Repair repair{{{number, 0, name}}};
-      if (own != none) repair.guesses.push_back({own, 0, task.names[0]});
-      for (std::size_t slot = 1; spare && slot < task.names.size(); ++slot) {
-        if (task.is_guessed(slot))
-          repair.guesses.push_back({number, slot, board_.usual_name(task, slot)});
+      for (const CallAccess::Link& link : scanner.access->links) {
+        if (!is_on(link, Tie::Use::selects)) continue;
+        key = as_it_is.plan.names[link.slot];
+        if (scanner.is_guessed(link.slot)) guessed = link.slot;
       }
-      add(repair);
-      // The row may also need a particular reference, which nothing shows until it exists.
-      if (!spare || left + 1 < breadth_ || repair.guesses.back().slot == 0) continue;
-      for (const Name other : names_for(number, repair.guesses.back().slot)) {
-        repair.guesses.back().name = other;
-        add(repair);
+      for (const Index writer : trace.tasks) {
+        const Task& task = board_.tasks[writer];
+        if (task.plan.names[0] != board_.name_of(trace.node) || writer == number) continue;
+        for (const CallAccess::Link& link : task.access->links) {
+          if (!is_on(link, Tie::Use::stores) || !task.is_guessed(link.slot) || key == absent)
+            continue;
+          add_between(writer, as_it_is, {renamed(writer, link.slot, key)});
+          for (const Name name : guessed ? steady_names(writer, link.slot) : std::vector<Name>())
+            add_between(writer, renamed(number, *guessed, name),
+                        {renamed(writer, link.slot, name)});
+        }
       }
+      if (guessed && cell.names[k] > null_id)
+        add_between(timeline_.visits(trace.node)[0].position.task,
+                    renamed(number, *guessed, cell.names[k]), {});
     }
   }
 }
 
-/// The set effects that may have taken place while a row existed, the latest first.
-std::vector<Guesser::Scan> Guesser::recent_scans(Index row) {
-  std::vector<Scan> scans;
-  Footprint footprint;
-  for (const std::vector<Index>* list : {&scanners_, &open_scanners_}) {
-    auto at = std::ranges::partition_point(
-        *list, [&](Index task) { return board_.tasks[task].invoked <= now_; });
-    for (std::size_t left = 4 * breadth_, most = scans.size() + breadth_;
-         at != list->begin() && left > 0 && scans.size() < most; --left) {
-      Task& task = board_.tasks[*--at];
-      if (task.returned < board_.nodes[row].first_use) continue;
-      board_.gather(task, never, footprint);
-      for (const Index key : footprint.keys) {
-        if (board_.entity_of(key) != board_.entity_of(row) || board_.field_of(key) == none)
+void Proposer::guess_names() {
+  std::vector<Index> done;
+  const auto rename_all = [&](Index number) {
+    const Task& task = board_.tasks[number];
+    if (task.guessed == 0 || !add_new(done, number)) return;
+    for (std::size_t slot = task.is_open() ? 1 : 0; slot < task.plan.names.size(); ++slot) {
+      if (task.is_guessed(slot)) rename(number, slot);
+    }
+  };
+  rename_all(failure_);
+  for (const Trace& trace : traces_) {
+    if (board_.is_row(trace.node)) select_row(trace);
+  }
+  for (const Trace& trace : traces_) {
+    for (const Index task : std::views::reverse(trace.tasks)) {
+      if (board_.position(task) < board_.position(trace.reader) || breadth_ > first_breadth)
+        rename_all(task);
+    }
+    if (board_.is_row(trace.node) || board_.field_of(trace.node) == none) continue;
+    // A key may lack a row that an unanswered call put there, or that was there from the start.
+    const Index entity = board_.entity_of(trace.node);
+    const std::span<const Index> makers = invoked_by_now(rosters_[entity].open);
+    for (std::size_t i = 0; i < std::min(makers.size(), breadth_); ++i) {
+      const Index maker = makers[i % 2 == 0 ? makers.size() - 1 - i / 2 : below(makers.size())];
+      const Task& task = board_.tasks[maker];
+      for (const CallAccess::Link& link : task.access->links) {
+        if (link.use != Tie::Use::stores || link.entity != entity ||
+            link.field != board_.field_of(trace.node) || !task.is_guessed(link.slot))
           continue;
-        Scan& scan = scans.emplace_back(Scan{*at, board_.field_of(key), board_.name_of(key)});
-        for (const CallAccess::Link& link : task.access->links) {
-          if (link.use == Tie::Use::selects && link.field == scan.field &&
-              task.is_guessed(link.slot))
-            scan.guessed_slot = link.slot;
+        Replan made = renamed(maker, link.slot, board_.name_of(trace.node));
+        if (task.is_open()) place_open(made, trace);
+        for (std::size_t choice = 0; task.access->opens && choice < 2 * breadth_; ++choice) {
+          made.plan.choice = static_cast<Index>(choice);
+          if (choice < timeline_.outcome(maker).choices) add({made});
         }
       }
     }
   }
-  return scans;
 }
 
-/// Prefers a key that an effect has already, and then one that few other rows have.
-void Guesser::select_row(Index row, std::span<const Index> writers) {
-  const Index entity = board_.entity_of(row);
-  const RowAccess& access = board_.access_to(entity);
-  if (access.name_fields.empty()) return;
-  const std::vector<Scan> scans = recent_scans(row);
-  for (const Index writer : writers) {
-    const Task& task = board_.tasks[writer];
-    for (const CallAccess::Link& link : task.access->links) {
-      if (link.use != Tie::Use::stores || link.entity != entity || link.field == identity_field ||
-          !task.is_guessed(link.slot))
-        continue;
-      const Index target = task.access->slots[link.slot].target;
-      const auto may_be_stored = [&](const Scan& scan) {
-        return target == none || !scan.guessed_slot ||
-               board_.nodes[board_.node(target, identity_field, scan.name)].cell.state != no_row;
-      };
-      for (const Scan& scan : scans) {
-        if (scan.field == link.field && may_be_stored(scan))
-          add({{{writer, link.slot, scan.name}}});
-      }
-      std::vector<std::pair<std::size_t, Name>> names;
-      for (const Name name : scans.empty() ? std::vector<Name>() : names_for(writer, link.slot)) {
-        Footprint others;
-        board_.add_members(board_.node(entity, link.field, name), now_, others);
-        names.emplace_back(others.rows.size(), name);
-      }
-      std::ranges::stable_sort(names, {}, &std::pair<std::size_t, Name>::first);
-      for (const Scan& scan : scans) {
-        for (std::size_t i = 0; scan.guessed_slot && scan.field == link.field &&
-                                i < std::min({names.size(), breadth_, most_names_a_scan});
-             ++i)
-          add({{{writer, link.slot, names[i].second},
-                {scan.task, *scan.guessed_slot, names[i].second}}});
-      }
-    }
-  }
-  for (const Scan& scan : scans) {
-    if (scan.guessed_slot && board_.nodes[row].cell.state != no_row)
-      add({{{scan.task, *scan.guessed_slot,
-             board_.nodes[row].cell.names[access.position_of(scan.field)]}}});
-  }
-}
-
-Repair Guesser::apply(const Repair& repair) {
-  Repair inverse;
-  for (const auto& [number, slot, name] : repair.guesses) {
+void Proposer::learn(const Move& inverse) {
+  for (const auto& [number, before] : inverse) {
     const Task& task = board_.tasks[number];
-    placer_.take_back(task.position);
-    // A row that is there from the start must have met every scan of its key.
-    if (task.access->opens) {
-      const Index entity = task.access->entity;
-      placer_.take_back(
-          board_.nodes[board_.node(entity, board_.access_to(entity).name_fields[slot - 1], name)]
-              .first_scan);
+    for (std::size_t slot = 1; slot < before.names.size(); ++slot) {
+      const Name name = task.plan.names[slot];
+      if (name == before.names[slot] || before.names[slot] == absent) continue;
+      const Index likeness = task.access->slots[slot].likeness;
+      if (number == failure_) board_.usual[likeness] = name;
+      std::vector<Name>& proven = proven_[{likeness, board_.tasks[failure_].access}];
+      std::erase(proven, name);
+      proven.insert(proven.begin(), name);
+      proven.resize(std::min(proven.size(), most_proven_names));
     }
-    inverse.guesses.insert(inverse.guesses.begin(), {number, slot, task.names[slot]});
-    board_.guess(number, slot, name);
   }
-  return inverse;
-}
-
-void Guesser::keep(const Repair& repair) {
-  const auto& [task, slot, name] = repair.guesses.front();
-  const Slot& declared = board_.tasks[task].access->slots[slot];
-  if (repair.becomes_usual) board_.usual[declared.likeness] = name;
-  if (slot == 0 || declared.target == none || name == null_id) return;
-  std::vector<Name>& proven = proven_[declared.target];
-  std::erase(proven, name);
-  proven.insert(proven.begin(), name);
-  proven.resize(std::min(proven.size(), most_proven_names));
 }
 
 }  // namespace plumbline::ess::witness

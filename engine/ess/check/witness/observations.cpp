@@ -5,30 +5,28 @@
 
 namespace plumbline::ess::witness {
 
-Observer::Observer(Board& board, const Placer& placer, const RowReads& asked,
+Observer::Observer(Board& board, const Timeline& timeline, const RowReads& asked,
                    const Queries& queries, Watch& watch)
     : RowLife(board.analysis().calls.history(), asked.rules, asked.reads, watch),
       board_(board),
-      placer_(placer),
+      timeline_(timeline),
       asked_(asked),
       queries_(queries) {}
 
-/// Reads a row's stages from the log of the order.
+/// Takes a row's stages from the visits of the calls that name or change it.
 void Observer::follow(Index row) {
   row_ = row;
-  stages_.clear();
-  cells_ = {board_.nodes[row].cell};
-  for (Index at = board_.nodes[row].last_entry; at != none; at = placer_.log()[at].previous) {
-    const Placer::LogEntry& entry = placer_.log()[at];
-    const Task& task = board_.tasks[entry.task];
-    // An opening is placed when it is first needed, but tells how the row was from the start.
-    if (task.access->opens) break;
-    stages_.push_back({task.call, entry.at});
-    cells_.push_back(entry.before);
+  stages_ = {{no_call, always}};
+  cells_ = {Cell()};
+  for (const auto& [position, after] : timeline_.visits(row)) {
+    const Task& task = board_.tasks[position.task];
+    if (task.access->opens) cells_[0] = after;
+    const bool names_it =
+        task.access->entity == board_.entity_of(row) && task.plan.names[0] == board_.name_of(row);
+    if (task.call == no_call || (!names_it && after == cells_.back())) continue;
+    stages_.push_back({task.call, position.at});
+    cells_.push_back(after);
   }
-  stages_.push_back({no_call, always});
-  std::ranges::reverse(stages_);
-  std::ranges::reverse(cells_);
 }
 
 void Observer::add_families(ValueId /*subject*/, std::vector<QueryId>& out) {
@@ -38,9 +36,7 @@ void Observer::add_families(ValueId /*subject*/, std::vector<QueryId>& out) {
     if (cell.state == no_row || (stage > 0 && cell == cells_[stage - 1])) continue;
     const auto stored = [&](Index of, Index field) {
       if (of != entity) return Value();
-      return cell.state == unopened_row
-                 ? undetermined()
-                 : board_.steps().row_of({entity, board_.name_of(row_), cell})[field];
+      return board_.steps().row_of({entity, board_.name_of(row_), cell})[field];
     };
     queries_.add_candidates(stored, out);
   }
@@ -50,7 +46,6 @@ Visibility Observer::visibility(std::size_t stage, QueryId query) {
   const Cell& cell = cells_[stage];
   const Index entity = board_.entity_of(row_);
   if (cell.state == no_row || queries_.entity(query) != entity) return Visibility::hidden;
-  if (cell.state == unopened_row) return Visibility::depends;
   const std::uint64_t key = std::uint64_t{query} << 32 | cell.state;
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   const RowFilter& filter = queries_.filters()[query];
@@ -87,9 +82,8 @@ bool Observer::add_unexplained() {
                                 read.returned,
                                 read.returned,
                                 &board_.access_to(entity).observation,
-                                {board_.name_of(row)}});
+                                {{board_.name_of(row)}}});
         claims_.push_back({subject, row, said});
-        if (!board_.nodes[row].created) board_.nodes[row].first_use = beginning;
       }
     }
   }

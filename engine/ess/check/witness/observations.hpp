@@ -1,7 +1,7 @@
 #pragma once
 
-// Holds the order that a Placer has found to what view reads say of its rows. What it does not
-// explain becomes a task, which the next order must pass.
+// Holds the order of a timeline to what view reads say of its rows. What it does not
+// explain becomes a task, which the order must then pass.
 
 #include <span>
 #include <vector>
@@ -10,19 +10,19 @@
 
 #include "check/views/queries.hpp"
 #include "check/views/row_life.hpp"
-#include "check/witness/placing.hpp"
+#include "check/witness/timeline.hpp"
 
 namespace plumbline::ess::witness {
 
 class Observer final : private RowLife {
  public:
-  Observer(Board& board, const Placer& placer, const RowReads& asked, const Queries& queries,
+  Observer(Board& board, const Timeline& timeline, const RowReads& asked, const Queries& queries,
            Watch& watch);
 
   /// Adds a task for the first read that the order does not explain for each row and query. Returns
   /// whether it added any.
   bool add_unexplained();
-  /// Whether the order so far explains the observation of such a task.
+  /// Whether the order explains the observation of such a task.
   bool explains(const Task& task, Index row);
   /// Whether an observation of one of these rows is wrong in every order. None is tried twice.
   bool refutes(std::span<const Index> rows, Meter& meter);
@@ -40,7 +40,7 @@ class Observer final : private RowLife {
   Visibility visibility(std::size_t stage, QueryId query) override;
 
   Board& board_;
-  const Placer& placer_;
+  const Timeline& timeline_;
   const RowReads& asked_;
   const Queries& queries_;
   std::vector<Claim> claims_;  ///< by Task::kind

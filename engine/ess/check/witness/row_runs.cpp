@@ -49,9 +49,15 @@ class RowSteps::Run final : public Transition {
     const auto is_it = [&](const auto& held) {
       return held.first == entity && is_same(held.second, identity);
     };
-    require(row != none || open(identity).is_null() ||
-            std::any_of(rows_.begin(), rows_.end(), is_it));
-    return row;
+    if (row != none || open(identity).is_null() || std::ranges::any_of(rows_, is_it) || is_dead())
+      return row;
+    const Resolved wanted = resolve(system_, state_, identity);
+    if (wanted.variable == none ? is_ground(wanted.value) : wanted.variable < names_) {
+      names_leaked_ |= numbered_;
+      if (!numbered_) steps_.missed_.emplace_back(entity, steps_.names_.intern(wanted.value));
+    }
+    require(false);
+    return none;
   }
 
   /// Gives the first row any start in which it has these names.
@@ -159,12 +165,13 @@ class RowSteps::Run final : public Transition {
       if (owners_[relation.a] == i) alone.relations.push_back(relation);
     }
     Canonical state = canonical(system_, alone);
-    const Index known = unopened_row + 1 + steps_.state_numbers_.number(state.key);
+    const Index known = no_row + 1 + steps_.state_numbers_.number(state.key);
     if (known < steps_.states_.size()) return known;
     steps_.held_bytes_ += sizeof(RowState) + state.key.size() + after_[i].size() * sizeof(Value) +
                           state.state.variables.size() * sizeof(Variable);
     steps_.states_.push_back({state.state.store.rows(entity)[0], std::move(state.state.variables),
-                              std::move(state.state.relations)});
+                              std::move(state.state.relations),
+                              steps_.accesses_.entities[entity].may_select(after_[i])});
     return known;
   }
 
@@ -200,7 +207,7 @@ std::optional<std::size_t> RowSteps::interpret(Index kind, const Names& names,
   }
   for (const auto& [entity, identity, cell] : rows) {
     setting.named.emplace_back(entity, spell(identity));
-    if (cell.state <= unopened_row) continue;
+    if (cell.state == no_row) continue;
     const RowState& state = states_[cell.state];
     Row row;
     for (const Value& value : state.row)

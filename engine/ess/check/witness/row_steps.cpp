@@ -70,6 +70,7 @@ void RowSteps::begin() {
   // Clearing takes time in proportion to the most that the pool has held.
   if (names_.size() > many_names) names_ = {};
   names_.clear();
+  missed_.clear();
   if (!states_.empty() && bytes() < most_shared_step_bytes) return;
   kinds_.clear();
   kind_numbers_.clear();
@@ -79,7 +80,7 @@ void RowSteps::begin() {
   answers_ = std::vector<Answer>();
   answered_cells_ = std::vector<Cell>();
   held_bytes_ = 0;
-  states_.assign(unopened_row + 1, {});
+  states_.assign(no_row + 1, {});
   for (const RowAccess& entity : accesses_.entities) kinds_.push_back({{}, &entity.opening, false});
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <boost/container/small_vector.hpp>
@@ -25,9 +26,8 @@ struct Cell {
   bool operator==(const Cell&) const = default;
 };
 
-/// The state of a row that does not exist, and of one whose start has not been chosen yet.
+/// The state of a row that does not exist.
 inline constexpr Index no_row = 0;
-inline constexpr Index unopened_row = 1;
 
 /// A row as a step meets it.
 struct HeldRow {
@@ -57,6 +57,10 @@ class RowSteps {
   /// `budget`.
   std::size_t step(Index kind, const Names& names, std::span<const HeldRow> rows,
                    std::vector<Cell>& out, Meter& budget);
+  /// The entities and identities of the other rows that steps have looked for since the last call.
+  std::vector<std::pair<Index, Name>> take_missed_rows() { return std::exchange(missed_, {}); }
+  /// Whether some filter may pass a row in a state.
+  [[nodiscard]] bool is_selectable(Index state) const { return states_[state].is_selectable; }
   /// The fields of a row that exists. Its unknowns mean nothing outside it.
   [[nodiscard]] Row row_of(const HeldRow& held) const;
 
@@ -74,6 +78,7 @@ class RowSteps {
     Row row;
     std::vector<Variable> variables;
     std::vector<Relation> relations;
+    bool is_selectable = false;
   };
   /// The successors of a step whose names are numbered in the order in which it meets them.
   struct Answer {
@@ -102,6 +107,7 @@ class RowSteps {
   interning::Interner questions_;
   std::vector<Answer> answers_;  ///< by question
   std::vector<Cell> answered_cells_;
+  std::vector<std::pair<Index, Name>> missed_;
   std::size_t held_bytes_ = 0;
 };
 

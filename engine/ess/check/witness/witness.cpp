@@ -1,39 +1,35 @@
-// The order is built from left to right. Where it is stuck, each proposed repair is tried until one
-// gets it further. If none does, one is made at random all the same, as in WalkSAT (Selman, Kautz
-// and Cohen, 1994), and the search grows more patient.
+// Runs the search on each joint partition. Where it makes no progress, the rows of its hardest
+// calls are searched exactly, with all other rows unknown, for a violation.
 
 #include "check/witness/witness.hpp"
 
 #include <algorithm>
-#include <random>
+#include <atomic>
 
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
-#include "check/witness/guesses.hpp"
 #include "check/witness/observations.hpp"
+#include "check/witness/repair.hpp"
 #include "search/decide.hpp"
 
 namespace plumbline::ess::witness {
 namespace {
 
-/// At the first level of effort. That is enough to undo and redo a few hundred calls.
-constexpr std::uint64_t first_patience = 600;
-constexpr std::uint64_t least_patience = 48;
-constexpr std::size_t first_breadth = 6;
-/// The level of effort rises after this many setbacks without a new record, up to the last.
-constexpr std::size_t setbacks_a_level = 48;
-constexpr std::size_t last_level = 4;
 /// The exact search of a tiny partition gives the best explanation. That of any but a large one is
-/// cheaper than a pass over the history, which it takes to collect the calls around a few rows.
+/// cheap enough to come before the search of each subject alone.
 constexpr std::size_t tiny_partition = 24;
 constexpr std::size_t large_partition = 200;
-constexpr std::uint64_t most_witness_steps_a_call = 2000;
+/// The search gives up on one block of calls after this many steps. A small partition has fewer.
+constexpr std::uint64_t most_patience = 8'000'000;
+/// A refutation is tried after this many steps on one block, and after each such multiple of that.
+constexpr std::uint64_t steps_before_refutation = 10'000;
+constexpr std::uint64_t refutation_spacing = 8;
 constexpr std::uint64_t steps_a_refutation = 50'000;
 constexpr std::uint64_t refutation_steps_a_call = 64;
 constexpr std::size_t most_tracked_rows = 4;
-/// How often the order is found again, with the observations that the last one did not explain.
+/// How often the order is mended for the observations that it does not explain.
 constexpr std::size_t most_rounds = 64;
 
 struct Attempt {
@@ -42,28 +38,6 @@ struct Attempt {
   std::optional<Impasse> impasse;
   std::uint64_t steps = 0;
 };
-
-/// Searches each row of an impasse exactly, and then all of them together. Returns the steps taken.
-std::uint64_t refute(const std::shared_ptr<const Analysis>& analysis, Impasse& impasse,
-                     Watch& watch, std::uint64_t most_steps) {
-  const std::size_t count =
-      analysis->calls.system().preconditions.empty() ? impasse.rows.size() : 0;
-  std::uint64_t steps = 0;
-  for (std::size_t i = 0; i < count + (count > 1 ? 1 : 0) && impasse.refuted.empty(); ++i) {
-    const std::vector<TrackedRow> rows = i < count ? std::vector{impasse.rows[i]} : impasse.rows;
-    const Model model(analysis, rows);
-    const Partitions one = model.partitions();
-    if (one.size() == 0) continue;
-    const Options options{
-        .budget = std::min(most_steps - steps,
-                           steps_a_refutation + refutation_steps_a_call * one[0].size()),
-        .witness = false};
-    const Decision decision = decide(model, entries_of(model.history(), one[0]), options, watch);
-    if (decision.verdict == Verdict::violation) impasse.refuted = rows;
-    steps += decision.steps;
-  }
-  return steps;
-}
 
 /// One thread's search, of one partition after another.
 class WitnessFinder {
@@ -74,31 +48,36 @@ class WitnessFinder {
         watch_(watch),
         steps_(*analysis, accesses, watch),
         board_(*analysis, accesses, steps_),
-        placer_(board_) {}
+        timeline_(board_) {}
 
   Attempt run(ValueId key, std::span<const CallId> calls, std::uint64_t budget, bool wants_order) {
-    key_ = key;
-    observer_.reset();
+    std::optional<Impasse> impasse;
+    refutations_.clear();
     Attempt attempt = within(calls, budget, [&](Meter& meter) {
-      placer_.begin(meter);
-      return finish(meter);
+      timeline_.begin(meter);
+      Repairer repairer(board_, timeline_, meter);
+      return finish(repairer, [&](const std::vector<Index>& hardest) {
+        impasse = impasse_of(key, hardest);
+        return impasse && calls.size() > tiny_partition && refute(*impasse, meter);
+      });
     });
-    if (attempt.found && wants_order) attempt.order = placer_.order();
-    if (!attempt.found) attempt.impasse = std::move(impasse_);
+    if (attempt.found && wants_order) attempt.order = timeline_.order();
+    if (!attempt.found) attempt.impasse = std::move(impasse);
     watch_.add_progress(attempt.found ? calls.size() : 0, attempt.steps);
     return attempt;
   }
 
   Attempt explain(const RowReads& asked, const Queries& queries) {
-    key_.reset();
     return within(asked.calls, asked.budget, [&](Meter& meter) {
-      Observer& observer = observer_.emplace(board_, placer_, asked, queries, watch_);
-      for (std::size_t round = 0; round < most_rounds; ++round) {
-        placer_.begin(meter,
+      Observer observer(board_, timeline_, asked, queries, watch_);
+      timeline_.begin(meter,
                       [&](const Task& task, Index row) { return observer.explains(task, row); });
-        if (!finish(meter)) return false;
+      Repairer repairer(board_, timeline_, meter);
+      const auto refutes = [&](const std::vector<Index>& hardest) {
+        return asked.calls.size() >= large_partition && observer.refutes(rows_of(hardest), meter);
+      };
+      for (std::size_t round = 0; round < most_rounds && finish(repairer, refutes); ++round) {
         if (!observer.add_unexplained()) return true;
-        placer_.take_back(0);
       }
       return false;
     });
@@ -108,10 +87,9 @@ class WitnessFinder {
   template <class Search>
   Attempt within(std::span<const CallId> calls, std::uint64_t budget, const Search& search) {
     Attempt attempt;
-    if (calls.size() < large_partition)
-      budget = std::min(budget, most_witness_steps_a_call * calls.size());
-    Meter meter(watch_, budget, [&] { return board_.bytes() + placer_.bytes(); });
-    impasse_.reset();
+    Meter meter(watch_, budget, [&] { return board_.bytes() + timeline_.bytes(); });
+    patience_ =
+        std::min({most_patience, 16 * std::uint64_t{calls.size()} * calls.size(), budget / 2});
     try {
       // A thread that waits inside one partition must not take up another with the same finder.
       attempt.found =
@@ -124,99 +102,72 @@ class WitnessFinder {
     return attempt;
   }
 
-  bool finish(Meter& meter) {
-    return placer_.advance(placer_.deadlines(), first_patience) || repair_until_done(meter);
-  }
-
-  bool repair_until_done(Meter& meter) {
-    Guesser guesser(board_, placer_);
-    random_ = {};
-    Index record = 0;
-    std::size_t setbacks = 0;
-    do {
-      const Index stuck = placer_.furthest();
-      const std::vector<Index> failures = placer_.failures();
-      if (stuck > record) {
-        setbacks = 0;
-        impasse_.reset();
+  /// Places the new tasks. `refutes` is given the hardest ones now and then while a block resists,
+  /// and when the search gives up. Each refutation takes a pass over the history, so they wait for
+  /// the block to have cost as much.
+  template <class Refutes>
+  bool finish(Repairer& repairer, const Refutes& refutes) {
+    const std::uint64_t first = steps_before_refutation + analysis_->calls.history().size() / 8;
+    std::uint64_t next = first;
+    bool refuted = false;
+    const auto persists = [&](std::uint64_t steps) {
+      if (steps < first) next = first;
+      if (steps >= next) {
+        next = steps * refutation_spacing;
+        refuted = refutes(repairer.hardest());
       }
-      record = std::max(record, stuck);
-      if (repair(guesser, stuck, failures, 0, stuck < record)) continue;
-      if (setbacks == 0 && key_ && board_.tasks.size() > tiny_partition &&
-          note_impasse(stuck, meter))
-        return false;
-      if (setbacks == 0 && observer_ && board_.tasks.size() >= large_partition &&
-          refutes_read(stuck, meter))
-        return false;
-      // Without a repair to make at random, only more effort can help.
-      do {
-        const std::size_t level = 1 + setbacks / setbacks_a_level;
-        if (level > last_level) return false;
-        const bool tries_harder = setbacks % setbacks_a_level == 0 || stuck < record;
-        ++setbacks;
-        if (tries_harder && placer_.advance(stuck + 1, patience_at(stuck < record ? 1 : level)))
-          break;
-        if (setbacks % setbacks_a_level == 1 && repair(guesser, stuck, failures, level, false))
-          break;
-        if (repairs_.empty()) {
-          setbacks = level * setbacks_a_level;
-        } else {
-          guesser.apply(repairs_[random_() % repairs_.size()]);
-        }
-      } while (repairs_.empty());
-    } while (!placer_.advance(placer_.deadlines(), first_patience));
-    return true;
-  }
-
-  static std::uint64_t patience_at(std::size_t level) { return first_patience << 3 * level; }
-
-  /// Looks for a repair that gets past a deadline, and leaves those that it tried in `repairs_`.
-  bool repair(Guesser& guesser, Index stuck, std::span<const Index> failures, std::size_t level,
-              bool shuffled) {
-    placer_.advance(stuck, patience_at(level));
-    repairs_ = guesser.propose(failures, placer_.time_of(stuck), first_breadth << level);
-    // After a setback, the likeliest repair is often the one that led to it.
-    for (std::size_t i = 1; shuffled && i < repairs_.size(); ++i)
-      std::swap(repairs_[i], repairs_[random_() % (i + 1)]);
-    // Most repairs that work need hardly any reordering.
-    for (const std::uint64_t patience :
-         {level == 0 ? least_patience : 0, patience_at(std::min<std::size_t>(level, 1))}) {
-      for (std::size_t i = 0; patience > 0 && i < repairs_.size(); ++i) {
-        const Repair inverse = guesser.apply(repairs_[i]);
-        if (placer_.advance(stuck + 1, patience)) {
-          guesser.keep(repairs_[i]);
-          return true;
-        }
-        guesser.apply(inverse);
-      }
-    }
+      return !refuted && steps < patience_;
+    };
+    if (repairer.place_new_tasks(persists)) return true;
+    if (!refuted) refutes(repairer.hardest());
     return false;
   }
 
-  Footprint footprint_at(Index stuck) {
-    placer_.advance(stuck, first_patience);
-    Task& task = board_.tasks[placer_.due_at(stuck)];
-    Footprint footprint;
-    board_.gather(task, task.returned, footprint);
-    return footprint;
-  }
-
-  bool refutes_read(Index stuck, Meter& meter) {
-    const Footprint footprint = footprint_at(stuck);
-    return observer_->refutes({footprint.rows.data(), footprint.rows.size()}, meter);
-  }
-
-  /// Returns whether the impasse is refuted.
-  bool note_impasse(Index stuck, Meter& meter) {
-    const Footprint footprint = footprint_at(stuck);
-    const Task& task = board_.tasks[placer_.due_at(stuck)];
-    Impasse& impasse =
-        impasse_.emplace(Impasse{*key_, task.call, {}, board_.tasks.size() >= large_partition});
-    for (std::size_t i = 0; i < std::min(footprint.rows.size(), most_tracked_rows); ++i) {
-      const HeldRow row = board_.held(footprint.rows[i]);
-      impasse.rows.emplace_back(row.entity, steps_.names().value(row.identity));
+  /// The first few rows of some tasks, less those whose names were made up.
+  [[nodiscard]] std::vector<Index> rows_of(std::span<const Index> tasks) {
+    std::vector<Index> rows;
+    for (const Index task : tasks) {
+      // Which other rows a call meets is no fact if it rests on a guess.
+      const bool guesses = board_.tasks[task].guessed != 0;
+      for (const Index node : timeline_.outcome(task).nodes) {
+        if (rows.size() < most_tracked_rows && board_.is_row(node) &&
+            (!guesses || board_.name_of(node) == board_.tasks[task].plan.names[0]) &&
+            analysis_->calls.find_subject(steps_.names().value(board_.name_of(node))))
+          add_new(rows, node);
+      }
     }
-    if (impasse.is_large) meter.step(refute(analysis_, impasse, watch_, unlimited_steps));
+    return rows;
+  }
+
+  [[nodiscard]] std::optional<Impasse> impasse_of(ValueId key, std::vector<Index> hardest) {
+    std::erase_if(hardest, [&](Index task) { return board_.tasks[task].call == no_call; });
+    if (hardest.empty()) return std::nullopt;
+    Impasse impasse{.key = key,
+                    .call = board_.tasks[hardest[0]].call,
+                    .is_large = board_.tasks.size() >= large_partition};
+    for (const Index row : rows_of(hardest))
+      impasse.rows.emplace_back(board_.entity_of(row), steps_.names().value(board_.name_of(row)));
+    return impasse;
+  }
+
+  /// Searches each row of an impasse alone, and then the first two, three and so on together.
+  bool refute(Impasse& impasse, Meter& meter) {
+    if (!analysis_->calls.system().preconditions.empty()) return false;
+    const std::vector<TrackedRow>& all = impasse.rows;
+    for (std::size_t i = 0; i + 1 < 2 * all.size() && impasse.refuted.empty(); ++i) {
+      const std::span<const TrackedRow> some =
+          i < all.size() ? std::span(all).subspan(i, 1) : std::span(all).first(i - all.size() + 2);
+      const std::vector<TrackedRow> rows(some.begin(), some.end());
+      if (!add_new(refutations_, rows)) continue;
+      const Model model(analysis_, rows);
+      const Partitions one = model.partitions();
+      if (one.size() == 0) continue;
+      const Options options{.budget = steps_a_refutation + refutation_steps_a_call * one[0].size(),
+                            .witness = false};
+      const Decision decision = decide(model, entries_of(model.history(), one[0]), options, watch_);
+      if (decision.verdict == Verdict::violation) impasse.refuted = rows;
+      meter.step(decision.steps);
+    }
     return !impasse.refuted.empty();
   }
 
@@ -224,12 +175,9 @@ class WitnessFinder {
   Watch& watch_;
   RowSteps steps_;
   Board board_;
-  Placer placer_;
-  std::optional<ValueId> key_;        ///< of the partition, unless its reads are being explained
-  std::optional<Observer> observer_;  ///< if they are
-  std::vector<Repair> repairs_;
-  std::minstd_rand random_;
-  std::optional<Impasse> impasse_;
+  Timeline timeline_;
+  std::uint64_t patience_ = 0;
+  std::vector<std::vector<TrackedRow>> refutations_;  ///< those tried in this partition
 };
 
 }  // namespace
@@ -241,14 +189,19 @@ Witnesses find_witnesses(const std::shared_ptr<const Analysis>& analysis, const 
                        static_cast<double>(partitions.calls.size());
   std::vector<Attempt> attempts(partitions.size());
   tbb::enumerable_thread_specific<std::unique_ptr<WitnessFinder>> finders;
+  // One violation is enough, so the partitions after the first that is refuted do not count.
+  std::atomic<std::size_t> last = partitions.size();
   const auto search = [&](const tbb::blocked_range<std::size_t>& range) {
     std::unique_ptr<WitnessFinder>& finder = finders.local();
     if (!finder) finder = std::make_unique<WitnessFinder>(analysis, accesses, watch);
-    for (std::size_t p = range.begin(); p < range.end() && !watch.poll(); ++p) {
+    for (std::size_t p = range.begin(); p < range.end() && p < last && !watch.poll(); ++p) {
       if (!grouping.is_joint(partitions.keys[p])) continue;
       const auto budget =
           static_cast<std::uint64_t>(share * static_cast<double>(partitions[p].size()));
       attempts[p] = finder->run(partitions.keys[p], partitions[p], budget, options.witness);
+      if (!attempts[p].impasse || attempts[p].impasse->refuted.empty()) continue;
+      for (std::size_t known = last; p < known && !last.compare_exchange_weak(known, p);) {
+      }
     }
   };
   watch.expect_calls(partitions.calls.size());
@@ -259,6 +212,7 @@ Witnesses find_witnesses(const std::shared_ptr<const Analysis>& analysis, const 
   Witnesses found;
   for (std::size_t p = 0; p < partitions.size(); ++p) {
     Attempt& attempt = attempts[p];
+    if (p > last) attempt = {};
     found.steps += attempt.steps;
     if (attempt.impasse) found.impasses.push_back(std::move(*attempt.impasse));
     if (attempt.found) {
@@ -269,8 +223,6 @@ Witnesses find_witnesses(const std::shared_ptr<const Analysis>& analysis, const 
     found.left.calls.insert(found.left.calls.end(), partitions[p].begin(), partitions[p].end());
     found.left.starts.push_back(static_cast<std::uint32_t>(found.left.calls.size()));
   }
-  if (!found.impasses.empty() && !found.impasses[0].is_large)
-    found.steps += refute(analysis, found.impasses[0], watch, options.budget.value() / 4);
   return found;
 }
 

@@ -27,11 +27,11 @@ struct Impasse {
 struct Witnesses {
   Partitions left;                          ///< those for which none was found or sought
   std::vector<std::vector<CallId>> orders;  ///< if they are wanted
-  std::vector<Impasse> impasses;            ///< of those left, unless they are tiny
+  std::vector<Impasse> impasses;            ///< of those left
   std::uint64_t steps = 0;
 };
 
-/// Takes at most three quarters of the budget. The result does not depend on the number of threads.
+/// Takes at most half of the budget. The result does not depend on the number of threads.
 Witnesses find_witnesses(const std::shared_ptr<const Analysis>& analysis, const Accesses& accesses,
                          const Grouping& grouping, const Partitions& partitions,
                          const Options& options, Watch& watch);
