@@ -11,6 +11,7 @@ if(TARGET plumbline_cli)
 endif()
 file(GLOB header_dirs engine/*/include/plumbline frontends/*/include/plumbline)
 install(DIRECTORY ${header_dirs} TYPE INCLUDE)
+install(DIRECTORY frontends/go/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/gocode/src/plumbline)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/plumbline/docs)
 
 install(EXPORT plumbline NAMESPACE plumbline:: FILE plumbline-targets.cmake

@@ -1,4 +1,5 @@
-add_library(plumbline_c SHARED callbacks.cpp checking.cpp recording.cpp)
+add_library(plumbline_c SHARED
+  callbacks.cpp checking.cpp histories.cpp own_cells.cpp own_model.cpp own_states.cpp recording.cpp)
 add_library(plumbline::c ALIAS plumbline_c)
 set_target_properties(plumbline_c PROPERTIES
   EXPORT_NAME c
@@ -12,7 +13,7 @@ if(NOT PLUMBLINE_INSTALL)
 endif()
 target_include_directories(plumbline_c PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(plumbline_c PRIVATE plumbline)
+target_link_libraries(plumbline_c PRIVATE plumbline_internal)
 # Only the C functions are exported, on every system whose linker takes such a script.
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
   target_link_options(plumbline_c PRIVATE

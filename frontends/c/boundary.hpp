@@ -9,16 +9,21 @@
 #include <memory>
 #include <new>
 #include <optional>
+#include <span>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include <plumbline/checker.hpp>
 #include <plumbline/ess.hpp>
+#include <plumbline/formats.hpp>
 #include <plumbline/plumbline.h>
 #include <plumbline/refusal.hpp>
 
 struct plumbline_model {
   std::shared_ptr<const plumbline::Checker> checker;
+  std::string name;
   std::optional<plumbline::ess::Specification> specification{};
 };
 
@@ -27,6 +32,13 @@ struct plumbline_history {
 };
 
 namespace plumbline::c {
+
+/// Carries the error of a caller's own model. It is no Refusal, because the search for an
+/// explanation goes on past those.
+class ModelError : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
 
 inline void report(char** error, const char* code, const char* detail) noexcept {
   if (error != nullptr && asprintf(error, "%s: %s", code, detail) < 0) *error = nullptr;
@@ -46,6 +58,8 @@ auto guarded(char** error, Work work) noexcept {
     }
   } catch (const Refusal& refusal) {
     report(error, refusal.code().c_str(), refusal.what());
+  } catch (const ModelError& failure) {
+    report(error, "model.error", failure.what());
   } catch (const std::exception& failure) {
     report(error, "failure", failure.what());
   } catch (...) {
@@ -64,6 +78,11 @@ T* required(T* argument, const char* name) {
   return argument;
 }
 
+template <class T>
+T or_defaults(const T* options) {
+  return options != nullptr ? *options : T{};
+}
+
 inline std::optional<Value> json_argument(const char* text, const char* name) {
   if (text == nullptr) return std::nullopt;
   try {
@@ -74,5 +93,10 @@ inline std::optional<Value> json_argument(const char* text, const char* name) {
         std::string(name) + " must be JSON, with a string in double quotes: " + refusal.what());
   }
 }
+
+/// Throws Refusal if the list or one of its paths is NULL.
+std::vector<std::string> paths_of(const char* const* paths, std::size_t count);
+/// Says how to read a file for a model. `options` may be NULL.
+ReadOptions reading_of(const plumbline_model& model, const plumbline_read_options* options);
 
 }  // namespace plumbline::c

@@ -84,15 +84,19 @@ class CallbackChecker final : public Checker {
  public:
   explicit CallbackChecker(CallbackModel model) : model_(std::move(model)) {}
 
-  /// The typed calls supply only inputs and outputs: instants and keys are those of `history`.
   [[nodiscard]] Checked run(const History& history, const Options& options,
                             Watch& watch) const override {
-    auto calls = std::make_shared<const CallbackHistory>(calls_as_text(history));
-    Checked checked{
-        typed::bind_rules(std::make_unique<typed::Adapter<CallbackModel>>(model_, calls),
-                          calls->numbered(), history)};
+    Checked checked{bind(history, watch)};
     checked.result = check(*checked.model, options, watch);
     return checked;
+  }
+
+  /// The typed calls supply only inputs and outputs: instants and keys are those of `history`.
+  [[nodiscard]] std::unique_ptr<BoundModel> bind(const History& history,
+                                                 Watch& /*watch*/) const override {
+    auto calls = std::make_shared<const CallbackHistory>(calls_as_text(history));
+    return typed::bind_rules(std::make_unique<typed::Adapter<CallbackModel>>(model_, calls),
+                             calls->numbered(), history);
   }
 
  private:
@@ -114,7 +118,8 @@ void plumbline_next_reason(plumbline_next* next, const char* reason) {
 plumbline_model* plumbline_model_callbacks(const plumbline_callbacks* callbacks, char** error) {
   return guarded(error, [&] {
     required(required(callbacks, "callbacks")->step, "step");
-    return new plumbline_model{std::make_shared<CallbackChecker>(CallbackModel{
-        required(callbacks->name, "name"), required(callbacks->initial, "initial"), *callbacks})};
+    const std::string name = required(callbacks->name, "name");
+    const CallbackModel model{name, required(callbacks->initial, "initial"), *callbacks};
+    return new plumbline_model{std::make_shared<CallbackChecker>(model), name};
   });
 }

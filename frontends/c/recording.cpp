@@ -1,8 +1,5 @@
-#include <algorithm>
-#include <span>
-#include <vector>
+// The recorder, its clients and their calls. Each handle keeps the recorder alive.
 
-#include <plumbline/formats.hpp>
 #include <plumbline/recorder.hpp>
 
 #include "boundary.hpp"
@@ -95,50 +92,3 @@ plumbline_history* plumbline_history_recorded(const plumbline_recorder* recorder
         specification ? recorded.ess_history(specification->digest()) : recorded.history())};
   });
 }
-
-plumbline_history* plumbline_history_read(const char* path, const plumbline_model* model, int pairs,
-                                          char** error) {
-  const plumbline_read_options options{.pairs = pairs};
-  return plumbline_history_read_with(&path, 1, model, &options, error);
-}
-
-plumbline_history* plumbline_history_read_with(const char* const* paths, size_t count,
-                                               const plumbline_model* model,
-                                               const plumbline_read_options* options,
-                                               char** error) {
-  return guarded(error, [&] {
-    const plumbline_read_options given = options != nullptr ? *options : plumbline_read_options{};
-    ReadOptions reading;
-    if (const auto& specification = required(model, "model")->specification) {
-      reading.spec_digest = specification->digest();
-      reading.digest_hint = specification->digest_hint();
-    }
-    if (given.pairs != PLUMBLINE_PAIRS_INFERRED)
-      reading.independent = given.pairs == PLUMBLINE_PAIRS_YES;
-    if (given.order != PLUMBLINE_ORDER_UNSTATED) {
-      reading.order = given.order == PLUMBLINE_ORDER_FILE ? Order::file : Order::time;
-    }
-    if (given.clock_skew != 0) reading.clock_skew = given.clock_skew;
-    if (given.adapter != nullptr) reading.adapter = given.adapter;
-    const Value names = json_argument(given.rename, "rename").value_or(Value::object());
-    const auto is_name = [](const Member& member) { return member.value.is(Value::Type::string); };
-    if (!names.is(Value::Type::object) || !std::ranges::all_of(names.members(), is_name)) {
-      throw Refusal("argument.rename", R"(rename must be an object such as {"fetch": "read"})");
-    }
-    for (const auto& [from, to] : names.members()) reading.rename[from] = to.text();
-
-    std::vector<std::string> files;
-    for (const char* path : std::span(required(paths, "paths"), count)) {
-      files.emplace_back(required(path, "path"));
-    }
-    return new plumbline_history{std::make_shared<History>(
-        count == 1 ? read_history(files[0], reading) : read_joined(files, reading))};
-  });
-}
-
-int plumbline_history_save(const plumbline_history* history, const char* path, char** error) {
-  return guarded(
-      error, [&] { save_history(required(path, "path"), *required(history, "history")->calls); });
-}
-
-void plumbline_history_free(plumbline_history* history) { delete history; }

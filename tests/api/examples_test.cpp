@@ -113,6 +113,11 @@ TEST_CASE("the documents show code that the tests compile") {
                        example + source_text("tools/example/stock.cpp") +
                            source_text("tests/api/examples_test.cpp")) > 0);
   CHECK(require_blocks("docs/embedding.md", "c", source_text("tests/c/api_test.c")) > 0);
+  for (const auto& [language, tested] : {std::pair("go", "frontends/go/example_test.go"),
+                                         std::pair("python", "tests/python/package_test.py")}) {
+    CHECK(require_blocks("docs/embedding.md", language, source_text(tested)) > 0);
+    require_blocks("docs/bindings.md", language, source_text(tested));
+  }
   if (std::filesystem::exists(plumbline::testing::source_path("README.md"))) {
     require_blocks("README.md", "cpp", example);
   }

@@ -5,21 +5,7 @@
 
 #include <plumbline/plumbline.h>
 
-#define EXPECT(condition) expect((condition) != 0, #condition, __LINE__)
-
-static void expect(int holds, const char* condition, int line) {
-  if (holds) return;
-  fprintf(stderr, "line %d: expected %s\n", line, condition);
-  exit(1);
-}
-
-/* Frees the text. */
-static int mentions(char* text, const char* part) {
-  const int found = text != NULL && strstr(text, part) != NULL;
-  if (!found) fprintf(stderr, "got: %s\n", text == NULL ? "NULL" : text);
-  plumbline_text_free(text);
-  return found;
-}
+#include "expect.h"
 
 static plumbline_result* check_recorded(plumbline_recorder* recorder, plumbline_model* model,
                                         const plumbline_options* options, char** error) {
@@ -153,7 +139,52 @@ static void errors(void) {
   plumbline_model_free(model);
 }
 
+static void calls_with_instants(void) {
+  char* error = NULL;
+  const int64_t clients[] = {0, 1, 2}, invoked[] = {0, 10, 60}, returned[] = {100, 50, 90};
+  plumbline_calls calls = {3,
+                           clients,
+                           invoked,
+                           returned,
+                           .operations = "[\"write\", \"read\", \"read\"]",
+                           .inputs = "[7, null, null]",
+                           .outputs = "[null, 7, 0]"};
+  plumbline_model* model = plumbline_model_builtin("register", "0", &error);
+  plumbline_history* history = plumbline_history_of(&calls, &error);
+  plumbline_result* result = plumbline_check(model, history, NULL, &error);
+  EXPECT(plumbline_result_verdict(result) == PLUMBLINE_VIOLATION && error == NULL);
+  EXPECT(mentions(plumbline_result_page(result, NULL), "<html"));
+  plumbline_result_free(result);
+  plumbline_history_free(history);
+
+  /* Each of these explains the second read. */
+  const uint8_t statuses[] = {PLUMBLINE_INDETERMINATE, PLUMBLINE_OK, PLUMBLINE_FAILED};
+  plumbline_calls passing[] = {calls, calls, calls};
+  passing[0].statuses = statuses;
+  passing[1].keys = "[\"x\", \"x\", null]";
+  passing[2].clock_skew = 10;
+  for (int way = 0; way < 3; ++way) {
+    history = plumbline_history_of(&passing[way], NULL);
+    result = plumbline_check(model, history, NULL, NULL);
+    EXPECT(plumbline_result_verdict(result) == PLUMBLINE_LINEARIZABLE);
+    plumbline_result_free(result);
+    plumbline_history_free(history);
+  }
+  plumbline_model_free(model);
+
+  calls.outputs = "[null, 7]";
+  EXPECT(!plumbline_history_of(&calls, &error) && mentions(error, "outputs has 2 elements"));
+  calls.outputs = "[null, 7, x]";
+  EXPECT(!plumbline_history_of(&calls, &error) && mentions(error, "outputs, at call 2"));
+  calls.outputs = NULL;
+  calls.returned = clients;
+  EXPECT(!plumbline_history_of(&calls, &error) && mentions(error, "call 1 returns before"));
+  calls.returned = NULL;
+  EXPECT(!plumbline_history_of(&calls, &error) && mentions(error, "returned must not be NULL"));
+}
+
 int main(void) {
+  calls_with_instants();
   stale_read();
   threads_and_callbacks();
   errors();

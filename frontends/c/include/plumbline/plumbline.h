@@ -1,4 +1,5 @@
-/* The C API, in libplumbline_c.
+/* The C API, in libplumbline_c. For a model of your own, see also <plumbline/model.h> and
+ * <plumbline/cells.h>.
  *
  * Text is UTF-8 and ends in a zero byte. Keys, inputs and outputs are JSON texts, such as "[1,2]".
  * Arguments are copied. Each handle has a function that frees it; handles may be freed in any
@@ -44,6 +45,9 @@ plumbline_model* plumbline_model_builtin_with(const char* name,
 
 /* `path` is an ESS directory, one YAML file or an ir.json. */
 plumbline_model* plumbline_model_ess(const char* path, char** error);
+
+/* A model on texts, which is the quickest to write. <plumbline/model.h> is faster and has every
+ * fact. */
 
 /* The states that one step leads to. Valid only during that step. */
 typedef struct plumbline_next plumbline_next;
@@ -106,6 +110,30 @@ int plumbline_nemesis(plumbline_recorder* recorder, const char* operation, const
 
 /* Histories */
 
+enum {
+  PLUMBLINE_OK,           /* the call took effect once, within its interval */
+  PLUMBLINE_FAILED,       /* it had no effect and showed nothing */
+  PLUMBLINE_INDETERMINATE /* it may take effect at any time after its invocation, or never */
+};
+
+/* Calls with instants, in any order, as columns of `count` elements each. A call precedes another
+ * if it returned strictly before that was invoked. */
+typedef struct plumbline_calls {
+  size_t count;
+  const int64_t* clients; /* labels for reports */
+  const int64_t* invoked;
+  const int64_t* returned; /* it counts only for a call that is ok */
+  const uint8_t* statuses; /* NULL if every call is PLUMBLINE_OK */
+  /* Each of these is the text of one JSON array, or NULL if all its elements are null. */
+  const char* operations; /* strings; NULL makes each one "call" */
+  const char* keys;       /* null for a call that has no key */
+  const char* inputs;
+  const char* outputs; /* it counts only for a call that is ok */
+  int64_t clock_skew;  /* by how much the clocks of two clients may differ */
+} plumbline_calls;
+/* Makes a history for any model but an ESS specification. */
+plumbline_history* plumbline_history_of(const plumbline_calls* calls, char** error);
+
 /* The calls so far, in the form that the model checks. Calls in flight are indeterminate. */
 plumbline_history* plumbline_history_recorded(const plumbline_recorder* recorder,
                                               const plumbline_model* model, char** error);
@@ -148,6 +176,41 @@ typedef struct plumbline_options {
 plumbline_result* plumbline_check(const plumbline_model* model, const plumbline_history* history,
                                   const plumbline_options* options, char** error);
 
+/* Ends the checks that were given it, with what they know so far. It must outlive them. */
+typedef struct plumbline_cancellation plumbline_cancellation;
+plumbline_cancellation* plumbline_cancellation_new(char** error);
+/* May be called from any thread, or from a signal handler. */
+void plumbline_cancel(plumbline_cancellation* cancellation);
+void plumbline_cancellation_free(plumbline_cancellation* cancellation);
+
+typedef struct plumbline_progress {
+  uint64_t calls_done; /* the calls that some order has got past */
+  uint64_t calls;
+  uint64_t steps;
+} plumbline_progress;
+
+/* A field that is 0 or NULL has its default. The functions may be called from any thread, but never
+ * from two at once, and must not unwind or jump. */
+typedef struct plumbline_check_options {
+  plumbline_options limits;
+  uint32_t audit_facts; /* test a model's facts along the whole history, whatever the verdict */
+  const plumbline_cancellation* cancellation;
+  uintptr_t context; /* passed to the next two */
+  /* Called about ten times a second. */
+  void (*on_progress)(uintptr_t context, const plumbline_progress* progress);
+  /* Called once a violation is certain. To cancel here keeps the verdict and skips the reason. */
+  void (*on_violation)(uintptr_t context);
+} plumbline_check_options;
+
+plumbline_result* plumbline_check_with(const plumbline_model* model,
+                                       const plumbline_history* history,
+                                       const plumbline_check_options* options, char** error);
+/* Reads and checks one history, with the limits in force from the first byte. A path may also name
+ * the directory of a Jepsen run, and several are joined by time. Either options may be NULL. */
+plumbline_result* plumbline_check_files(const plumbline_model* model, const char* const* paths,
+                                        size_t count, const plumbline_read_options* reading,
+                                        const plumbline_check_options* options, char** error);
+
 /* The exit statuses of `plumbline check`. Unknown is not a pass. */
 enum {
   PLUMBLINE_LINEARIZABLE = 0,
@@ -161,7 +224,9 @@ const uint32_t* plumbline_result_order(const plumbline_result* result, size_t* l
 /* The reports of `plumbline check`, to be freed with plumbline_text_free(). */
 char* plumbline_result_text(const plumbline_result* result, char** error);
 char* plumbline_result_json(const plumbline_result* result, char** error);
-/* Writes the HTML page, replacing the file. */
+/* The HTML page, to be freed in the same way. */
+char* plumbline_result_page(const plumbline_result* result, char** error);
+/* Writes that page, replacing the file. */
 int plumbline_result_write_page(const plumbline_result* result, const char* path, char** error);
 void plumbline_result_free(plumbline_result* result);
 
