@@ -1,6 +1,7 @@
 set(sources
   interning/hash_index.cpp
   interning/interner.cpp
+  interning/pool_copier.cpp
   interning/shared_maps.cpp
   io/decompressor.cpp
   io/files.cpp

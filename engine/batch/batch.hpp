@@ -13,6 +13,7 @@
 #include <plumbline/checker.hpp>
 #include <plumbline/ess.hpp>
 #include <plumbline/formats.hpp>
+#include <plumbline/live.hpp>
 #include <plumbline/refusal.hpp>
 #include <plumbline/report.hpp>
 
@@ -46,7 +47,7 @@ struct Timings {
 struct CheckedFile {
   /// Either is null if a limit was reached before it was made.
   std::unique_ptr<History> history;
-  std::unique_ptr<BoundModel> model;
+  std::shared_ptr<const BoundModel> model;
   Result result;
   Timings timings;
 };
@@ -57,6 +58,11 @@ CheckedFile check_file(const std::string& path, const FileCheck& check);
 
 /// The same for files that are one history, as read_joined() reads them. A Refusal names its file.
 CheckedFile check_joined(std::span<const std::string> paths, const FileCheck& check);
+
+/// Checks the Jepsen events of a pipe or a growing file as they come. It ends at the first certain
+/// violation, or else gives the verdict at the end of the input, or once `check.options.cancel` is
+/// set. Of `live`, the limits are not used. The result has no history, but its model has one.
+CheckedFile follow_file(const std::string& path, const FileCheck& check, LiveOptions live);
 
 /// One history of a batch.
 struct BatchFile {

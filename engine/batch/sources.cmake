@@ -3,6 +3,7 @@ set(sources
   builtin_share.cpp
   check_file.cpp
   ess_share.cpp
+  follow.cpp
   join_shares.cpp
   list_histories.cpp
   merge.cpp

@@ -36,6 +36,18 @@ set(sources
   history/partitions.cpp
   history/recorder.cpp
   history/typed_history.cpp
+  live/carried_cells.cpp
+  live/carried_model.cpp
+  live/carrying_tracer.cpp
+  live/cell_sequel.cpp
+  live/follower.cpp
+  live/live_check.cpp
+  live/name_set.cpp
+  live/past.cpp
+  live/proof.cpp
+  live/settling.cpp
+  live/whole_state_sequel.cpp
+  live/window.cpp
   model/bound_model.cpp
   model/builtin/answers.cpp
   model/builtin/builtin_machine.cpp

@@ -29,26 +29,8 @@ void for_each_call_column(History& history, const Visit& visit) {
 }  // namespace
 
 void GrowingHistory::begin_piece(const ValuePool& values) {
-  piece_values_ = &values;
-  if (sparing_) {
-    translated_.assign(values.size(), absent);
-  } else {
-    translated_ = history.values.absorb(values);
-  }
-}
-
-ValueId GrowingHistory::copy(ValueId id) {
-  const Value::Type type = piece_values_->type(id);
-  if (type < Value::Type::integer) return translated_[id] = id;
-  if (type == Value::Type::integer) {
-    return translated_[id] = history.values.intern_integer(piece_values_->integer(id));
-  }
-  if (type < Value::Type::array) {
-    return translated_[id] = history.values.intern_text(type, piece_values_->text(id));
-  }
-  std::vector<ValueId> items;
-  for (const ValueId item : piece_values_->items(id)) items.push_back(own(item));
-  return translated_[id] = history.values.intern_items(type, items);
+  copier_.emplace(values, history.values);
+  if (!sparing_) copier_->copy_all();
 }
 
 void GrowingHistory::resize(std::size_t calls, double scale) {

@@ -3,10 +3,12 @@
 // The History that a reader fills while the pieces of a file arrive.
 
 #include <cstddef>
-#include <vector>
+#include <optional>
 
 #include <plumbline/detail/watch.hpp>
 #include <plumbline/history.hpp>
+
+#include "interning/pool_copier.hpp"
 
 namespace plumbline {
 
@@ -22,10 +24,7 @@ class GrowingHistory {
 
   /// Makes own() translate the ids of `values`, which must stay until the next piece.
   void begin_piece(const ValuePool& values);
-  ValueId own(ValueId id) {
-    if (id >= small_integers || id == absent) return id;
-    return translated_[id] != absent ? translated_[id] : copy(id);
-  }
+  ValueId own(ValueId id) { return (*copier_)(id); }
 
   /// Sets the length of the columns, with their new rows unset. `scale` is as in PieceStart.
   /// Throws Refusal past `max_calls`, and Interrupted past the memory limit.
@@ -34,11 +33,8 @@ class GrowingHistory {
   void set_other_bytes(std::size_t bytes);
 
  private:
-  ValueId copy(ValueId id);
-
   bool sparing_;
-  const ValuePool* piece_values_ = nullptr;
-  std::vector<ValueId> translated_;
+  std::optional<PoolCopier> copier_;
   std::size_t other_bytes_ = 0;
   MemoryCharge charge_;
   Watch& watch_;

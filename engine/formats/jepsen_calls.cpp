@@ -307,7 +307,7 @@ bool JepsenCalls::keeps(ValueId key) const {
   return options_.keep({.key = to_edn(values.value(key))});
 }
 
-History JepsenCalls::finish() {
+void JepsenCalls::close() {
   if (wrapping_ == Wrapping::unclear && !waiting_.empty()) {
     if (!has_key_fields_) {
       throw Refusal("history.ambiguous-pairs",
@@ -320,18 +320,56 @@ History JepsenCalls::finish() {
     pair_waiting();
   }
   if (events_ == 0) refuse_for_no_events("the file has no events");
+}
+
+void JepsenCalls::screen(const History& some_calls) const {
   value_fields_.require_values();
-  require_one_spelling_of_keys(history_);
+  require_one_spelling_of_keys(some_calls);
+}
+
+void JepsenCalls::annotate(History& some_calls) const {
   if (wrapping_ == Wrapping::pairs && options_.independent) {
-    history_.key_spelling = KeySpelling::declared_pairs;
+    some_calls.key_spelling = KeySpelling::declared_pairs;
   } else if (wrapping_ == Wrapping::pairs) {
-    history_.key_spelling = KeySpelling::inferred_pairs;
-    history_.notes.emplace_back(
+    some_calls.key_spelling = KeySpelling::inferred_pairs;
+    some_calls.notes.emplace_back(
         "Values were read as independent [key value] pairs, because reads are invoked with "
         "[key nil]. Pass --no-independent if they are not.");
   }
+}
+
+History JepsenCalls::finish() {
+  close();
+  screen(history_);
+  annotate(history_);
   take_late_arguments(history_);
   return std::move(history_);
+}
+
+template <class Visit>
+void JepsenCalls::for_each_outstanding(Visit visit) {
+  std::erase_if(others_, [](const auto& process) { return process.second.operation == absent; });
+  for (auto& [process, outstanding] : others_) visit(outstanding);
+  for (Outstanding& outstanding : numbered_) {
+    if (outstanding.operation != absent) visit(outstanding);
+  }
+}
+
+void JepsenCalls::keep(const std::vector<CallId>& kept) {
+  calls_ = static_cast<CallId>(kept.size());
+  for_each_outstanding([&](Outstanding& open) { open.call = live::id_among(kept, open.call); });
+}
+
+void JepsenCalls::move_values(PoolCopier& copier) {
+  for_each_outstanding([&](Outstanding& open) {
+    open.operation = copier(open.operation);
+    open.key = copier(open.key);
+  });
+  for (const auto& [process, open] : std::exchange(others_, {})) others_[copier(process)] = open;
+  for (auto& [from, to] : renamed_) {
+    from = copier(from);
+    to = copier(to);
+  }
 }
 
 std::string JepsenCalls::shown(ValueId id) const {

@@ -14,11 +14,12 @@
 #include "independence.hpp"
 #include "jepsen_events.hpp"
 #include "jepsen_screening.hpp"
+#include "live/feed.hpp"
 
 namespace plumbline {
 
 /// Pairs Jepsen events into calls. Members throw Refusal, naming the line.
-class JepsenCalls {
+class JepsenCalls final : public live::Feed {
  public:
   JepsenCalls(const ReadOptions& options, Watch& watch);
 
@@ -26,7 +27,15 @@ class JepsenCalls {
   /// joined, and is empty for a single file.
   void take_times_as_instants(const std::vector<std::string>& files);
   void add(const EventBatch& batch, const PieceStart& start);
+  /// Says that no more events come.
+  void close();
   History finish();
+
+  History& calls() override { return history_; }
+  void keep(const std::vector<CallId>& kept) override;
+  void move_values(PoolCopier& copier) override;
+  void screen(const History& some_calls) const override;
+  void annotate(History& some_calls) const override;
 
  private:
   /// A process's unanswered invocation.
@@ -40,6 +49,8 @@ class JepsenCalls {
 
   void look_for_wrapping(const EventBatch& batch, const PieceStart& start);
   void pair_waiting();
+  template <class Visit>
+  void for_each_outstanding(Visit visit);
   void pair(const EventBatch& batch, const PieceStart& start);
   /// The event's operation, by its new name if it has one.
   ValueId operation_of(const Event& event);

@@ -107,18 +107,6 @@ void require_closed(const SeriesEnd& end, char closer) {
               fmt::format("text follows the closing `{}`; a file holds one history", closer));
 }
 
-void read_events(Source& source, const EventCommit& commit) {
-  const JepsenLayout layout = jepsen_layout_of(source);
-  if (layout.notation == JepsenLayout::Notation::text) return read_text_events(source, commit);
-  source.skip(layout.first);
-  const SeriesEnd end = read_pieces(source, layout.signature, [&] {
-    return layout.notation == JepsenLayout::Notation::json
-               ? make_json_event_parser(layout.closer != 0, commit)
-               : make_edn_event_parser(layout.closer, commit);
-  });
-  if (layout.closer != 0) require_closed(end, layout.closer);
-}
-
 template <class Sink>
 void read_events_into(Sink& sink, Source& source) {
   read_events(source,
@@ -132,6 +120,18 @@ void require_order_by_time(const ReadOptions& options) {
 }
 
 }  // namespace
+
+void read_events(Source& source, const EventCommit& commit) {
+  const JepsenLayout layout = jepsen_layout_of(source);
+  if (layout.notation == JepsenLayout::Notation::text) return read_text_events(source, commit);
+  source.skip(layout.first);
+  const SeriesEnd end = read_pieces(source, layout.signature, [&] {
+    return layout.notation == JepsenLayout::Notation::json
+               ? make_json_event_parser(layout.closer != 0, commit)
+               : make_edn_event_parser(layout.closer, commit);
+  });
+  if (layout.closer != 0 && !end.stopped) require_closed(end, layout.closer);
+}
 
 History read_jepsen_history(Source& source, const ReadOptions& options) {
   if (options.order != Order::time && !options.clock_skew) {

@@ -49,6 +49,10 @@ FirstObject first_object(Source& source) {
 
 }  // namespace
 
+bool starts_ess_document(Source& source) {
+  return first_object(source) == FirstObject::ess_document;
+}
+
 History read_source(Source& source, const ReadOptions& options) {
   try {
     if (options.adapter) return read_log_history(source, options);

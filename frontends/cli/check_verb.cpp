@@ -57,6 +57,7 @@ class CheckRun {
         is_batch_(!arguments.has("--join") && (files_.size() > 1 || files_.front().in_directory)) {
     if (std::count(paths.begin(), paths.end(), "-") > 1) refuse_usage("give - only once");
     if (shrunk_path_) require_room_for_shrunk();
+    require_one_stream_to_follow();
     check_ = read_model(arguments, files_.front());
     check_.options.witness = arguments.has("--witness");
     shard_ = read_shard(arguments, check_);
@@ -102,6 +103,36 @@ class CheckRun {
     }
   }
 
+  void require_one_stream_to_follow() const {
+    if (!arguments_.has("--follow")) {
+      if (arguments_.has("--window")) refuse_usage("--window is for a check with --follow");
+      return;
+    }
+    for (const char* flag :
+         {"--path", "--adapter", "--join", "--clock-skew", "--ltl", "--shard", "--witness"}) {
+      arguments_.forbid_together("--follow", flag);
+    }
+    if (arguments_.text("--order") == "time") {
+      refuse_usage("--follow takes events in the order in which they come, not --order time");
+    }
+    if (is_batch_) refuse_usage("--follow takes one file, or - for standard input");
+    if (own_model() == nullptr && !arguments_.has("--model")) {
+      refuse_usage("--follow reads Jepsen events, so it needs --model");
+    }
+  }
+
+  CheckedFile follow() const {
+    const BatchFile& file = files_.front();
+    if (file.refusal) throw Refusal(*file.refusal);
+    LiveOptions live;
+    live.window = arguments_.count("--window", 1, max_calls / 16).value_or(live.window);
+    live.on_unknown = [](const std::string& reason) {
+      print_diagnostic("note: this can no longer be a pass, but the check goes on. " +
+                       printable(reason));
+    };
+    return follow_file(file.path, check_, std::move(live));
+  }
+
   void require_files_to_shard() const {
     arguments_.forbid_together("--shard", "--join");
     if (!is_batch_) arguments_.forbid_together("--shard", "--witness");
@@ -130,7 +161,7 @@ class CheckRun {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
     };
     try {
-      checked_ = check_as_one(files_, arguments_, check_);
+      checked_ = arguments_.has("--follow") ? follow() : check_as_one(files_, arguments_, check_);
     } catch (const Refusal& refusal) {
       printer_.print_alone(refusal_report(refusal), path);
       if (artifacts_) artifacts_->save_refusal(path, refusal_report(refusal));
@@ -224,6 +255,9 @@ Flags check_flags() {
               "Save the page, report and shrunk history of each file that does not pass"},
              {"--witness", "",
               "Give the JSON of a pass its order, and the unanswered calls in that"},
+             {"--follow", "", "Check Jepsen events as they come, from a pipe or a growing file"},
+             {"--window", "CALLS",
+              "With --follow, how many calls are held at once (default: 131,072)"},
              {"--shard", "K/N", "Check only the K-th of N shares; merge joins the JSON reports"},
              {"--stats", "", "End stderr with the seconds spent reading, searching and shrinking"},
          };

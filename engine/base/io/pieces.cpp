@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -19,6 +20,7 @@ namespace {
 constexpr std::size_t no_boundary = 0;
 /// How far a piece grows in search of a boundary, in usual sizes.
 constexpr std::size_t most_pieces_joined = 16;
+constexpr std::chrono::milliseconds longest_burst{100};
 
 std::size_t last_line_starting_with(std::string_view text, std::string_view signature) {
   constexpr std::size_t nowhere = std::string_view::npos;
@@ -104,19 +106,17 @@ class SeriesReader {
   }
 
  private:
-  /// Reading ahead could wait for ever after the parser has what it wants, so one thread does all.
   SeriesEnd read_as_it_arrives() {
-    for (Piece arrived; !arrived.last && wanted_;) {
-      arrived.text.resize(0);
-      source_.take(arrived.text, std::max(source_.piece_bytes(), leftover_.size()));
-      arrived.last = source_.exhausted();
-      retry_bytes_ = 0;
-      if (end_.closed) {
-        keep_rest(arrived.text.view());
-      } else {
-        join_to_leftover(arrived);
-      }
+    while (!cut_last_ && wanted_) {
+      const bool last_burst = source_.stopping();
+      burst_ends_ = std::chrono::steady_clock::now() + longest_burst;
+      tbb::this_task_arena::isolate([&] { run_pipeline(); });
+      // A long element is otherwise parsed again only once its text has doubled.
+      if (std::exchange(retry_bytes_, 0) > 0 && wanted_ && !cut_last_) join_to_leftover(Piece());
+      if (last_burst) break;
+      if (!cut_last_ && wanted_ && source_.between_bursts) source_.between_bursts();
     }
+    end_.stopped = source_.stopping();
     return std::move(end_);
   }
 
@@ -158,6 +158,7 @@ class SeriesReader {
 
   PieceInFlight* cut() {
     if (cut_last_ || !wanted_) return nullptr;
+    if (source_.live()) return cut_what_arrived();
     PieceInFlight& next = borrow();
     PaddedText& text = next.piece.text;
     text.resize(0);
@@ -174,6 +175,29 @@ class SeriesReader {
       break;
     }
     next.piece.last = cut_last_ = source_.exhausted();
+    return &next;
+  }
+
+  /// Null once the burst is over. When the pipe rests, nothing is held back for the next piece.
+  PieceInFlight* cut_what_arrived() {
+    if (std::chrono::steady_clock::now() >= burst_ends_) return nullptr;
+    PieceInFlight& next = borrow();
+    PaddedText& text = next.piece.text;
+    text.resize(0);
+    const bool flowing = source_.take(text, source_.piece_bytes());
+    if (!flowing) burst_ends_ = {};
+    cut_last_ = source_.exhausted();
+    next.piece.last = cut_last_ && !source_.stopping();
+    next.promising = at_boundary_;
+    if (text.size() > 0) at_boundary_ = text.view().ends_with('\n');
+    const std::size_t boundary = flowing && !cut_last_ && !at_boundary_
+                                     ? guess_boundary(text.view(), signature_)
+                                     : no_boundary;
+    if (boundary != no_boundary) {
+      source_.put_back(text.view().substr(boundary));
+      text.resize(boundary);
+      at_boundary_ = true;
+    }
     return &next;
   }
 
@@ -247,6 +271,7 @@ class SeriesReader {
   const std::function<std::unique_ptr<PieceParser>()>& make_parser_;
   bool cut_last_ = false;
   bool at_boundary_ = true;
+  std::chrono::steady_clock::time_point burst_ends_;
 
   // Only the committing stage uses these.
   SeriesEnd end_;

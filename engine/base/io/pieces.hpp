@@ -80,8 +80,9 @@ class PieceParser {
 
 struct SeriesEnd {
   bool closed = false;
-  Position position;  ///< just after the closing bracket, or at the end of the file
-  PaddedText rest;    ///< the text after the closing bracket
+  Position position;     ///< just after the closing bracket, or at the end of the file
+  bool stopped = false;  ///< by Source::stop, before the end of the text
+  PaddedText rest;       ///< the text after the closing bracket
 };
 
 /// Reads the series that starts `source`. Most elements are expected to begin with `signature`,

@@ -35,7 +35,7 @@ void Source::read_head() {
   skip(ahead().size() - plain_text(ahead()).size());
 }
 
-void Source::read_more(PaddedText& into, std::size_t bytes) {
+void Source::read_more(PaddedText& into, std::size_t bytes, bool may_give_none) {
   std::size_t held = into.size();
   const std::size_t wanted = held + bytes;
   into.resize(wanted);
@@ -46,7 +46,7 @@ void Source::read_more(PaddedText& into, std::size_t bytes) {
       held += got;
       ended_ = file_->ended();
       const bool brief = bytes <= std::max(piece_bytes_, head_bytes);
-      if (live_ && held + bytes > wanted && (brief || got == 0)) break;
+      if (live_ && (held + bytes > wanted || may_give_none) && (brief || got == 0)) break;
     } else {
       const std::size_t got = memory_.copy(into.data() + held, wanted - held);
       memory_.remove_prefix(got);
@@ -70,15 +70,17 @@ void Source::skip(std::size_t bytes) {
   taken_ += bytes;
 }
 
-void Source::take(PaddedText& piece, std::size_t size) {
+bool Source::take(PaddedText& piece, std::size_t size) {
   const std::string_view seen = ahead().substr(0, size - piece.size());
   piece.append(seen);
   taken_ += seen.size();
-  if (piece.size() == size || ended_ || (live_ && !seen.empty())) return;
+  if (piece.size() == size || ended_) return true;
   ahead_ = PaddedText();
   charge_.set(0);
   taken_ = 0;
-  read_more(piece, size - piece.size());
+  const std::size_t held = piece.size();
+  read_more(piece, size - held, true);
+  return !live_ || piece.size() > held;
 }
 
 void Source::put_back(std::string_view text) {

@@ -2,8 +2,10 @@
 
 // The text that the piece reader cuts up.
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -57,8 +59,17 @@ class Source {
   /// otherwise when the pipe rests.
   [[nodiscard]] bool live() const { return live_; }
 
-  /// Moves text to the end of `piece` until that holds `size` bytes or none is left.
-  void take(PaddedText& piece, std::size_t size);
+  /// A live source is read in bursts of about a tenth of a second, which also end when the pipe
+  /// rests. This is called after each, when all that has been taken is committed.
+  std::function<void()> between_bursts;
+  /// Once this is set, a live source gets one more burst, and any unfinished element is left
+  /// unread.
+  const std::atomic<bool>* stop = nullptr;
+  [[nodiscard]] bool stopping() const { return stop != nullptr && *stop; }
+
+  /// Moves text to the end of `piece` until that holds `size` bytes or none is left. A live source
+  /// gives what has arrived, and returns false if it waited for more in vain.
+  bool take(PaddedText& piece, std::size_t size);
   /// Returns the end of what was last taken.
   void put_back(std::string_view text);
   [[nodiscard]] bool exhausted() const { return ended_ && ahead().empty(); }
@@ -70,7 +81,7 @@ class Source {
 
  private:
   void read_head();
-  void read_more(PaddedText& into, std::size_t bytes);
+  void read_more(PaddedText& into, std::size_t bytes, bool may_give_none = false);
 
   InputFile* file_ = nullptr;
   std::string_view memory_;

@@ -47,6 +47,10 @@ class OnCells : public Base, public Program {
     return std::make_unique<ScopedModel>(*this, traced().store, std::move(scope));
   }
 
+  [[nodiscard]] const Store& store() const final { return traced().store; }
+  [[nodiscard]] Partitions subjects() const final { return Base::partitions(); }
+  [[nodiscard]] std::string subject_words(ValueId key) const final { return Base::subject(key); }
+
  private:
   struct Traced {
     Traced(const Program& program, const History& history, Partitions subjects, Meter& meter)

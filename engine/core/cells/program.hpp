@@ -3,9 +3,12 @@
 // A model on cells, joined to the calls of one history.
 
 #include <plumbline/cells.hpp>
+#include <plumbline/detail/partitions.hpp>
 #include <plumbline/history.hpp>
 
 namespace plumbline::cells {
+
+class Store;
 
 class Program {
  public:
@@ -23,6 +26,11 @@ class Program {
   [[nodiscard]] virtual Value state_from(const Value& families) const { return families; }
   /// For a model whose cells hold Pooled values.
   [[nodiscard]] virtual Value pooled(ValueId /*id*/) const { return {}; }
+
+  /// The traced calls; the subjects before they are split into groups; and one of those in words.
+  [[nodiscard]] virtual const Store& store() const = 0;
+  [[nodiscard]] virtual Partitions subjects() const = 0;
+  [[nodiscard]] virtual std::string subject_words(ValueId key) const = 0;
 };
 
 }  // namespace plumbline::cells

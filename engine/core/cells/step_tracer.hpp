@@ -53,6 +53,7 @@ class StepTracer final : public Tracer {
   /// the model gave for an illegal step.
   [[nodiscard]] bool listed_keys() const { return listed_keys_; }
   [[nodiscard]] std::vector<CellId> touched() const;
+  [[nodiscard]] bool touched_nothing() const { return touches_.empty() && !listed_keys_; }
   [[nodiscard]] std::string reason() const { return reason_.value_or(""); }
 
   /// Lets keys() see the keys named so far, and returns whether a listed family has new ones.

@@ -58,6 +58,12 @@ class Store {
   [[nodiscard]] std::optional<Value> key(CellId cell) const;
   [[nodiscard]] Value show(CellId cell, Datum value) const;
 
+  /// Lends out the tracer, which knows the families and the numbers of keys and values.
+  void with_tracer(const std::function<void(StepTracer&)>& use) const {
+    const std::lock_guard lock(mutex_);
+    use(tracer_);
+  }
+
   /// Which of the subjects a call belongs to.
   [[nodiscard]] std::uint32_t subject(CallId call) const {
     return subject_of_.empty() ? 0 : subject_of_[call];

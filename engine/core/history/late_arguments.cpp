@@ -36,7 +36,7 @@ bool names_a_timeout(const ValuePool& values, ValueId id) {
 }
 
 /// Settles the calls of one operation. Returns whether any took its argument from its completion.
-bool take_late_arguments_of(History& history, ValueId operation) {
+bool take_late_arguments_of(History& history, ValueId operation, LateHabit& habit) {
   std::vector<CallId> bare;
   std::size_t calls = 0;
   for (CallId call = 0; call < history.size(); ++call) {
@@ -45,17 +45,16 @@ bool take_late_arguments_of(History& history, ValueId operation) {
     calls += other == 0 ? 1 : 0;
     if ((other | (history.input[call] ^ null_id)) == 0) bare.push_back(call);
   }
+  habit.has_arguments |= bare.size() < calls;
   ValuePool& values = history.values;
   const Marks marks(values);
   // The ok of an add or a remove may hold a total or say whether it changed a set. An
   // acknowledgement could as well be an argument, and is if no invocation has one.
   const bool answers = values.text(operation) == "add" || values.text(operation) == "remove";
   const auto is_argument = [&](ValueId id) {
-    return !answers && (!is_acknowledgement(values, id) || (id != null_id && bare.size() == calls));
+    return !answers && (!is_acknowledgement(values, id) || (id != null_id && !habit.has_arguments));
   };
 
-  bool late = false;
-  bool nil_is_written = false;
   std::vector<CallId> unknown;
   for (const CallId call : bare) {
     ValueId& output = history.output[call];
@@ -66,15 +65,16 @@ bool take_late_arguments_of(History& history, ValueId operation) {
     } else if (ok ? is_argument(output) : output != null_id) {
       history.input[call] = output;
       if (ok) history.late_arguments.push_back(call);
-      late = true;
+      habit.late = true;
     } else {
-      nil_is_written = true;
+      habit.nil_is_written = true;
     }
     if (!ok) output = absent;
   }
-  const Mark mark = late && !nil_is_written ? Mark::unknown_argument : Mark::unknown_or_nil;
+  const Mark mark =
+      habit.late && !habit.nil_is_written ? Mark::unknown_argument : Mark::unknown_or_nil;
   for (const CallId call : unknown) history.output[call] = intern_mark(values, mark);
-  return late;
+  return habit.late;
 }
 
 }  // namespace
@@ -91,10 +91,16 @@ bool is_acknowledgement(const ValuePool& values, ValueId id) {
 }
 
 void take_late_arguments(History& history) {
+  LateHabits none{};
+  take_late_arguments(history, none);
+}
+
+void take_late_arguments(History& history, LateHabits& habits) {
+  static_assert(std::size(late_updates) == std::tuple_size_v<LateHabits>);
   bool any = false;
-  for (const std::string_view name : late_updates) {
-    const std::optional<ValueId> operation = history.values.find(Value(name));
-    if (operation && take_late_arguments_of(history, *operation)) any = true;
+  for (std::size_t i = 0; i < habits.size(); ++i) {
+    const std::optional<ValueId> operation = history.values.find(Value(late_updates[i]));
+    if (operation && take_late_arguments_of(history, *operation, habits[i])) any = true;
   }
   if (!any) return;
   std::ranges::sort(history.late_arguments);

@@ -3,6 +3,7 @@
 // Some harnesses choose an update's argument inside the client. They invoke the update with nil and
 // record the argument on its completion.
 
+#include <array>
 #include <string_view>
 
 #include <plumbline/history.hpp>
@@ -21,5 +22,17 @@ bool is_acknowledgement(const ValuePool& values, ValueId id);
 /// event, or nil if nil is known to be its argument. If it is `absent`, the update gets a Mark for
 /// an unknown argument.
 void take_late_arguments(History& history);
+
+/// What the calls of one operation have shown so far.
+struct LateHabit {
+  bool has_arguments = false;  ///< some invocation had one
+  bool late = false;           ///< some call took its argument from its completion
+  bool nil_is_written = false;
+};
+using LateHabits = std::array<LateHabit, 8>;
+
+/// The same for a part of a history. `habits` holds what earlier parts showed, and learns from
+/// this.
+void take_late_arguments(History& history, LateHabits& habits);
 
 }  // namespace plumbline

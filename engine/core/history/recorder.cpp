@@ -8,6 +8,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "history/late_arguments.hpp"
+#include "history/recorded_slots.hpp"
 
 namespace plumbline {
 namespace {
@@ -182,7 +183,19 @@ void add_ess_detail(History& history, CallId call, const typed::SnapshotCall& se
   }
 }
 
+class RecordedSlots final : public typed::SlotReader {
+ public:
+  Call invocation(const typed::Stamps& slot) override { return call_of({.slot = &slot}); }
+  Value output(const typed::Stamps& slot, CallId /*call*/) override {
+    const auto& call = static_cast<const RecordedCall&>(slot);
+    std::optional<Value> given = call.output.value();
+    return given ? std::move(*given) : *call.input.value();
+  }
+};
+
 }  // namespace
+
+std::shared_ptr<typed::SlotReader> recorded_slots() { return std::make_shared<RecordedSlots>(); }
 
 void PendingCall::refuse_second_completion() {
   throw Refusal("history.completed-twice",

@@ -70,6 +70,11 @@ std::string BuiltinMachine::describe(StateId state) {
   return value ? to_edn(*value) : "unknown";
 }
 
+std::any BuiltinMachine::save(StateId state) {
+  std::optional<Value> value = to_value(state);
+  return value ? std::make_any<Value>(std::move(*value)) : std::any();
+}
+
 std::size_t BuiltinMachine::bytes() const {
   return numbers_.bytes() + requests_.capacity() * (sizeof(CallValues) + sizeof(KindId)) +
          facts_.capacity() * sizeof(Kind) + state_bytes();

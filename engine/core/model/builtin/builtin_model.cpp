@@ -216,19 +216,19 @@ std::string BuiltinModel::subject(ValueId key) const {
 
 std::string BuiltinModel::describe(CallId call, bool with_output) const {
   const CallValues asked = request(call);
-  std::string text(pool().text(history().operation[call]));
+  std::string phrase(pool().text(history().operation[call]));
   const bool answers = with_output && asked.output != absent;
   // A transaction's completion repeats its invocation, with the results filled in.
   if (answers && asked.verb == Verb::transact && asked.output != null_id) {
-    return text + " " + words(asked.output);
+    return phrase + " " + words(asked.output);
   }
-  if (asked.input != absent) text += " " + words(asked.input);
+  if (asked.input != absent) phrase += " " + words(asked.input);
   const bool echoes = asked.input != absent && asked.verb != Verb::contains &&
                       answer(asked.verb) != AnswerKind::previous &&
                       answer(asked.verb) != AnswerKind::total &&
                       (asked.output == asked.input || asked.output == null_id);
-  if (answers && !echoes) text += " -> " + words(asked.output);
-  return text;
+  if (answers && !echoes) phrase += " -> " + words(asked.output);
+  return phrase;
 }
 
 std::unique_ptr<BoundModel> BuiltinModel::starting_from(const Value& state) const {
@@ -236,15 +236,30 @@ std::unique_ptr<BoundModel> BuiltinModel::starting_from(const Value& state) cons
   return definition_.bind(definition_, history(), state);
 }
 
+void BuiltinModel::resume(const live::Starts& starts) {
+  for (const ValueId key : starts.subjects.keys) {
+    const live::SubjectPast* past = starts.past.find(key);
+    const Value* state = past != nullptr ? std::any_cast<Value>(&past->state) : nullptr;
+    if (state == nullptr) continue;
+    carried_.push_back(state);
+    start_of_key_[key] = carried_.size();
+    add_start(*state);
+  }
+}
+
+bool BuiltinModel::completion_gives_argument(std::string_view operation) const {
+  const auto found = std::ranges::find(definition_.operations, operation, &Operation::name);
+  return found != definition_.operations.end() && answer(found->verb) == AnswerKind::argument;
+}
+
 Value BuiltinModel::value(ValueId id) const {
-  const auto pooled = static_cast<ValueId>(pool().size());
-  return id < pooled || id >= small_integers ? pool().value(id) : adopted_->value(id - pooled);
+  return is_adopted(id) ? adopted_->value(id - pooled_) : pool().value(id);
 }
 
 std::string BuiltinModel::words(ValueId id) const { return to_edn(value(id)); }
 
-bool BuiltinModel::calls_hold(const Value& text) {
-  const auto id = pool().find(text);
+bool BuiltinModel::calls_hold(const Value& part) {
+  const auto id = pool().find(part);
   if (id && in_calls_.empty()) {
     in_calls_.resize(pool().size());
     for (const ValueId input : history().input) mark_with_items(pool(), input, in_calls_);
@@ -271,10 +286,10 @@ Value BuiltinModel::as_calls_spell(const Value& part) {
 
 ValueId BuiltinModel::adopt(const Value& part) {
   if (part.is_null()) return null_id;
-  if (const auto id = pool().find(as_calls_spell(part))) return *id;
+  if (const auto id = pool().find(carried_.empty() ? as_calls_spell(part) : part)) return *id;
   if (!adopted_) adopted_ = std::make_unique<ValuePool>();
   const ValueId own = adopted_->intern(part);
-  return own >= small_integers ? own : static_cast<ValueId>(pool().size()) + own;
+  return own >= small_integers ? own : pooled_ + own;
 }
 
 }  // namespace plumbline::builtin

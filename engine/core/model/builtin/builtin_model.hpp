@@ -8,7 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "history/marks.hpp"
+#include "live/past.hpp"
 #include "model/builtin/definition.hpp"
 
 namespace plumbline::builtin {
@@ -21,7 +24,7 @@ struct CallValues {
 };
 
 /// What the built-in models share: their operations, their refusals and their words.
-class BuiltinModel : public BoundModel {
+class BuiltinModel : public BoundModel, public live::Resumable {
  public:
   /// Throws Refusal for the first call with an unknown operation or an ill-shaped value.
   BuiltinModel(const Definition& definition, const History& history, Value initial);
@@ -32,6 +35,8 @@ class BuiltinModel : public BoundModel {
   [[nodiscard]] std::string subject(ValueId key) const override;
   [[nodiscard]] std::string describe(CallId call, bool with_output) const override;
   [[nodiscard]] std::unique_ptr<BoundModel> starting_from(const Value& state) const override;
+  void resume(const live::Starts& starts) override;
+  [[nodiscard]] bool completion_gives_argument(std::string_view operation) const override;
 
   [[nodiscard]] CallValues request(Entry entry) const {
     const History& calls = history();
@@ -52,7 +57,24 @@ class BuiltinModel : public BoundModel {
 
   [[nodiscard]] const ValuePool& pool() const { return history().values; }
   [[nodiscard]] const Value& initial_state() const { return initial_; }
-  /// These two also know the ids that adopt() gave, which the pool does not.
+  /// Numbers the state in which the subject of some calls starts. The initial state is 0, and
+  /// those that a live check has carried over follow it.
+  [[nodiscard]] std::size_t start_of(std::span<const Entry> entries) const {
+    if (carried_.empty() || entries.empty()) return 0;
+    const auto found = start_of_key_.find(history().key[entries.front().call]);
+    return found != start_of_key_.end() ? found->second : 0;
+  }
+  [[nodiscard]] const Value& first_state(std::span<const Entry> entries) const {
+    const std::size_t start = start_of(entries);
+    return start == 0 ? initial_ : *carried_[start - 1];
+  }
+  /// These also know the ids that adopt() gave, which the pool does not.
+  [[nodiscard]] Value::Type type(ValueId id) const {
+    return is_adopted(id) ? adopted_->type(id - pooled_) : pool().type(id);
+  }
+  [[nodiscard]] std::string_view text(ValueId id) const {
+    return is_adopted(id) ? adopted_->text(id - pooled_) : pool().text(id);
+  }
   [[nodiscard]] Value value(ValueId id) const;
   [[nodiscard]] std::string words(ValueId id) const;
 
@@ -60,8 +82,11 @@ class BuiltinModel : public BoundModel {
   /// Whether any call has this verb.
   [[nodiscard]] bool uses(Verb verb) const;
   /// The id of a part of the initial state, which the history need not hold. A string stands for
-  /// the keyword of its name if the calls have that keyword and not the string.
+  /// the keyword of its name if the calls have that keyword and not the string. A carried state is
+  /// taken as it is.
   ValueId adopt(const Value& part);
+  /// Is given each carried state, in the order of start_of().
+  virtual void add_start(const Value& /*state*/) {}
   [[noreturn]] void refuse(CallId call, ValueId found, std::string_view wanted) const;
 
   /// Partitions by `parts`, which has one element a call, as well as by key.
@@ -82,16 +107,20 @@ class BuiltinModel : public BoundModel {
     ValueId output_mask = 0;
   };
 
+  [[nodiscard]] bool is_adopted(ValueId id) const { return id >= pooled_ && id < small_integers; }
   void learn_operation(CallId call);
   void check_calls();
   void check_answer(CallId call, Reading& reading);
-  bool calls_hold(const Value& text);
+  bool calls_hold(const Value& part);
   Value as_calls_spell(const Value& part);
 
   Definition definition_;
   Marks marks_;
   std::unique_ptr<const History> owned_;
   Value initial_;
+  std::vector<const Value*> carried_;
+  boost::unordered_flat_map<ValueId, std::size_t> start_of_key_;
+  ValueId pooled_ = static_cast<ValueId>(pool().size());
   std::vector<Reading> readings_;       ///< by the id of the operation's name
   std::unique_ptr<ValuePool> adopted_;  ///< its ids follow those of the history's pool
   std::vector<bool> in_calls_;          ///< by pooled value, once calls_hold() has needed it

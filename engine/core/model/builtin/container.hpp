@@ -28,9 +28,13 @@ class ContainerModel : public BuiltinModel {
                                                       Watch& watch) const override;
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override;
   [[nodiscard]] ValueId element(Entry entry) const override;
+  [[nodiscard]] bool has_elements() const override { return true; }
+  void resume(const live::Starts& starts) override;
 
   /// In the order in which they were inserted.
-  [[nodiscard]] std::span<const ValueId> first_contents() const { return first_contents_; }
+  [[nodiscard]] std::span<const ValueId> first_contents(std::span<const Entry> entries) const {
+    return first_contents_[start_of(entries)];
+  }
   [[nodiscard]] bool by_priority() const { return rule_.by_priority; }
   [[nodiscard]] bool any_order() const { return rule_.any_order; }
   [[nodiscard]] std::int64_t priority(ValueId id) const;
@@ -40,6 +44,8 @@ class ContainerModel : public BuiltinModel {
   [[nodiscard]] std::vector<CallId> closing_drains(std::span<const Entry> entries) const;
 
  private:
+  void add_start(const Value& state) final;
+
   struct Merged {
     std::vector<ValueId> order;
     bool exact = true;             ///< whether this order explains the drains if any does
@@ -54,7 +60,7 @@ class ContainerModel : public BuiltinModel {
   bool join_steps(std::vector<CallId> drains, std::vector<CallId>& witness) const;
 
   Rule rule_;
-  std::vector<ValueId> first_contents_;
+  std::vector<std::vector<ValueId>> first_contents_;  ///< by start_of()
   /// Ascending. Deleting their calls would leave them behind, in the initial state or a drain.
   std::vector<ValueId> pinned_;
 };
@@ -134,6 +140,7 @@ class ContainerMachine : public BuiltinMachine {
   [[nodiscard]] std::size_t state_bytes() const final;
 
   const ContainerModel* container_;
+  std::span<const ValueId> first_contents_;
   Interner values_;
   std::vector<Element> elements_;  ///< by the number of a value
   std::vector<ValueId> value_of_;  ///< by element

@@ -23,6 +23,7 @@ void each_taken(const ValuePool& pool, CallValues request, const Visit& visit) {
 }  // namespace
 
 void ContainerMachine::prepare(const Load& load) {
+  first_contents_ = container_->first_contents(load.entries);
   number_elements(load);
   const auto uses = [&](Verb verb) {
     return std::ranges::any_of(load.requests,
@@ -54,7 +55,7 @@ void ContainerMachine::number_elements(const Load& load) {
     if (request.verb == Verb::read && request.output > null_id) values_.number({request.output});
   }
   const std::uint32_t taken = values_.size();
-  for (const ValueId value : container_->first_contents()) values_.number({value});
+  for (const ValueId value : first_contents_) values_.number({value});
   guesses_ = false;
   for (const CallValues& request : load.requests) {
     const bool guess = container_->marks().of(request.input) != Mark::none;
@@ -117,7 +118,7 @@ void ContainerMachine::foresee(const Load& load) {
   const History& history = container_->history();
   std::vector<Tally> tallies(fates_.size());
   Instant first_blind_removal = never;
-  for (const ValueId value : container_->first_contents()) ++tallies[element_of(value)].unclaimed;
+  for (const ValueId value : first_contents_) ++tallies[element_of(value)].unclaimed;
   for (std::size_t i = 0; i < load.entries.size(); ++i) {
     const Entry entry = load.entries[i];
     const CallValues& request = load.requests[load.requested[i]];
@@ -143,8 +144,7 @@ void ContainerMachine::foresee(const Load& load) {
 
 void ContainerMachine::start(Successors& out) {
   StateId state = empty;
-  for (const ValueId value : container_->first_contents())
-    state = inserted(state, element_of(value));
+  for (const ValueId value : first_contents_) state = inserted(state, element_of(value));
   out.push_back({state});
 }
 

@@ -17,13 +17,23 @@ bool is_contents(const Value& state) {
 ContainerModel::ContainerModel(const Definition& definition, const History& history,
                                const Value& initial, Rule rule)
     : BuiltinModel(definition, history, initial), rule_(rule) {
-  for (const Value& element : initial.items()) first_contents_.push_back(adopt(element));
-  pinned_ = first_contents_;
+  add_start(initial);
   for (CallId call = 0, calls = uses(Verb::drain) ? history.size() : 0; call < calls; ++call) {
     if (request(call).verb != Verb::drain) continue;
     const auto drained = pool().items(request(call).output);
     pinned_.insert(pinned_.end(), drained.begin(), drained.end());
   }
+  std::sort(pinned_.begin(), pinned_.end());
+}
+
+void ContainerModel::add_start(const Value& state) {
+  std::vector<ValueId>& contents = first_contents_.emplace_back();
+  for (const Value& held : state.items()) contents.push_back(adopt(held));
+  pinned_.insert(pinned_.end(), contents.begin(), contents.end());
+}
+
+void ContainerModel::resume(const live::Starts& starts) {
+  BuiltinModel::resume(starts);
   std::sort(pinned_.begin(), pinned_.end());
 }
 
@@ -97,7 +107,7 @@ ContainerModel::Merged ContainerModel::merge_drains(std::span<const CallId> drai
   };
   boost::unordered_flat_map<ValueId, Insertion> insertion;
   Instant early = std::numeric_limits<Instant>::min();
-  for (const ValueId value : first_contents_) {
+  for (const ValueId value : first_contents(entries)) {
     merged.exact &= insertion.try_emplace(value, Insertion{early, early}).second;
     ++early;
   }
@@ -126,7 +136,8 @@ ContainerModel::Merged ContainerModel::merge_drains(std::span<const CallId> drai
 }
 
 std::vector<ValueId> ContainerModel::never_inserted(std::span<const Entry> entries) const {
-  boost::unordered_flat_set<ValueId> known(first_contents_.begin(), first_contents_.end());
+  boost::unordered_flat_set<ValueId> known(first_contents(entries).begin(),
+                                           first_contents(entries).end());
   for (const Entry entry : entries) known.insert(request(entry).input);
   std::vector<ValueId> values;
   for (const Entry entry : entries) {
@@ -156,9 +167,9 @@ bool ContainerModel::join_steps(std::vector<CallId> drains, std::vector<CallId>&
 // unknown argument or at the order of repeated values allows less, so only a pass counts.
 std::optional<MonitorVerdict> ContainerModel::monitor(std::span<const Entry> entries, bool witness,
                                                       Watch& watch) const {
-  TimelineBuilder timeline(history(), entries.size() + first_contents_.size(), watch);
+  TimelineBuilder timeline(history(), entries.size() + first_contents(entries).size(), watch);
   if (timeline.too_large()) return std::nullopt;
-  for (const ValueId value : first_contents_) timeline.begin_with(value);
+  for (const ValueId value : first_contents(entries)) timeline.begin_with(value);
   const std::vector<ValueId> guesses =
       marks().any() ? never_inserted(entries) : std::vector<ValueId>();
   std::size_t guessed = 0;
@@ -185,7 +196,8 @@ std::optional<MonitorVerdict> ContainerModel::monitor(std::span<const Entry> ent
     }
   }
   // A drain that may not have answered does no more than an unanswered removal for each element.
-  for (std::size_t i = 0; unsure_drain && i < entries.size() + first_contents_.size(); ++i) {
+  for (std::size_t i = 0; unsure_drain && i < entries.size() + first_contents(entries).size();
+       ++i) {
     if (i < entries.size() && request(entries[i]).verb != Verb::add) continue;
     timeline.add({*unsure_drain, Role::open}, Act::take_any);
   }

@@ -11,7 +11,7 @@ class CounterMachine final : public BuiltinMachine {
   explicit CounterMachine(const BuiltinModel& model) : BuiltinMachine(model), counter_(&model) {}
 
   void start(Successors& out) override {
-    out.push_back({has_nil_ ? state_of(no_total) : state_of(counter_->initial_state().integer())});
+    out.push_back({has_nil_ ? state_of(no_total) : state_of(first_)});
   }
   bool may_explain(StateId state, KindId kind) override {
     const StateId needs = kinds()[kind].needs;
@@ -56,11 +56,13 @@ class CounterMachine final : public BuiltinMachine {
 
   void prepare(const Load& load) override {
     totals_.clear();
+    first_ = counter_->first_state(load.entries).integer();
+    const bool may_be_nil = first_ == 0 && counter_->start_of(load.entries) == 0;
     rises_ = falls_ = has_nil_ = false;
     for (const CallValues& request : load.requests) {
       rises_ |= integer(request.input) > 0;
       falls_ |= integer(request.input) < 0;
-      has_nil_ |= request.output == null_id && counter_->initial_state().integer() == 0;
+      has_nil_ |= request.output == null_id && may_be_nil;
     }
   }
 
@@ -97,6 +99,7 @@ class CounterMachine final : public BuiltinMachine {
 
   const BuiltinModel* counter_;
   Interner totals_;
+  std::int64_t first_ = 0;
   bool rises_ = false;
   bool falls_ = false;
   bool has_nil_ =

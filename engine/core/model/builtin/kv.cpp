@@ -18,10 +18,7 @@ class KvModel final : public RegisterModel {
  public:
   KvModel(const Definition& definition, const History& history, const Value& initial)
       : RegisterModel(definition, history, initial),
-        first_text_(initial.is_null() || initial.is(Value::Type::string)),
         blank_(pool().find(Value("")).value_or(no_blank)) {
-    // A string that was adopted as a keyword is one no longer.
-    if (first_text_) first_text_ = !value(first_value()).is(Value::Type::keyword);
     if (answer(Verb::append) != AnswerKind::previous) return;
     for (CallId call = 0; call < history.size(); ++call) {
       const CallValues asked = request(call);
@@ -36,8 +33,8 @@ class KvModel final : public RegisterModel {
   /// string may have found either a stored one or a missing key.
   [[nodiscard]] std::optional<MonitorVerdict> monitor(std::span<const Entry> entries, bool witness,
                                                       Watch& watch) const override {
-    bool stores_blank = is_blank(first_value());
-    bool goes_missing = first_value() == null_id;
+    bool stores_blank = is_blank(first_value(entries));
+    bool goes_missing = first_value(entries) == null_id;
     for (const Entry entry : entries) {
       const CallValues asked = request(entry);
       if (asked.verb != Verb::read && asked.verb != Verb::write) return std::nullopt;
@@ -64,20 +61,15 @@ class KvModel final : public RegisterModel {
     return request.verb == Verb::append ? request.input : access(request).put;
   }
   [[nodiscard]] bool is_text(ValueId id) const {
-    if (id == first_value()) return first_text_;
-    return id == null_id || pool().type(id) == Value::Type::string;
+    return id == null_id || type(id) == Value::Type::string;
   }
   [[nodiscard]] bool is_blank(ValueId id) const {
     return id > null_id && is_text(id) && text(id).empty();
-  }
-  [[nodiscard]] std::string_view text(ValueId id) const {
-    return id == first_value() ? initial_state().text() : pool().text(id);
   }
 
  private:
   static constexpr ValueId no_blank = small_integers - 1;
 
-  bool first_text_;
   ValueId blank_;  ///< the empty string, or an id that nothing has
 };
 
@@ -85,7 +77,7 @@ class KvMachine final : public BuiltinMachine {
  public:
   explicit KvMachine(const KvModel& model) : BuiltinMachine(model), store_(&model) {}
 
-  void start(Successors& out) override { out.push_back({holding(store_->first_value())}); }
+  void start(Successors& out) override { out.push_back({holding(first_)}); }
 
   /// Appends only lengthen a string, so the state must be a prefix of what the call found.
   bool may_explain(StateId state, KindId kind) override {
@@ -137,12 +129,13 @@ class KvMachine final : public BuiltinMachine {
   }
 
   void prepare(const Load& load) override {
+    first_ = store_->first_value(load.entries);
     merged_ = load.merged;
     only_appends_follow_ = true;
-    only_text_ = store_->is_text(store_->first_value());
+    only_text_ = store_->is_text(first_);
     found_.assign(1, {});
     std::vector<ValueId> others;
-    bool stores_blank = store_->is_blank(store_->first_value());
+    bool stores_blank = store_->is_blank(first_);
     bool guesses = false;
     bool appends = false;
     for (const CallValues& request : load.requests) {
@@ -193,7 +186,7 @@ class KvMachine final : public BuiltinMachine {
   /// Cuts the strings that calls found into the pieces that calls wrote, in every way from the
   /// left. An append whose piece is in no such cutting leads to the sink from every string.
   void find_seen_pieces(const Load& load) {
-    std::vector<ValueId> written{store_->first_value()};
+    std::vector<ValueId> written{first_};
     for (const CallValues& request : load.requests) {
       const ValueId put = store_->written_by(request);
       if (put != absent) written.push_back(put);
@@ -317,6 +310,7 @@ class KvMachine final : public BuiltinMachine {
   }
 
   const KvModel* store_;
+  ValueId first_ = absent;
   std::vector<std::string_view> found_;
   /// Whether each piece is seen; empty if that is not known.
   boost::unordered_flat_map<std::string_view, bool> pieces_;

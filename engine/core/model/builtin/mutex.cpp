@@ -8,8 +8,7 @@ namespace {
 
 class MutexMachine final : public BuiltinMachine {
  public:
-  explicit MutexMachine(const BuiltinModel& model)
-      : BuiltinMachine(model), first_(model.initial_state().boolean() ? held : free) {}
+  explicit MutexMachine(const BuiltinModel& model) : BuiltinMachine(model), lock_(&model) {}
 
   void start(Successors& out) override { out.push_back({first_}); }
   std::string describe(StateId state) override { return state == held ? "held" : "free"; }
@@ -22,14 +21,17 @@ class MutexMachine final : public BuiltinMachine {
   static constexpr StateId free = 0;
   static constexpr StateId held = 1;
 
-  void prepare(const Load& /*load*/) override {}
+  void prepare(const Load& load) override {
+    first_ = lock_->first_state(load.entries).boolean() ? held : free;
+  }
   Action action_of(CallValues request) override { return {request.verb}; }
   Kind facts_of(Action action) override {
     return action.verb == Verb::acquire ? Kind::changing(free, held) : Kind::changing(held, free);
   }
   [[nodiscard]] std::size_t state_bytes() const override { return 0; }
 
-  StateId first_;
+  const BuiltinModel* lock_;
+  StateId first_ = free;
 };
 
 class MutexModel final : public BuiltinModel {
@@ -46,7 +48,7 @@ class MutexModel final : public BuiltinModel {
                                                       Watch& watch) const override {
     TimelineBuilder timeline(history(), entries.size() + 1, watch);
     if (timeline.too_large()) return std::nullopt;
-    if (initial_state().boolean()) timeline.begin_with();
+    if (first_state(entries).boolean()) timeline.begin_with();
     for (const Entry entry : entries) {
       timeline.add(entry, request(entry).verb == Verb::acquire ? Act::put : Act::take);
     }

@@ -12,7 +12,7 @@ class RegisterMachine final : public BuiltinMachine {
  public:
   explicit RegisterMachine(const RegisterModel& model) : BuiltinMachine(model), cell_(&model) {}
 
-  void start(Successors& out) override { out.push_back({holding(cell_->first_value())}); }
+  void start(Successors& out) override { out.push_back({holding(first_)}); }
   bool may_explain(StateId state, KindId kind) override { return kinds()[kind].needs == state; }
   std::optional<Value> to_value(StateId state) override {
     if (cell_->marks().of(values_[state].first) != Mark::none) return std::nullopt;
@@ -28,6 +28,7 @@ class RegisterMachine final : public BuiltinMachine {
  private:
   void prepare(const Load& load) override {
     values_.clear();
+    first_ = cell_->first_value(load.entries);
     merged_ = load.merged;
     only_writes_change_it_ = true;
     for (const CallValues& request : load.requests) {
@@ -80,6 +81,7 @@ class RegisterMachine final : public BuiltinMachine {
 
   const RegisterModel* cell_;
   Interner values_;
+  ValueId first_ = absent;
   StateId compared_ = 0;  ///< the first states hold the values that some call compares with
   bool merged_ = false;
   bool only_writes_change_it_ = false;
@@ -119,7 +121,7 @@ std::optional<MonitorVerdict> RegisterModel::monitor_reads_and_writes(
   if (answer(Verb::write) == AnswerKind::previous) return std::nullopt;
   TimelineBuilder timeline(history(), entries.size() + 1, watch);
   if (timeline.too_large()) return std::nullopt;
-  timeline.begin_with(first_value_);
+  timeline.begin_with(first_value(entries));
   for (const Entry entry : entries) {
     const CallValues asked = request(entry);
     if (timeline.repeats() || (asked.verb != Verb::read && asked.verb != Verb::write)) {

@@ -26,7 +26,7 @@ inline constexpr Operation cas_operation{"cas", Verb::cas, ValueShape::pair, Val
 class RegisterModel : public BuiltinModel {
  public:
   RegisterModel(const Definition& definition, const History& history, const Value& initial)
-      : BuiltinModel(definition, history, initial), first_value_(adopt(initial)) {}
+      : BuiltinModel(definition, history, initial), first_values_{adopt(initial)} {}
 
   [[nodiscard]] std::unique_ptr<Machine> machine() const override;
   [[nodiscard]] std::optional<MonitorVerdict> monitor(std::span<const Entry> entries, bool witness,
@@ -34,7 +34,9 @@ class RegisterModel : public BuiltinModel {
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override;
   [[nodiscard]] std::optional<Value> state_seen_by(CallId call) const override;
 
-  [[nodiscard]] ValueId first_value() const { return first_value_; }
+  [[nodiscard]] ValueId first_value(std::span<const Entry> entries) const {
+    return first_values_[start_of(entries)];
+  }
   /// An append is given with no `put`, since what it leaves depends on what it finds.
   [[nodiscard]] Access access(CallValues request) const;
 
@@ -44,7 +46,9 @@ class RegisterModel : public BuiltinModel {
       std::span<const Entry> entries, ValueId blank, bool witness, Watch& watch) const;
 
  private:
-  ValueId first_value_;
+  void add_start(const Value& state) override { first_values_.push_back(adopt(state)); }
+
+  std::vector<ValueId> first_values_;  ///< by start_of()
 };
 
 }  // namespace plumbline::builtin

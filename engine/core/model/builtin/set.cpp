@@ -18,8 +18,7 @@ class SetModel final : public BuiltinModel {
  public:
   SetModel(const Definition& definition, const History& history, const Value& initial)
       : BuiltinModel(definition, history, initial) {
-    for (const Value& element : initial.items()) first_elements_.push_back(adopt(element));
-    first_elements_ = distinct(first_elements_);
+    add_start(initial);
     Column<ValueId> elements(history.size());
     bool reads_whole = false;
     for (CallId call = 0; call < history.size(); ++call) {
@@ -76,10 +75,11 @@ class SetModel final : public BuiltinModel {
   [[nodiscard]] std::vector<ValueId> elements_read(CallValues read) const {
     return distinct(pool().items(read.output));
   }
-  [[nodiscard]] const std::vector<ValueId>& first_elements() const { return first_elements_; }
-  [[nodiscard]] bool starts_with(ValueId element) const {
-    return std::binary_search(first_elements_.begin(), first_elements_.end(), element);
+  [[nodiscard]] const std::vector<ValueId>& first_elements(std::span<const Entry> entries) const {
+    return first_elements_[start_of(entries)];
   }
+  /// A machine that is loaded with calls on one element sees only that.
+  [[nodiscard]] bool overwrites_all() const override { return false; }
   [[nodiscard]] Value list_of(const std::vector<ValueId>& elements) const {
     Value list = Value::array();
     for (const ValueId element : elements) list.push(value(element));
@@ -87,6 +87,12 @@ class SetModel final : public BuiltinModel {
   }
 
  private:
+  void add_start(const Value& state) override {
+    std::vector<ValueId> elements;
+    for (const Value& element : state.items()) elements.push_back(adopt(element));
+    first_elements_.push_back(distinct(elements));
+  }
+
   static std::vector<ValueId> distinct(std::span<const ValueId> items) {
     std::vector<ValueId> elements(items.begin(), items.end());
     std::sort(elements.begin(), elements.end());
@@ -111,7 +117,7 @@ class SetModel final : public BuiltinModel {
     const ValueId element = request(entries[0]).input;
     TimelineBuilder dense(history(), entries.size() + 1, watch);
     if (element == absent || dense.too_large()) return std::nullopt;
-    if (starts_with(element)) dense.begin_with();
+    if (std::ranges::binary_search(first_elements(entries), element)) dense.begin_with();
     for (const Entry entry : entries) {
       const CallValues asked = request(entry);
       const Presence before = found(asked);
@@ -134,10 +140,11 @@ class SetModel final : public BuiltinModel {
       return asked.verb == Verb::read || (asked.verb == Verb::add && found(asked) != Presence::in);
     });
     if (!only_grows) return std::nullopt;
-    TimelineBuilder dense(history(), entries.size() + first_elements_.size(), watch);
+    TimelineBuilder dense(history(), entries.size() + first_elements(entries).size(), watch);
     Interner numbers;
     std::vector<Column<std::uint32_t>> reads;
-    for (const ValueId element : first_elements_) dense.begin_with(numbers.number({element}));
+    for (const ValueId element : first_elements(entries))
+      dense.begin_with(numbers.number({element}));
     for (const Entry entry : entries) {
       if (dense.too_large() || dense.repeats()) return std::nullopt;
       const CallValues asked = request(entry);
@@ -159,7 +166,7 @@ class SetModel final : public BuiltinModel {
         witness);
   }
 
-  std::vector<ValueId> first_elements_;  ///< ascending
+  std::vector<std::vector<ValueId>> first_elements_;  ///< by start_of(); each ascending
 };
 
 class SetMachine final : public BuiltinMachine {
@@ -180,7 +187,7 @@ class SetMachine final : public BuiltinMachine {
   std::optional<Value> to_value(StateId state) override {
     std::vector<ValueId> elements;
     for (const auto item : maps_.items(state)) elements.push_back(item.key);
-    for (const ValueId element : set_->first_elements()) {
+    for (const ValueId element : *first_elements_) {
       if (only_element_ != absent && element != only_element_) elements.push_back(element);
     }
     return set_->list_of(elements);
@@ -221,9 +228,10 @@ class SetMachine final : public BuiltinMachine {
       shrinks_ |= request.verb == Verb::remove;
       if (request.input != only_element_) only_element_ = absent;
     }
-    first_ = only_element_ == absent            ? set_of(set_->first_elements())
-             : set_->starts_with(only_element_) ? set_of({only_element_})
-                                                : SharedMaps::empty;
+    first_elements_ = &set_->first_elements(load.entries);
+    first_ = only_element_ == absent ? set_of(*first_elements_)
+             : std::ranges::binary_search(*first_elements_, only_element_) ? set_of({only_element_})
+                                                                           : SharedMaps::empty;
   }
 
   /// A call on one element is {what it leaves, the element, what it needs}.
@@ -266,6 +274,7 @@ class SetMachine final : public BuiltinMachine {
   [[nodiscard]] std::size_t state_bytes() const override { return maps_.bytes(); }
 
   const SetModel* set_;
+  const std::vector<ValueId>* first_elements_ = nullptr;
   SharedMaps maps_;
   StateId first_ = SharedMaps::empty;
   ValueId only_element_ = absent;

@@ -6,6 +6,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "live/carried_cells.hpp"
 #include "model/cells/cell_builtin.hpp"
 
 namespace plumbline::builtin {
@@ -41,6 +42,26 @@ class Bank final : public CellBuiltin {
 
   [[nodiscard]] std::string initial() const override {
     return initial_state().is_null() ? "unknown balances" : CellBuiltin::initial();
+  }
+
+  /// A read speaks of every account. So it must be held to those that only dropped calls named, and
+  /// a dropped one would have shown the unknown balance of an account that is named only now.
+  void resume(const live::Starts& starts) override {
+    std::vector<std::size_t> carried(starts.subjects.size());
+    for (std::size_t p = 0; p < carried.size(); ++p) {
+      const live::CarriedCells* cells =
+          live::carried_cells(starts.past.find(starts.subjects.keys[p]));
+      if (cells == nullptr) carried[p] = ~std::size_t{0};
+      if (cells == nullptr || cells->families().empty()) continue;
+      const live::CarriedFamily& balances = cells->families().front();
+      for (const auto& [account, held] : balances.cells) open(static_cast<ValueId>(account));
+      carried[p] = balances.cells.size();
+      if (!balances.complete) starts.miss(starts.subjects[p].front());
+    }
+    first_.resize(accounts_.size());
+    for (std::size_t p = 0; p < carried.size() && initial_state().is_null(); ++p) {
+      if (carried[p] < accounts_.size()) starts.miss(starts.subjects[p].front());
+    }
   }
 
  private:

@@ -49,7 +49,8 @@ class Audit {
                [this] { return space_->bytes() + nodes_.capacity() * sizeof(Node); }),
         space_(rules.states(meter_)) {}
 
-  void run(std::span<const CallId> order, std::span<const CallId> near) {
+  void run(const live::Starts* carried, std::span<const CallId> order,
+           std::span<const CallId> near) {
     if (!list_facts()) return;
     list_walk(order);
     std::vector<std::size_t> sites;
@@ -60,7 +61,7 @@ class Audit {
       }
     }
     Successors starts;
-    space_->start(starts);
+    start_subject(*space_, carried, entries_, starts);
     std::vector<NodeId> followed;
     for (const Successor start : starts) followed.push_back(add_node(start.state, no_node));
     for (std::size_t at = 0; !sites.empty() && at < walk_.size(); ++at) {
@@ -233,9 +234,10 @@ void verify_step(const Rules& rules, StateSpace& space, StateId state, Action ac
   }
 }
 
-void audit(const Rules& rules, const History& numbered, std::span<const Entry> entries,
-           std::span<const CallId> order, std::span<const CallId> near, Watch& watch) {
-  Audit(rules, numbered, entries, watch).run(order, near);
+void audit(const Rules& rules, const History& numbered, const live::Starts* carried,
+           std::span<const Entry> entries, std::span<const CallId> order,
+           std::span<const CallId> near, Watch& watch) {
+  Audit(rules, numbered, entries, watch).run(carried, order, near);
 }
 
 }  // namespace plumbline::typed

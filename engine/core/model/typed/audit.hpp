@@ -6,6 +6,8 @@
 
 #include <plumbline/detail/rules.hpp>
 
+#include "live/past.hpp"
+
 namespace plumbline::typed {
 
 /// Throws Refusal (`model.fact`) if `next`, which step() gave in `state`, contradicts the facts.
@@ -13,7 +15,8 @@ void verify_step(const Rules& rules, StateSpace& space, StateId state, Action ac
                  const Kind& facts, std::span<const Successor> next);
 
 /// As BoundModel::audit_facts(). Its work is linear in the entries. Throws Interrupted.
-void audit(const Rules& rules, const History& numbered, std::span<const Entry> entries,
-           std::span<const CallId> order, std::span<const CallId> near, Watch& watch);
+void audit(const Rules& rules, const History& numbered, const live::Starts* carried,
+           std::span<const Entry> entries, std::span<const CallId> order,
+           std::span<const CallId> near, Watch& watch);
 
 }  // namespace plumbline::typed

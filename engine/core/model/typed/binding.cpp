@@ -11,7 +11,7 @@ namespace plumbline::typed {
 namespace {
 
 /// A partition's key is the number of the user's key, as a small integer.
-class BoundRules : public BoundModel {
+class BoundRules : public BoundModel, public live::Resumable {
  public:
   BoundRules(std::unique_ptr<Rules> rules, const History& numbered, const History& shown)
       : BoundModel(shown), rules_(std::move(rules)), numbered_(numbered) {}
@@ -46,12 +46,13 @@ class BoundRules : public BoundModel {
   }
 
   [[nodiscard]] std::unique_ptr<Machine> machine() const override {
-    return make_machine(*rules_, numbered_);
+    return make_machine(*rules_, numbered_, carried_);
   }
+  void resume(const live::Starts& starts) override { carried_ = &starts; }
 
   void audit_facts(std::span<const Entry> entries, std::span<const CallId> order,
                    std::span<const CallId> near, Watch& watch) const override {
-    audit(*rules_, numbered_, entries, order, near, watch);
+    audit(*rules_, numbered_, carried_, entries, order, near, watch);
   }
 
   [[nodiscard]] std::string describe(CallId call, bool with_output) const override {
@@ -79,6 +80,7 @@ class BoundRules : public BoundModel {
  protected:
   std::unique_ptr<Rules> rules_;
   const History& numbered_;
+  const live::Starts* carried_ = nullptr;
 };
 
 class BoundCellRules final : public cells::OnCells<BoundRules> {

@@ -26,14 +26,14 @@ std::uint64_t pair_of(std::uint32_t high, std::uint32_t low) {
 
 class TypedMachine final : public Machine {
  public:
-  TypedMachine(const Rules& rules, const History& numbered)
-      : rules_(rules), numbered_(numbered), space_(rules.states(meter())) {}
+  TypedMachine(const Rules& rules, const History& numbered, const live::Starts* carried)
+      : rules_(rules), numbered_(numbered), carried_(carried), space_(rules.states(meter())) {}
 
   Numbering load(std::span<const Entry> entries, Fidelity fidelity,
                  std::span<KindId> kinds) override {
     forget(entries.size());
     number_actions(entries, kinds);
-    space_->start(starts_);
+    start_subject(*space_, carried_, entries, starts_);
     if (starts_.empty()) throw Refusal("model.initial", "the model's initial() gives no state");
     kinds_.reserve(actions_.size());
     for (KindId kind = 0; kind < actions_.size(); ++kind) learn(kind);
@@ -72,6 +72,7 @@ class TypedMachine final : public Machine {
 
   std::string describe(StateId state) override { return space_->describe(state); }
   std::optional<Value> to_value(StateId state) override { return space_->to_value(state); }
+  std::any save(StateId state) override { return space_->save(state); }
   std::string objection(StateId state, KindId kind) override {
     std::string reason = space_->objection(state, actions_[kind]);
     if (!reason.empty() || kinds_[kind].needs == no_state) return reason;
@@ -243,6 +244,7 @@ class TypedMachine final : public Machine {
 
   const Rules& rules_;
   const History& numbered_;
+  const live::Starts* carried_;
   std::unique_ptr<StateSpace> space_;
 
   boost::unordered_flat_map<std::uint64_t, KindId> numbers_;
@@ -262,8 +264,9 @@ class TypedMachine final : public Machine {
 
 }  // namespace
 
-std::unique_ptr<Machine> make_machine(const Rules& rules, const History& numbered) {
-  return std::make_unique<TypedMachine>(rules, numbered);
+std::unique_ptr<Machine> make_machine(const Rules& rules, const History& numbered,
+                                      const live::Starts* carried) {
+  return std::make_unique<TypedMachine>(rules, numbered, carried);
 }
 
 }  // namespace plumbline::typed

@@ -6,6 +6,8 @@
 
 #include <plumbline/detail/rules.hpp>
 
+#include "live/past.hpp"
+
 namespace plumbline::typed {
 
 inline Action action_of(const History& numbered, CallId call, bool with_output) {
@@ -15,7 +17,16 @@ inline Action action_of(const History& numbered, CallId call, bool with_output) 
           output == absent ? unknown_output : output - small_integers};
 }
 
-/// Both arguments must outlive the machine.
-std::unique_ptr<Machine> make_machine(const Rules& rules, const History& numbered);
+/// Appends the states in which the subject of some calls starts. `carried` may be null.
+inline void start_subject(StateSpace& space, const live::Starts* carried,
+                          std::span<const Entry> entries, Successors& out) {
+  const std::any* saved =
+      carried != nullptr && !entries.empty() ? carried->state_of(entries.front().call) : nullptr;
+  saved != nullptr ? space.resume(*saved, out) : space.start(out);
+}
+
+/// The arguments must outlive the machine.
+std::unique_ptr<Machine> make_machine(const Rules& rules, const History& numbered,
+                                      const live::Starts* carried);
 
 }  // namespace plumbline::typed
