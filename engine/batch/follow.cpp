@@ -82,11 +82,12 @@ class Following {
       if (file.awaits_writer() && follower_.probe_is_due()) checking([&] { follower_.probe(); });
     };
     source.stop = live_.limits.cancel;
-    read_events(source, [&](const EventBatch& batch, const PieceStart& start) {
+    const auto commit = [&](const EventBatch& batch, const PieceStart& start) {
       if (batch.events.empty()) return;
       calls_.add(batch, start);
       checking([&] { follower_.advance(); });
-    });
+    };
+    read_events(source, {.commit = commit});
     // Most of a finished file may be unread, and the verdict on its beginning is not what was
     // asked.
     if (source.stopping() && !file.awaits_writer() && !source.exhausted()) {

@@ -13,9 +13,11 @@ namespace plumbline {
 /// What the parsers of EDN files and of text columns share.
 class EdnEventParser : public PieceParser {
  public:
-  explicit EdnEventParser(EventCommit commit) : commit_(std::move(commit)) {}
+  explicit EdnEventParser(EventSink sink) : sink_(std::move(sink)) {}
 
-  void commit(const PieceStart& start) final { commit_(batch_, start); }
+  void prepare() final { sink_.prepare(batch_); }
+  void commit(const PieceStart& start) final { sink_.commit(batch_, start); }
+  void complete() final { sink_.complete(batch_); }
 
  protected:
   EventType read_type() {
@@ -63,7 +65,7 @@ class EdnEventParser : public PieceParser {
   EventBatch batch_;
 
  private:
-  EventCommit commit_;
+  EventSink sink_;
   std::vector<ValueId> value_items_;
 };
 

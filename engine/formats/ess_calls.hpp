@@ -14,13 +14,13 @@
 
 namespace plumbline {
 
-/// Gathers the operations of an ess-history document into a History. A fault is only noted, since
-/// one that ESS reports first may lie later in the file.
+/// Gathers the operations of an ess-history document into a History.
 class EssCalls {
  public:
   EssCalls(const ReadOptions& options, Watch& watch);
 
-  void add(const EssBatch& batch, const PieceStart& start);
+  /// Takes the operations.
+  EssSink sink();
 
   /// Throws Refusal if an operation is misshapen, or has a key that `format` lacks.
   void require_shapes(int format) const;
@@ -28,32 +28,19 @@ class EssCalls {
   History finish(EssDocument header);
 
  private:
-  /// The order in which ESS tests one operation.
-  enum class Rule : std::uint8_t { duplicate, spelling, client, completion, retry };
-  struct Fault {
-    CallId position = no_call;
-    Rule rule = Rule::retry;
-    std::string code;
-    std::string text;
-  };
+  using Rule = EssFaults::Rule;
   struct Retry {
     CallId position;
     Uuid original;
     std::size_t detail;  ///< its place among the details, if it is kept
     bool kept;
   };
-  /// The first use of a key that not every format has.
-  struct NewerKey {
-    CallId position = no_call;
-    std::string_view name;
-  };
 
-  void note(Rule rule, CallId position, std::string_view code, std::string_view text);
-  void check(const EssOperation& operation, const EssExtras& extras);
-  void check_extras(const EssOperation& operation, const EssExtras& extras);
+  void add(EssBatch& batch, const PieceStart& start);
+  void add_kept(const EssBatch& batch, CallId first_call);
+  void add_extras(const EssExtras& extras, CallId call);
   [[nodiscard]] bool keeps(const EssBatch& batch, const EssOperation& operation,
                            const EssExtras& extras) const;
-  void store(CallId call, const EssOperation& operation, const EssExtras& extras);
   void check_clients(std::uint64_t clients);
   void check_ids();
   [[nodiscard]] const History& ledger() const { return options_.keep ? ledger_ : growing_.history; }
@@ -65,15 +52,9 @@ class EssCalls {
   History ledger_;
   Column<CallId> kept_positions_;
 
-  CallId position_ = 0;  ///< in the `operations` array
-  std::uint64_t greatest_client_ = 0;
-  Uuid last_id_{};
-  bool ids_ascend_ = true;
+  EssFaults faults_;
   std::vector<Retry> retries_;
   std::optional<std::string> misshapen_;
-  NewerKey format_2_key_;
-  NewerKey format_3_key_;
-  Fault fault_;
 };
 
 }  // namespace plumbline

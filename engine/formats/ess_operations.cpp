@@ -77,10 +77,12 @@ EssKey ess_key_named(std::string_view name) {
 
 class EssParser final : public JsonPieceParser {
  public:
-  explicit EssParser(EssCommit commit)
-      : JsonPieceParser(true, Numbers::as_spelled), commit_(std::move(commit)) {}
+  explicit EssParser(EssSink sink)
+      : JsonPieceParser(true, Numbers::as_spelled), sink_(std::move(sink)) {}
 
-  void commit(const PieceStart& start) override { commit_(batch_, start); }
+  void prepare() override { sink_.prepare(batch_); }
+  void commit(const PieceStart& start) override { sink_.commit(batch_, start); }
+  void complete() override { sink_.complete(batch_); }
 
  private:
   void clear() override {
@@ -98,28 +100,36 @@ class EssParser final : public JsonPieceParser {
   void misshapen(const BadText& fault) override { batch_.misshapen = fault.what(); }
 
   [[gnu::flatten]] void read(Piece& /*piece*/) override {
-    EssOperation operation;
-    EssExtras extras;
+    // An operation that is built elsewhere and copied would wait for each of its narrow stores.
+    EssOperation& operation = batch_.operations.emplace_back();
+    try {
+      read(operation);
+    } catch (...) {
+      drop_last();
+      throw;
+    }
+  }
+
+  void read(EssOperation& operation) {
     unsigned seen = 0;
-    json_.members([&](std::string_view name) {
-      const EssKey key = ess_key_named(name);
+    json_.members(keys_, ess_key_named, [&](EssKey key, std::string_view name) {
       const unsigned bit = 1U << static_cast<unsigned>(key);
       if ((seen & bit) != 0) refuse_repeated_key(nullptr, name);
       seen |= bit;
-      read_member(key, operation, extras);
+      read_member(key, operation);
     });
     if (const unsigned missing = required_ess_keys & ~seen) refuse_missing_ess_key(missing);
-    batch_.operations.push_back(operation);
-    if (operation.has_extras) batch_.extras.push_back(extras);
   }
 
-  void read_member(EssKey key, EssOperation& operation, EssExtras& extras) {
+  void read_member(EssKey key, EssOperation& operation) {
     switch (key) {
       case EssKey::operation_id:
         operation.upper_case_id = uuid(key, operation.id);
         break;
       case EssKey::client:
         operation.client = integer(key);
+        operation.client_id =
+            batch_.values.intern_integer(static_cast<std::int64_t>(operation.client));
         break;
       case EssKey::command:
         operation.command = name(key);
@@ -152,8 +162,10 @@ class EssParser final : public JsonPieceParser {
         break;
       default:
         if ((key == EssKey::rows || key == EssKey::retry_of) && json_.take_null()) break;
+        if (!operation.has_extras)
+          batch_.extras.push_back({.operation = batch_.operations.size() - 1});
         operation.has_extras = true;
-        read_extra(key, extras);
+        read_extra(key, batch_.extras.back());
     }
   }
 
@@ -224,14 +236,15 @@ class EssParser final : public JsonPieceParser {
     return spelling == UuidSpelling::upper_case;
   }
 
-  EssCommit commit_;
+  EssSink sink_;
   EssBatch batch_;
+  KeyOrder<EssKey> keys_;
 };
 
 }  // namespace
 
-std::unique_ptr<PieceParser> make_ess_parser(EssCommit commit) {
-  return std::make_unique<EssParser>(std::move(commit));
+std::unique_ptr<PieceParser> make_ess_parser(EssSink sink) {
+  return std::make_unique<EssParser>(std::move(sink));
 }
 
 }  // namespace plumbline

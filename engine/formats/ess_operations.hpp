@@ -3,7 +3,6 @@
 // The operations of an ess-history document, as its parser hands them on one piece at a time.
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +10,8 @@
 
 #include <plumbline/history.hpp>
 
+#include "ess_faults.hpp"
+#include "interning/pool_copier.hpp"
 #include "io/piece_values.hpp"
 #include "io/pieces.hpp"
 
@@ -22,6 +23,7 @@ struct EssOperation {
   std::uint64_t client = 0;
   std::uint64_t invoked = 0;
   std::uint64_t returned = 0;
+  ValueId client_id = absent;
   ValueId command = absent;
   ValueId subject = absent;
   ValueId outcome = absent;
@@ -34,7 +36,8 @@ struct EssOperation {
 
 /// The rarer keys of an operation.
 struct EssExtras {
-  EssDetail detail;  ///< its values only
+  std::size_t operation = 0;  ///< its position in the piece
+  EssDetail detail;           ///< its values only
   std::optional<Uuid> retry_of;
   bool upper_case_retry = false;
 };
@@ -46,9 +49,14 @@ struct EssBatch {
   std::vector<EssExtras> extras;  ///< one for each operation that has any, in order
   /// What is wrong with the shape of the operation after the last of `operations`.
   std::optional<std::string> misshapen;
+
+  // Only EssCalls uses these.
+  EssFaults faults;
+  CallId first_call = 0;
+  std::optional<PoolCopier> copier;  ///< is set while the operations are still to be stored
 };
 
-using EssCommit = std::function<void(const EssBatch&, const PieceStart&)>;
-std::unique_ptr<PieceParser> make_ess_parser(EssCommit commit);
+using EssSink = PieceSink<EssBatch>;
+std::unique_ptr<PieceParser> make_ess_parser(EssSink sink);
 
 }  // namespace plumbline

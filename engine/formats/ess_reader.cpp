@@ -61,10 +61,8 @@ Value read_around_operations(Source& source, EssCalls& calls) {
 
   const std::string before(source.ahead().substr(0, *first));
   source.skip(*first);
-  const SeriesEnd end = read_pieces(source, json_signature(source.ahead()), [&] {
-    return make_ess_parser(
-        [&](const EssBatch& batch, const PieceStart& start) { calls.add(batch, start); });
-  });
+  const SeriesEnd end = read_pieces(source, json_signature(source.ahead()),
+                                    [&] { return make_ess_parser(calls.sink()); });
   if (!end.closed) refuse_text(end.position, "the file is cut off inside `operations`");
   const std::string after = "]" + std::string(end.rest.view());
   try {

@@ -33,6 +33,20 @@ void GrowingHistory::begin_piece(const ValuePool& values) {
   if (!sparing_) copier_->copy_all();
 }
 
+CallColumns GrowingHistory::columns() {
+  return {history.client.data(),
+          history.operation.data(),
+          history.key.data(),
+          history.input.data(),
+          history.output.data(),
+          history.invoked.data(),
+          history.returned.data(),
+          history.status.data(),
+          history.invoked_line.data(),
+          history.returned_line.data(),
+          history.ess ? history.ess->operation_ids.data() : nullptr};
+}
+
 void GrowingHistory::resize(std::size_t calls, double scale) {
   require_call_count(calls);
   // Room that is never touched costs nothing, and room for the whole file saves every copy.
@@ -41,6 +55,8 @@ void GrowingHistory::resize(std::size_t calls, double scale) {
   const bool reserve =
       expected > 0 && !sparing_ && watch_.memory().has_room(expected * most_bytes_a_call);
   for_each_call_column(history, [&](auto& column) {
+    std::unique_lock moving(moving_, std::defer_lock);
+    if (reserve || calls > column.capacity()) moving.lock();
     if (reserve) column.reserve(expected);
     column.resize(calls);
   });

@@ -3,7 +3,11 @@
 // The History that a reader fills while the pieces of a file arrive.
 
 #include <cstddef>
+#include <cstdint>
+#include <mutex>
 #include <optional>
+#include <shared_mutex>
+#include <utility>
 
 #include <plumbline/detail/watch.hpp>
 #include <plumbline/history.hpp>
@@ -11,6 +15,21 @@
 #include "interning/pool_copier.hpp"
 
 namespace plumbline {
+
+/// Where the columns of a History lie. Those that it lacks are null.
+struct CallColumns {
+  ValueId* client;
+  ValueId* operation;
+  ValueId* key;
+  ValueId* input;
+  ValueId* output;
+  Instant* invoked;
+  Instant* returned;
+  Status* status;
+  std::uint32_t* invoked_line;
+  std::uint32_t* returned_line;
+  Uuid* operation_ids;
+};
 
 /// A History that is being filled from pieces, each with a ValuePool of its own.
 class GrowingHistory {
@@ -25,6 +44,18 @@ class GrowingHistory {
   /// Makes own() translate the ids of `values`, which must stay until the next piece.
   void begin_piece(const ValuePool& values);
   ValueId own(ValueId id) { return (*copier_)(id); }
+  /// Ends a piece that was not read sparingly, and so has had all its values copied.
+  std::optional<PoolCopier> end_piece() { return std::exchange(copier_, {}); }
+
+  /// Calls `write` with the columns, for rows that no other thread touches. It is safe from many
+  /// threads, beside any other member.
+  template <class Write>
+  void fill(const Write& write) {
+    const std::shared_lock in_place(moving_);
+    write(columns());
+  }
+  /// They stay in place until the next resize().
+  CallColumns columns();
 
   /// Sets the length of the columns, with their new rows unset. `scale` is as in PieceStart.
   /// Throws Refusal past `max_calls`, and Interrupted past the memory limit.
@@ -38,6 +69,7 @@ class GrowingHistory {
   std::size_t other_bytes_ = 0;
   MemoryCharge charge_;
   Watch& watch_;
+  std::shared_mutex moving_;  ///< is held alone while columns move
 };
 
 /// Throws Refusal if a file has more than `max_calls`.

@@ -15,10 +15,6 @@ namespace {
 
 constexpr ValueId most_numbered_processes = 1 << 16;
 
-bool is_nemesis(const ValuePool& values, ValueId process) {
-  return values.text(process) == "nemesis";
-}
-
 }  // namespace
 
 JepsenCalls::JepsenCalls(const ReadOptions& options, Watch& watch)
@@ -45,14 +41,37 @@ void JepsenCalls::take_times_as_instants(const std::vector<std::string>& files) 
 }
 
 void JepsenCalls::add(const EventBatch& batch, const PieceStart& start) {
+  if (is_due(batch, start)) pair(batch, start);
+}
+
+EventSink JepsenCalls::sink() {
+  if (options_.keep) {
+    return {.commit = [this](EventBatch& batch, const PieceStart& start) { add(batch, start); }};
+  }
+  return {.prepare = [this](EventBatch& batch) { batch.inner.find(batch, options_); },
+          .commit =
+              [this](EventBatch& batch, const PieceStart& start) {
+                if (admits(batch.inner)) {
+                  pair_outer(batch, start);
+                } else {
+                  batch.inner.calls.clear();
+                  add(batch, start);
+                }
+                last_invoked_ = std::max(last_invoked_, batch.inner.last_invoked);
+              },
+          .complete = [this](EventBatch& batch) { store_inner(batch); }};
+}
+
+bool JepsenCalls::is_due(const EventBatch& batch, const PieceStart& start) {
   if (wrapping_ == Wrapping::unclear) look_for_wrapping(batch, start);
   if (wrapping_ == Wrapping::unclear && wrapping_line_ != 0) {
     waiting_.emplace_back(batch, start);
     waiting_bytes_ += batch.values.bytes() + std::span(batch.events).size_bytes();
-    return growing_.set_other_bytes(waiting_bytes_);
+    growing_.set_other_bytes(waiting_bytes_);
+    return false;
   }
   pair_waiting();
-  pair(batch, start);
+  return true;
 }
 
 void JepsenCalls::look_for_wrapping(const EventBatch& batch, const PieceStart& start) {
@@ -115,7 +134,8 @@ void JepsenCalls::pair_waiting() {
 
 /// A call that lost its key would otherwise be checked against an object of its own.
 [[gnu::always_inline]] inline void JepsenCalls::note_key_field(bool present) {
-  (present ? keyed_line_ : keyless_line_) = line_;
+  std::uint32_t& first = present ? keyed_line_ : keyless_line_;
+  if (first == 0) first = line_;
   if (keyed_line_ == 0 || keyless_line_ == 0) return;
   refuse("history.missing-key",
          fmt::format("the invocation on line {} has a key, but the one on line {} has none; give "
@@ -123,8 +143,7 @@ void JepsenCalls::pair_waiting() {
                      keyed_line_, keyless_line_));
 }
 
-[[gnu::always_inline]] inline ValueId JepsenCalls::operation_of(const Event& event) {
-  const ValueId operation = growing_.own(event.operation);
+[[gnu::always_inline]] inline ValueId JepsenCalls::renamed(ValueId operation) const {
   for (const auto& [from, to] : renamed_) {
     if (operation == from) return to;
   }
@@ -257,46 +276,95 @@ void JepsenCalls::mark(const Event& event, CallId call) {
   }
 }
 
+[[gnu::always_inline]] inline void JepsenCalls::take(const Event& event, const ValuePool& values,
+                                                     const PieceStart& start) {
+  line_ = static_cast<std::uint32_t>(start.position.line + event.line);
+  if (event.type == EventType::stray) {
+    if (after_error_) return;
+    refuse("history.malformed",
+           "this line is not an event: a process, a type such as :invoke, a function and a value");
+  }
+  now_ = timed_ ? event.time.whole : events_;
+  file_ = event.file;
+  const ValueId process = growing_.own(event.process);
+  Outstanding& outstanding = outstanding_of(process);
+  const bool of_nemesis = is_nemesis(history_.values, process);
+  ValueId operation = renamed(growing_.own(event.operation));
+  if (operation == absent) [[unlikely]]
+    operation = of_nemesis ? null_id : unnamed_operation(event, outstanding);
+  // An info that completes no call is a remark, which is drawn as the nemesis's events are.
+  if (of_nemesis || (event.type == EventType::info && operation != outstanding.operation))
+      [[unlikely]] {
+    history_.nemesis.push_back({now_, operation, whole_value(event)});
+  } else {
+    if (event.type <= EventType::ok) value_fields_.see(event, values, line_);
+    event.type == EventType::invoke ? invoke(event, operation, outstanding)
+                                    : complete(event, operation, outstanding);
+    if (event.node > null_id && outstanding.call != no_call) [[unlikely]] {
+      history_.node.resize(std::max<std::size_t>(history_.node.size(), outstanding.call + 1),
+                           absent);
+      history_.node[outstanding.call] = growing_.own(event.node);
+    }
+  }
+  after_error_ = event.may_run_on;
+  ++events_;
+}
+
 void JepsenCalls::pair(const EventBatch& batch, const PieceStart& start) {
   std::size_t invocations = 0;
   for (const Event& event : batch.events) invocations += event.type == EventType::invoke ? 1 : 0;
   growing_.begin_piece(batch.values);
   growing_.resize(calls_ + invocations, start.scale);
-
-  for (const Event& event : batch.events) {
-    line_ = static_cast<std::uint32_t>(start.position.line + event.line);
-    if (event.type == EventType::stray) {
-      if (after_error_) continue;
-      refuse(
-          "history.malformed",
-          "this line is not an event: a process, a type such as :invoke, a function and a value");
-    }
-    now_ = timed_ ? event.time.whole : events_;
-    file_ = event.file;
-    const ValueId process = growing_.own(event.process);
-    Outstanding& outstanding = outstanding_of(process);
-    const bool of_nemesis = process < small_integers && is_nemesis(history_.values, process);
-    ValueId operation = operation_of(event);
-    if (operation == absent) [[unlikely]]
-      operation = of_nemesis ? null_id : unnamed_operation(event, outstanding);
-    // An info that completes no call is a remark, which is drawn as the nemesis's events are.
-    if (of_nemesis || (event.type == EventType::info && operation != outstanding.operation))
-        [[unlikely]] {
-      history_.nemesis.push_back({now_, operation, whole_value(event)});
-    } else {
-      if (event.type <= EventType::ok) value_fields_.see(event, batch.values, line_);
-      event.type == EventType::invoke ? invoke(event, operation, outstanding)
-                                      : complete(event, operation, outstanding);
-      if (event.node > null_id && outstanding.call != no_call) [[unlikely]] {
-        history_.node.resize(std::max<std::size_t>(history_.node.size(), outstanding.call + 1),
-                             absent);
-        history_.node[outstanding.call] = growing_.own(event.node);
-      }
-    }
-    after_error_ = event.may_run_on;
-    ++events_;
-  }
+  for (const Event& event : batch.events) take(event, batch.values, start);
   growing_.resize(calls_);
+}
+
+/// Whether the pieces so far bear out all that was assumed of them.
+bool JepsenCalls::admits(const InnerCalls& inner) const {
+  return !inner.calls.empty() && inner.wrapping == wrapping_ && value_fields_.has_seen_values() &&
+         (!inner.any_keyed || keyed_line_ != 0) && (!inner.any_keyless || keyless_line_ != 0) &&
+         (!compares_times_ || last_invoked_ <= inner.first_invoked);
+}
+
+void JepsenCalls::pair_outer(EventBatch& batch, const PieceStart& start) {
+  InnerCalls& inner = batch.inner;
+  inner.first_call = calls_;
+  inner.first_event = events_;
+  inner.first_line = static_cast<std::uint32_t>(start.position.line);
+  growing_.begin_piece(batch.values);
+  growing_.resize(calls_ + inner.outer.back().calls_before);
+  for (const InnerCalls::Outer& outer : inner.outer) {
+    calls_ = inner.first_call + outer.calls_before;
+    events_ = inner.first_event + outer.event;
+    if (outer.latest != 0) {
+      const Event& latest = batch.events[outer.latest];
+      times_.note({latest.time, inner.first_line + latest.line});
+    }
+    if (outer.event < batch.events.size()) take(batch.events[outer.event], batch.values, start);
+  }
+  after_error_ = batch.events.back().may_run_on;
+  inner.copier = growing_.end_piece();
+}
+
+void JepsenCalls::store_inner(const EventBatch& batch) {
+  const InnerCalls& inner = batch.inner;
+  growing_.fill([&, first = inner.first_call, line = inner.first_line](const CallColumns columns) {
+    for (const InnerCalls::Call& call : inner.calls) {
+      const Event& invocation = batch.events[call.invocation];
+      const Event& completion = batch.events[call.completion];
+      const CallId row = first + call.calls_before;
+      columns.client[row] = inner.copier->copied(invocation.process);
+      columns.operation[row] = renamed(inner.copier->copied(invocation.operation));
+      columns.key[row] = inner.copier->copied(call.key);
+      columns.input[row] = inner.copier->copied(call.input);
+      columns.output[row] = inner.copier->copied(call.output);
+      columns.invoked[row] = inner.first_event + call.invocation;
+      columns.returned[row] = inner.first_event + call.completion;
+      columns.status[row] = completion.type == EventType::ok ? Status::ok : Status::failed;
+      columns.invoked_line[row] = line + invocation.line;
+      columns.returned_line[row] = line + completion.line;
+    }
+  });
 }
 
 bool JepsenCalls::keeps(ValueId key) const {

@@ -27,6 +27,8 @@ class JepsenCalls final : public live::Feed {
   /// joined, and is empty for a single file.
   void take_times_as_instants(const std::vector<std::string>& files);
   void add(const EventBatch& batch, const PieceStart& start);
+  /// Does the work of add(), with the same result, and most of it on all cores.
+  EventSink sink();
   /// Says that no more events come.
   void close();
   History finish();
@@ -48,12 +50,19 @@ class JepsenCalls final : public live::Feed {
   };
 
   void look_for_wrapping(const EventBatch& batch, const PieceStart& start);
+  /// Returns false if the batch has to wait until the wrapping is clear.
+  bool is_due(const EventBatch& batch, const PieceStart& start);
   void pair_waiting();
   template <class Visit>
   void for_each_outstanding(Visit visit);
   void pair(const EventBatch& batch, const PieceStart& start);
-  /// The event's operation, by its new name if it has one.
-  ValueId operation_of(const Event& event);
+  [[nodiscard]] bool admits(const InnerCalls& inner) const;
+  /// Pairs the outer events, and leaves the rows of the inner calls to store_inner().
+  void pair_outer(EventBatch& batch, const PieceStart& start);
+  void store_inner(const EventBatch& batch);
+  void take(const Event& event, const ValuePool& values, const PieceStart& start);
+  /// An operation by its new name, if it has one.
+  [[nodiscard]] ValueId renamed(ValueId operation) const;
   ValueId unnamed_operation(const Event& event, const Outstanding& outstanding);
   void invoke(const Event& event, ValueId operation, Outstanding& outstanding);
   void complete(const Event& event, ValueId operation, Outstanding& outstanding);
@@ -82,12 +91,13 @@ class JepsenCalls final : public live::Feed {
   bool timed_ = false;
   bool compares_times_;
   TimeAgreement times_;
+  Timestamp last_invoked_;  ///< the greatest time of an invocation in the pieces so far
   ValueFields value_fields_;
   std::vector<ValueId> files_;
   std::vector<std::pair<ValueId, ValueId>> renamed_;
 
-  std::uint32_t keyed_line_ = 0;    ///< of the last invocation with a key field
-  std::uint32_t keyless_line_ = 0;  ///< of the last one without
+  std::uint32_t keyed_line_ = 0;    ///< of the first invocation with a key field
+  std::uint32_t keyless_line_ = 0;  ///< of the first one without
 
   std::vector<Outstanding> numbered_;  ///< by process, for the usual small numbers
   std::unordered_map<ValueId, Outstanding> others_;

@@ -8,8 +8,7 @@ namespace {
 /// Events as maps, tagged records or vectors.
 class FormEventParser final : public EdnEventParser {
  public:
-  FormEventParser(char closer, EventCommit commit)
-      : EdnEventParser(std::move(commit)), closer_(closer) {}
+  FormEventParser(char closer, EventSink sink) : EdnEventParser(std::move(sink)), closer_(closer) {}
 
   Parsed parse(Piece& piece) override {
     const std::string_view text = piece.text.view();
@@ -144,8 +143,8 @@ class FormEventParser final : public EdnEventParser {
 
 }  // namespace
 
-std::unique_ptr<PieceParser> make_edn_event_parser(char closer, EventCommit commit) {
-  return std::make_unique<FormEventParser>(closer, std::move(commit));
+std::unique_ptr<PieceParser> make_edn_event_parser(char closer, EventSink sink) {
+  return std::make_unique<FormEventParser>(closer, std::move(sink));
 }
 
 }  // namespace plumbline

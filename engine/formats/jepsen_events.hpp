@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -15,6 +14,7 @@
 #include "history/marks.hpp"
 #include "io/piece_values.hpp"
 #include "io/pieces.hpp"
+#include "jepsen_inner_calls.hpp"
 #include "timestamp.hpp"
 #include "value/spelling.hpp"
 
@@ -106,6 +106,10 @@ inline void finish_event(Event& event, unsigned fields, const char* at) {
   event.has_value = (fields & value_field) != 0;
 }
 
+inline bool is_nemesis(const ValuePool& values, ValueId process) {
+  return process < small_integers && values.text(process) == "nemesis";
+}
+
 /// Whether harnesses use this name for an argument or a result.
 bool is_name_of_a_value(std::string_view field);
 /// Remembers an unknown field of an event that has shown no value so far.
@@ -123,6 +127,7 @@ NilMeans nil_meaning(std::string_view name, const char* at);
 struct EventBatch {
   PieceValues values;
   std::vector<Event> events;
+  InnerCalls inner;  ///< only JepsenCalls uses it
 
   void clear() {
     values.clear();
@@ -130,16 +135,16 @@ struct EventBatch {
   }
 };
 
-using EventCommit = std::function<void(const EventBatch&, const PieceStart&)>;
+using EventSink = PieceSink<EventBatch>;
 
-std::unique_ptr<PieceParser> make_json_event_parser(bool in_array, EventCommit commit);
+std::unique_ptr<PieceParser> make_json_event_parser(bool in_array, EventSink sink);
 /// `closer` is the bracket that ends the series, or zero.
-std::unique_ptr<PieceParser> make_edn_event_parser(char closer, EventCommit commit);
+std::unique_ptr<PieceParser> make_edn_event_parser(char closer, EventSink sink);
 
 /// Whether events stand behind the prefix of Jepsen's logger, among other lines, or bare.
 enum class TextStyle : std::uint8_t { log, bare };
 /// Nothing if no whole line of `text` is an event.
 std::optional<TextStyle> text_style_of(std::string_view text);
-std::unique_ptr<PieceParser> make_text_event_parser(TextStyle style, EventCommit commit);
+std::unique_ptr<PieceParser> make_text_event_parser(TextStyle style, EventSink sink);
 
 }  // namespace plumbline

@@ -9,10 +9,12 @@ namespace {
 
 class JsonEventParser final : public JsonPieceParser {
  public:
-  JsonEventParser(bool in_array, EventCommit commit)
-      : JsonPieceParser(in_array, Numbers::by_value), commit_(std::move(commit)) {}
+  JsonEventParser(bool in_array, EventSink sink)
+      : JsonPieceParser(in_array, Numbers::by_value), sink_(std::move(sink)) {}
 
-  void commit(const PieceStart& start) override { commit_(batch_, start); }
+  void prepare() override { sink_.prepare(batch_); }
+  void commit(const PieceStart& start) override { sink_.commit(batch_, start); }
+  void complete() override { sink_.complete(batch_); }
 
  private:
   void clear() override { batch_.clear(); }
@@ -21,11 +23,20 @@ class JsonEventParser final : public JsonPieceParser {
   void misshapen(const BadText& fault) override { throw fault; }
 
   [[gnu::flatten]] void read(Piece& piece) override {
+    // An event that is built elsewhere and copied would wait for each of its narrow stores.
+    Event& event = batch_.events.emplace_back();
+    try {
+      read(event, piece);
+    } catch (...) {
+      drop_last();
+      throw;
+    }
+  }
+
+  void read(Event& event, Piece& piece) {
     const char* start = json_.at();
-    Event event;
     unsigned seen = 0;
-    json_.members([&](std::string_view name) {
-      const EventField field = event_field_named(name);
+    json_.members(keys_, event_field_named, [&](EventField field, std::string_view name) {
       if ((seen & field & single_fields) != 0) refuse_repeated_key(start, name);
       seen |= field;
       switch (field) {
@@ -57,7 +68,6 @@ class JsonEventParser final : public JsonPieceParser {
     });
     finish_event(event, seen, start);
     event.line = static_cast<std::uint32_t>(piece.lines.breaks_before(start));
-    batch_.events.push_back(event);
   }
 
   /// Takes the string at hand if it is `quoted`, which spares the search for its end.
@@ -132,15 +142,16 @@ class JsonEventParser final : public JsonPieceParser {
     if (field == error_field) event.error = definite_error({start, json_.at()});
   }
 
-  EventCommit commit_;
+  EventSink sink_;
   EventBatch batch_;
+  KeyOrder<EventField> keys_;
   std::vector<ValueId> value_items_;
 };
 
 }  // namespace
 
-std::unique_ptr<PieceParser> make_json_event_parser(bool in_array, EventCommit commit) {
-  return std::make_unique<JsonEventParser>(in_array, std::move(commit));
+std::unique_ptr<PieceParser> make_json_event_parser(bool in_array, EventSink sink) {
+  return std::make_unique<JsonEventParser>(in_array, std::move(sink));
 }
 
 }  // namespace plumbline

@@ -74,7 +74,7 @@ JepsenLayout jepsen_layout_of(Source& source) {
   }
 }
 
-void read_text_events(Source& source, const EventCommit& commit) {
+void read_text_events(Source& source, const EventSink& sink) {
   std::optional<TextStyle> style = text_style_of(source.ahead());
   while (!style && source.look_further()) style = text_style_of(source.ahead());
   if (!style) {
@@ -84,7 +84,7 @@ void read_text_events(Source& source, const EventCommit& commit) {
         "line {}: {} does not start a history, and no log line {}holds an event",
         source.start().line, excerpt(line), source.sees_end() ? "" : "near the start "));
   }
-  read_pieces(source, "", [&] { return make_text_event_parser(*style, commit); });
+  read_pieces(source, "", [&] { return make_text_event_parser(*style, sink); });
 }
 
 void require_closed(const SeriesEnd& end, char closer) {
@@ -107,10 +107,10 @@ void require_closed(const SeriesEnd& end, char closer) {
               fmt::format("text follows the closing `{}`; a file holds one history", closer));
 }
 
-template <class Sink>
-void read_events_into(Sink& sink, Source& source) {
-  read_events(source,
-              [&](const EventBatch& batch, const PieceStart& start) { sink.add(batch, start); });
+void read_events_into(TimedEvents& events, Source& source) {
+  read_events(source, {.commit = [&](const EventBatch& batch, const PieceStart& start) {
+                events.add(batch, start);
+              }});
 }
 
 void require_order_by_time(const ReadOptions& options) {
@@ -121,14 +121,14 @@ void require_order_by_time(const ReadOptions& options) {
 
 }  // namespace
 
-void read_events(Source& source, const EventCommit& commit) {
+void read_events(Source& source, const EventSink& sink) {
   const JepsenLayout layout = jepsen_layout_of(source);
-  if (layout.notation == JepsenLayout::Notation::text) return read_text_events(source, commit);
+  if (layout.notation == JepsenLayout::Notation::text) return read_text_events(source, sink);
   source.skip(layout.first);
   const SeriesEnd end = read_pieces(source, layout.signature, [&] {
     return layout.notation == JepsenLayout::Notation::json
-               ? make_json_event_parser(layout.closer != 0, commit)
-               : make_edn_event_parser(layout.closer, commit);
+               ? make_json_event_parser(layout.closer != 0, sink)
+               : make_edn_event_parser(layout.closer, sink);
   });
   if (layout.closer != 0 && !end.stopped) require_closed(end, layout.closer);
 }
@@ -136,7 +136,7 @@ void read_events(Source& source, const EventCommit& commit) {
 History read_jepsen_history(Source& source, const ReadOptions& options) {
   if (options.order != Order::time && !options.clock_skew) {
     JepsenCalls calls(options, source.watch());
-    read_events_into(calls, source);
+    read_events(source, calls.sink());
     return calls.finish();
   }
   require_order_by_time(options);

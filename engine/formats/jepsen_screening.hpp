@@ -3,6 +3,7 @@
 // Finds the mistakes in a Jepsen file that would otherwise lose part of what it says: a value under
 // another name, a key spelled in two ways, and times that contradict the order of the events.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -23,6 +24,8 @@ class ValueFields {
     if (!event.has_value && (!side.has_value || event.other_field != absent)) [[unlikely]]
       see_without_value(side, event, values, line);
   }
+  /// Whether events that have a value, or no other field, can tell it nothing new.
+  [[nodiscard]] bool has_seen_values() const { return sides_[0].has_value && sides_[1].has_value; }
   /// Throws Refusal if the values are missing or seem to have another name.
   void require_values() const;
 
@@ -46,6 +49,7 @@ class TimeAgreement {
   struct Latest {
     Timestamp invoked;
     std::uint32_t line = 0;
+    auto operator<=>(const Latest&) const = default;
   };
   /// What to remember of a call from its invocation to its completion.
   struct Invocation {
@@ -64,8 +68,10 @@ class TimeAgreement {
     if (!time.known()) return;
     if (time < call.before.invoked) [[unlikely]]
       refuse(line, call.before.line);
-    if (latest_.invoked < call.time) latest_ = {call.time, line};
+    note({call.time, line});
   }
+  /// Takes a call that has completed, and is known to agree with those before it.
+  void note(const Latest& call) { latest_ = std::max(latest_, call); }
 
  private:
   [[noreturn]] static void refuse(std::uint32_t line, std::uint32_t earlier_line);

@@ -95,8 +95,8 @@ bool is_logged_event(std::string_view line) {
 
 class TextEventParser final : public EdnEventParser {
  public:
-  TextEventParser(TextStyle style, EventCommit commit)
-      : EdnEventParser(std::move(commit)), style_(style) {}
+  TextEventParser(TextStyle style, EventSink sink)
+      : EdnEventParser(std::move(sink)), style_(style) {}
 
   Parsed parse(Piece& piece) override {
     std::string_view text = piece.text.view();
@@ -201,8 +201,8 @@ std::optional<TextStyle> text_style_of(std::string_view text) {
   return style;
 }
 
-std::unique_ptr<PieceParser> make_text_event_parser(TextStyle style, EventCommit commit) {
-  return std::make_unique<TextEventParser>(style, std::move(commit));
+std::unique_ptr<PieceParser> make_text_event_parser(TextStyle style, EventSink sink) {
+  return std::make_unique<TextEventParser>(style, std::move(sink));
 }
 
 }  // namespace plumbline

@@ -15,7 +15,7 @@ History read_source(Source& source, const ReadOptions& options);
 /// Whether the text starts as an ess-history document does.
 bool starts_ess_document(Source& source);
 /// Recognises how Jepsen events are spelled, and commits them a piece at a time.
-void read_events(Source& source, const EventCommit& commit);
+void read_events(Source& source, const EventSink& sink);
 
 History read_ess_history(Source& source, const ReadOptions& options);
 History read_jepsen_history(Source& source, const ReadOptions& options);

@@ -1,6 +1,7 @@
 set(sources
   edn.cpp
   ess_calls.cpp
+  ess_faults.cpp
   ess_operations.cpp
   ess_reader.cpp
   ess_scalars.cpp
@@ -19,6 +20,7 @@ set(sources
   jepsen_calls.cpp
   jepsen_edn.cpp
   jepsen_events.cpp
+  jepsen_inner_calls.cpp
   jepsen_json.cpp
   jepsen_reader.cpp
   jepsen_screening.cpp

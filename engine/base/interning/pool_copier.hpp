@@ -22,6 +22,11 @@ class PoolCopier {
     if (id >= small_integers || id == absent) return id;
     return copied_[id] != absent ? copied_[id] : copied_[id] = copy(id);
   }
+  /// The same after copy_all(). It touches neither pool, and takes no branch.
+  [[nodiscard]] ValueId copied(ValueId id) const {
+    const ValueId if_small = 0 - id / small_integers;
+    return copied_[id & ~if_small] | (id & if_small);
+  }
 
  private:
   ValueId copy(ValueId id);

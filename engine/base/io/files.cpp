@@ -136,6 +136,24 @@ std::size_t InputFile::read_some(char* into, std::size_t bytes) {
   return got;
 }
 
+std::optional<std::size_t> InputFile::pass_over(std::size_t bytes) {
+  if (size_ == 0 || !recognised_ || decompressor_ || used_ < stored_.size()) return std::nullopt;
+  const off_t here = lseek(descriptor_, 0, SEEK_CUR);
+  if (here < 0 || static_cast<std::size_t>(here) + bytes > size_) return std::nullopt;
+  if (lseek(descriptor_, static_cast<off_t>(bytes), SEEK_CUR) < 0) refuse_unreadable(errno);
+  return here;
+}
+
+void InputFile::read_at(std::size_t offset, char* into, std::size_t bytes) const {
+  for (std::size_t held = 0; held < bytes;) {
+    const ssize_t got =
+        pread(descriptor_, into + held, bytes - held, static_cast<off_t>(offset + held));
+    if (got == 0) refuse_unreadable("the file was truncated while it was being read");
+    if (got < 0 && errno != EINTR) refuse_unreadable(errno);
+    held += std::max<ssize_t>(got, 0);
+  }
+}
+
 std::size_t InputFile::read(char* into, std::size_t bytes) {
   std::size_t got = 0;
   while (got < bytes && !ended_) got += read_some(into + got, bytes - got);

@@ -33,8 +33,10 @@ class JsonPieceParser : public PieceParser {
   /// Reads the value that comes next, inside `depth` collections.
   [[gnu::always_inline]] ValueId intern(PieceValues& pool, int depth = 1) {
     std::uint64_t whole = 0;
-    if (json_.peek() == '"') return pool.intern_padded(json_.string());
-    if (json_.take_whole(whole)) return pool.intern_integer(static_cast<std::int64_t>(whole));
+    const char first = json_.peek();
+    if (first == '"') return pool.intern_padded(json_.string());
+    if (first <= '9' && json_.take_whole(whole))
+      return pool.intern_integer(static_cast<std::int64_t>(whole));
     return json_.take_null() ? null_id : intern_other(pool, depth);
   }
 

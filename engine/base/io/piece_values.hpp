@@ -21,6 +21,15 @@ class PieceValues : public ValuePool {
     return padded.size() <= most_bytes ? cached<most_blocks>(padded) : intern_string(padded);
   }
 
+  /// An array of two items, as the value of a compare-and-set is.
+  ValueId intern_pair(ValueId first, ValueId second) {
+    const std::uint64_t both = std::uint64_t{first} << 32 | second;
+    RecentPair& recent = pairs_[place_of(both)];
+    if (recent.both != both || recent.generation != generation_) [[unlikely]]
+      recent = {both, generation_, intern_items(Value::Type::array, std::array{first, second})};
+    return recent.id;
+  }
+
   void clear() {
     ValuePool::clear();
     generation_ += most_bytes + 1;
@@ -39,12 +48,22 @@ class PieceValues : public ValuePool {
     ValueId id;
   };
 
+  struct RecentPair {
+    std::uint64_t both;
+    std::uint64_t generation;
+    ValueId id;
+  };
+
+  static std::size_t place_of(std::uint64_t word) {
+    return word * 0x9e3779b97f4a7c15 >> (64 - index_bits);
+  }
+
   template <std::size_t blocks>
   [[gnu::always_inline]] ValueId cached(std::string_view padded) {
     Block folded = {};
 #pragma GCC unroll 3
     for (std::size_t i = 0; i < blocks; ++i) folded += block(padded, i) << i;
-    Recent& recent = recent_[(folded[0] + 3 * folded[1]) * 0x9e3779b97f4a7c15 >> (64 - index_bits)];
+    Recent& recent = recent_[place_of(folded[0] + 3 * folded[1])];
     Block unlike = {};
 #pragma GCC unroll 3
     for (std::size_t i = 0; i < blocks; ++i) unlike |= block(padded, i) ^ recent.text[i];
@@ -73,6 +92,7 @@ class PieceValues : public ValuePool {
   }
 
   std::array<Recent, 1 << index_bits> recent_{};
+  std::array<RecentPair, 1 << index_bits> pairs_{};
   std::uint64_t generation_ = 1;
 };
 

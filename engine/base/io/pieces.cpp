@@ -21,6 +21,10 @@ constexpr std::size_t no_boundary = 0;
 /// How far a piece grows in search of a boundary, in usual sizes.
 constexpr std::size_t most_pieces_joined = 16;
 constexpr std::chrono::milliseconds longest_burst{100};
+/// A piece is cut by looking at this much of its end, so that any thread can read the rest.
+constexpr std::size_t tail_bytes = 2048;
+/// Each takes up to half a MiB.
+constexpr int most_pieces_in_flight = 128;
 
 std::size_t last_line_starting_with(std::string_view text, std::string_view signature) {
   constexpr std::size_t nowhere = std::string_view::npos;
@@ -45,30 +49,25 @@ std::size_t last_after_closing_bracket(std::string_view text, std::string_view s
   return no_boundary;
 }
 
-/// Where one of the last elements of `text` probably starts: from the surest sign to the weakest.
+/// Where one of the last elements of `text` probably starts.
 std::size_t guess_boundary(std::string_view text, std::string_view signature) {
-  if (signature.empty()) return last_line_starting_with(text, signature);
-  for (const std::string_view start : {signature, signature.substr(0, 1)}) {
-    for (const auto& find : {last_line_starting_with, last_after_closing_bracket}) {
-      if (const std::size_t guess = find(text, start); guess != no_boundary) return guess;
-    }
-  }
-  return no_boundary;
+  const std::size_t line = last_line_starting_with(text, signature);
+  return line != no_boundary || signature.empty() ? line
+                                                  : last_after_closing_bracket(text, signature);
 }
 
 /// A piece on its way from the file to the result.
 struct PieceInFlight {
   Piece piece;
+  Source::Gap gap;
   std::unique_ptr<PieceParser> parser;
   Parsed parsed;
   std::size_t line_breaks = 0;  ///< in the parsed bytes
   std::optional<BadText> fault;
   /// Whether it starts at a guessed boundary. If not, parsing it alone is most likely wasted.
   bool promising = true;
+  bool accepted = false;  ///< whether its own parser was committed
 
-  void parse_if_promising() {
-    if (promising) parse();
-  }
   void parse() {
     fault.reset();
     piece.lines = LineCounter(piece.text.view());
@@ -78,6 +77,7 @@ struct PieceInFlight {
     } catch (const BadText& bad) {
       fault = bad;
     }
+    parser->prepare();
   }
 };
 
@@ -98,8 +98,9 @@ class SeriesReader {
     for (int count = 0; small && count < 6; ++count) {
       PieceInFlight* next = cut();
       if (next == nullptr) break;
-      next->parse_if_promising();
+      parse(*next);
       commit(*next);
+      complete(*next);
     }
     if (!cut_last_ && wanted_) tbb::this_task_arena::isolate([&] { run_pipeline(); });
     return std::move(end_);
@@ -127,18 +128,24 @@ class SeriesReader {
       if (next == nullptr) flow.stop();
       return next;
     };
-    const auto parse_stage = [](PieceInFlight* next) {
-      next->parse_if_promising();
+    const auto parse_stage = [&](PieceInFlight* next) {
+      parse(*next);
       return next;
     };
-    const auto commit_stage = [&](PieceInFlight* next) { commit(*next); };
+    const auto commit_stage = [&](PieceInFlight* next) {
+      commit(*next);
+      return next;
+    };
+    const auto complete_stage = [&](PieceInFlight* next) { complete(*next); };
     // Cancelling the caller's task group must not end the pipeline as if the file had ended.
     tbb::task_group_context context(tbb::task_group_context::isolated);
     tbb::parallel_pipeline(
-        std::min(4 * tbb::this_task_arena::max_concurrency(), 32),
+        std::min(2 * tbb::this_task_arena::max_concurrency() + 4, most_pieces_in_flight),
         tbb::make_filter<void, PieceInFlight*>(filter_mode::serial_in_order, cut_stage) &
             tbb::make_filter<PieceInFlight*, PieceInFlight*>(filter_mode::parallel, parse_stage) &
-            tbb::make_filter<PieceInFlight*, void>(filter_mode::serial_in_order, commit_stage),
+            tbb::make_filter<PieceInFlight*, PieceInFlight*>(filter_mode::serial_in_order,
+                                                             commit_stage) &
+            tbb::make_filter<PieceInFlight*, void>(filter_mode::parallel, complete_stage),
         context);
   }
 
@@ -165,9 +172,9 @@ class SeriesReader {
     next.promising = std::exchange(at_boundary_, false);
     const std::size_t longest = (next.promising ? most_pieces_joined : 1) * source_.piece_bytes();
     for (std::size_t size = source_.piece_bytes(); size <= longest; size *= 2) {
-      source_.take(text, size);
+      next.gap = source_.take_with_gap(text, size, tail_bytes);
       if (source_.exhausted()) break;
-      const std::size_t boundary = guess_boundary(text.view(), signature_);
+      const std::size_t boundary = find_boundary(next);
       if (boundary == no_boundary) continue;
       source_.put_back(text.view().substr(boundary));
       text.resize(boundary);
@@ -190,9 +197,8 @@ class SeriesReader {
     next.piece.last = cut_last_ && !source_.stopping();
     next.promising = at_boundary_;
     if (text.size() > 0) at_boundary_ = text.view().ends_with('\n');
-    const std::size_t boundary = flowing && !cut_last_ && !at_boundary_
-                                     ? guess_boundary(text.view(), signature_)
-                                     : no_boundary;
+    const std::size_t boundary =
+        flowing && !cut_last_ && !at_boundary_ ? find_boundary(next) : no_boundary;
     if (boundary != no_boundary) {
       source_.put_back(text.view().substr(boundary));
       text.resize(boundary);
@@ -201,15 +207,36 @@ class SeriesReader {
     return &next;
   }
 
+  /// Goes from the surest sign to the weakest, and leaves no gap unless it finds one in the tail.
+  std::size_t find_boundary(PieceInFlight& next) {
+    const std::string_view text = next.piece.text.view();
+    const std::size_t tail = text.size() - std::min(text.size(), tail_bytes);
+    // The gap lies before the tail, unless the file has ended.
+    std::size_t boundary = guess_boundary(text.substr(tail), signature_);
+    if (boundary != no_boundary) return tail + boundary;
+    source_.fill(next.piece.text, next.gap);
+    boundary = guess_boundary(text, signature_);
+    return boundary != no_boundary ? boundary : guess_boundary(text, signature_.substr(0, 1));
+  }
+
+  void parse(PieceInFlight& next) const {
+    source_.fill(next.piece.text, next.gap);
+    if (next.promising) next.parse();
+  }
+
   void commit(PieceInFlight& next) {
-    if (!wanted_) return;
-    if (end_.closed) {
-      keep_rest(next.piece.text.view());
-    } else if (leftover_.size() == 0 && next.promising) {
+    next.accepted = wanted_ && !end_.closed && leftover_.size() == 0 && next.promising;
+    if (next.accepted) {
       accept(next);
-    } else {
+    } else if (wanted_ && end_.closed) {
+      keep_rest(next.piece.text.view());
+    } else if (wanted_) {
       join_to_leftover(next.piece);
     }
+  }
+
+  void complete(PieceInFlight& next) {
+    if (next.accepted) next.parser->complete();
     const std::lock_guard lock(idle_mutex_);
     idle_.push_back(&next);
   }
@@ -227,6 +254,7 @@ class SeriesReader {
     joined_->piece.last = piece.last;
     joined_->parse();
     accept(*joined_);
+    joined_->parser->complete();
     if (joined_->piece.text.size() > most_pieces_joined * Source::usual_piece_bytes)
       joined_.reset();
     charge_.set(leftover_.size());
@@ -265,7 +293,7 @@ class SeriesReader {
                               end_.position.line, what, max_element_bytes >> 20));
   }
 
-  // Only the cutting stage uses these.
+  // Only the cutting stage changes these.
   Source& source_;
   std::string_view signature_;
   const std::function<std::unique_ptr<PieceParser>()>& make_parser_;

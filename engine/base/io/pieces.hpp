@@ -60,6 +60,7 @@ struct PieceStart {
 };
 
 /// Holds what it made of one piece. Several parse at once, but they commit one at a time, in order.
+/// So commit() should leave all that it can to prepare() and complete().
 class PieceParser {
  public:
   PieceParser() = default;
@@ -71,11 +72,23 @@ class PieceParser {
   /// Throws BadText for a fault that no further text could mend, which in the last
   /// piece includes an unfinished element.
   virtual Parsed parse(Piece& piece) = 0;
+  /// Follows each parse(), even one that threw.
+  virtual void prepare() {}
   /// Adds the elements that were read, up to any fault, to the result. An exception ends the
   /// reading and reaches the caller of read_pieces().
   virtual void commit(const PieceStart& start) = 0;
+  /// Follows commit(), while other pieces are parsed and committed, unless the reading fails.
+  virtual void complete() {}
   /// Is asked after each commit(). If not, the reading ends, and no later fault is reported.
   [[nodiscard]] virtual bool wants_more() const { return true; }
+};
+
+/// What becomes of the batch that a parser makes of each piece. The members are as in PieceParser.
+template <class Batch>
+struct PieceSink {
+  std::function<void(Batch&)> prepare = [](Batch& /*batch*/) {};
+  std::function<void(Batch&, const PieceStart&)> commit;
+  std::function<void(Batch&)> complete = [](Batch& /*batch*/) {};
 };
 
 struct SeriesEnd {

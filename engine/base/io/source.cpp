@@ -83,6 +83,24 @@ bool Source::take(PaddedText& piece, std::size_t size) {
   return !live_ || piece.size() > held;
 }
 
+Source::Gap Source::take_with_gap(PaddedText& piece, std::size_t size, std::size_t tail) {
+  Gap gap{.start = piece.size() + ahead().size()};
+  if (file_ != nullptr && !ended_ && gap.start + tail < size) {
+    if (const auto offset = file_->pass_over(size - tail - gap.start)) {
+      gap = {gap.start, size - tail - gap.start, *offset};
+      take(piece, gap.start);
+      piece.resize(size - tail);
+    }
+  }
+  take(piece, size);
+  return gap;
+}
+
+void Source::fill(PaddedText& piece, Gap& gap) const {
+  if (gap.bytes > 0) file_->read_at(gap.offset, piece.data() + gap.start, gap.bytes);
+  gap.bytes = 0;
+}
+
 void Source::put_back(std::string_view text) {
   if (text.size() <= taken_) {
     taken_ -= text.size();

@@ -70,6 +70,16 @@ class Source {
   /// Moves text to the end of `piece` until that holds `size` bytes or none is left. A live source
   /// gives what has arrived, and returns false if it waited for more in vain.
   bool take(PaddedText& piece, std::size_t size);
+  /// Bytes of a piece that are still in the file.
+  struct Gap {
+    std::size_t start = 0;  ///< in the piece
+    std::size_t bytes = 0;
+    std::size_t offset = 0;  ///< in the file
+  };
+  /// As take(), but may leave a gap before the last `tail` bytes, for another thread to fill.
+  [[nodiscard]] Gap take_with_gap(PaddedText& piece, std::size_t size, std::size_t tail);
+  /// Leaves the gap empty. It is safe from many threads, beside any other member.
+  void fill(PaddedText& piece, Gap& gap) const;
   /// Returns the end of what was last taken.
   void put_back(std::string_view text);
   [[nodiscard]] bool exhausted() const { return ended_ && ahead().empty(); }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -11,6 +13,51 @@
 #include "value/spelling.hpp"
 
 namespace plumbline {
+
+/// Remembers which key followed which, since the objects of a series mostly have one order. `Key`
+/// is a small number for the keys that a parser knows.
+template <class Key>
+class KeyOrder {
+ public:
+  /// The key that last came at some point of an object.
+  struct Guess {
+    using Words = std::array<std::uint64_t, 2>;
+
+    /// Whether padded text starts with the key, its quotes and its colon.
+    [[nodiscard, gnu::always_inline]] bool starts(const char* text) const {
+      Words found;
+      std::memcpy(&found, text, sizeof found);
+      return (((found[0] & mask[0]) ^ spelled[0]) | ((found[1] & mask[1]) ^ spelled[1])) == 0;
+    }
+
+    Words spelled{1, 1};  ///< at first, what no text matches
+    Words mask{};
+    Guess* next = nullptr;
+    std::uint32_t length = 0;  ///< of the name
+    Key key{};
+  };
+
+  KeyOrder() = default;
+  KeyOrder(const KeyOrder&) = delete;
+  KeyOrder& operator=(const KeyOrder&) = delete;
+
+  Guess* first() { return &first_; }
+  /// Takes the key that came in place of a guess, as it stands in the text up to its colon.
+  Guess* correct(Guess& guess, std::string_view spelled, std::string_view name, Key key) {
+    Guess* next = &after_[static_cast<std::size_t>(key) % after_.size()];
+    if (spelled.size() == name.size() + 3 && spelled.size() <= sizeof guess.spelled) {
+      guess = {{}, {}, next, static_cast<std::uint32_t>(name.size()), key};
+      std::memcpy(&guess.spelled, spelled.data(), spelled.size());
+      std::memset(&guess.mask, 0xff, spelled.size());
+    }
+    return next;
+  }
+
+ private:
+  Guess first_;
+  /// The size is a prime by which neither small numbers nor single bits collide.
+  std::array<Guess, 19> after_;
+};
 
 /// Reads JSON values in order, validating all that it passes.
 ///
@@ -70,10 +117,31 @@ class JsonReader {
     expect('{', "an object");
     if (take('}')) return;
     do {
-      if (peek() != '"') refuse_missing("a key in double quotes");
-      const std::string_view name = string();
-      expect(':', "a colon");
-      read_member(name);
+      read_member(member_name());
+    } while (take(','));
+    expect('}', "a comma or `}`");
+  }
+
+  /// As members(), and gives `read_member` the key that `key_named` makes of each name as well.
+  /// That is asked only where the order differs from the last.
+  template <class Key, class KeyNamed, class ReadMember>
+  void members(KeyOrder<Key>& order, const KeyNamed& key_named, const ReadMember& read_member) {
+    expect('{', "an object");
+    if (take('}')) return;
+    auto* guess = order.first();
+    do {
+      const char* start = at();
+      std::string_view name(start + 1, guess->length);
+      Key key = guess->key;
+      if (guess->starts(start)) [[likely]] {
+        next_ += 2;
+        guess = guess->next;
+      } else {
+        name = member_name();
+        key = key_named(name);
+        guess = order.correct(*guess, {start, last() + 1}, name, key);
+      }
+      read_member(key, name);
     } while (take(','));
     expect('}', "a comma or `}`");
   }
@@ -87,8 +155,10 @@ class JsonReader {
   }
   /// Reads a plain integer of up to 15 digits, if that comes next.
   [[gnu::always_inline]] bool take_whole(std::uint64_t& whole) {
-    const char* end = scan_digits(at(), whole);
-    if (end != text_ + next_[1] && (end == nullptr || !is_json_space(*end))) return false;
+    if (!are_few_digits(at(), next_[1] - next_[0], whole)) {
+      const char* end = scan_digits(at(), whole);
+      if (end != text_ + next_[1] && (end == nullptr || !is_json_space(*end))) return false;
+    }
     ++next_;
     return true;
   }
@@ -115,6 +185,12 @@ class JsonReader {
  private:
   struct Kernels;
 
+  std::string_view member_name() {
+    if (peek() != '"') refuse_missing("a key in double quotes");
+    const std::string_view name = string();
+    expect(':', "a colon");
+    return name;
+  }
   bool index(std::string_view text);
   std::string_view unescaped(std::string_view content);
   void skip_other(int depth);

@@ -1,11 +1,16 @@
-// Groups the calls of a history by key, with a counting sort.
+// Groups the calls of a history by key, with a counting sort. Blocks of calls are counted and
+// placed on all cores, and only the distinct keys of each block pass through one thread.
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 #include <utility>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <plumbline/detail/partitions.hpp>
+
+#include "search/in_parallel.hpp"
 
 namespace plumbline {
 namespace {
@@ -34,58 +39,75 @@ class KeyTable {
   std::size_t modest_;
 };
 
-/// Fills `parts` if the calls have one key between them, which needs no counting.
-bool partition_single(const History& history, std::span<const ValueId> keys, Partitions& parts) {
-  for (const ValueId key : keys) {
-    if (key != keys.front()) return false;
+static_assert(calls_a_block < 1 << 16);
+
+/// The calls of one block that have one key.
+struct KeyRun {
+  ValueId key;
+  std::uint32_t count;
+  std::uint32_t partition;
+  std::uint32_t before;  ///< the calls of the partition in earlier blocks
+};
+
+/// Lists the keys of a block in the order in which they first occur, after a run for the calls that
+/// take no part. Gives each call the number of its run.
+std::vector<KeyRun> count_keys(std::span<const ValueId> keys, const Status* status,
+                               std::uint16_t* run_of) {
+  std::vector<KeyRun> runs = {{left_out}};
+  const int bits = static_cast<int>(std::bit_width(2 * keys.size() - 1));
+  std::vector<std::uint16_t> slots(std::size_t{1} << bits);
+  for (std::size_t call = 0; call < keys.size(); ++call) {
+    const ValueId key = keys[call];
+    const bool takes_part = (key != left_out) & (status[call] != Status::failed);
+    std::size_t at = (key * 0x9e3779b9U) >> (32 - bits);
+    while (slots[at] != 0 && runs[slots[at]].key != key) at = (at + 1) & (slots.size() - 1);
+    if (slots[at] == 0 && takes_part) [[unlikely]] {
+      slots[at] = static_cast<std::uint16_t>(runs.size());
+      runs.push_back({key});
+    }
+    // Calls fail unpredictably, so this takes no branch.
+    run_of[call] = static_cast<std::uint16_t>(slots[at] * unsigned{takes_part});
+    ++runs[run_of[call]].count;
   }
-  if (keys.empty() || keys.front() == left_out) return true;
-  parts.calls.resize(keys.size());
-  std::uint32_t kept = 0;
-  for (CallId call = 0; call < keys.size(); ++call) {
-    parts.calls[kept] = call;
-    kept += history.status[call] != Status::failed ? 1 : 0;
-  }
-  parts.calls.resize(kept);
-  if (kept > 0) {
-    parts.keys = {keys.front()};
-    parts.starts = {0, kept};
-  }
-  return true;
+  return runs;
 }
 
 }  // namespace
 
 Partitions partition_by(const History& history, std::span<const ValueId> keys) {
-  Partitions parts;
-  if (partition_single(history, keys, parts)) return parts;
+  std::vector<std::vector<KeyRun>> blocks(blocks_in(keys.size()));
+  Column<std::uint16_t> run_of(keys.size());
+  for_each_block(keys.size(), [&](std::size_t from, std::size_t to) {
+    blocks[from / calls_a_block] =
+        count_keys(keys.subspan(from, to - from), &history.status[from], &run_of[from]);
+  });
 
-  // The table holds each key's count at first, and then the place of its next call.
-  KeyTable table(history.values.size(), keys.size());
-  const Status* const status = history.status.data();
-  for (CallId call = 0; call < keys.size(); ++call) {
-    if (keys[call] == left_out) continue;
-    std::uint32_t& count = table[keys[call]];
-    const bool kept = status[call] != Status::failed;
-    if (count == 0 && kept) parts.keys.push_back(keys[call]);
-    count += kept ? 1 : 0;
+  Partitions parts;
+  KeyTable numbers(history.values.size(), keys.size());
+  for (std::vector<KeyRun>& runs : blocks) {
+    for (KeyRun& run : std::span(runs).subspan(1)) {
+      std::uint32_t& number = numbers[run.key];  // from 1
+      if (number == 0) {
+        parts.keys.push_back(run.key);
+        parts.starts.push_back(0);
+        number = static_cast<std::uint32_t>(parts.keys.size());
+      }
+      run.partition = number - 1;
+      run.before = std::exchange(parts.starts[number], parts.starts[number] + run.count);
+    }
   }
-  parts.starts.reserve(parts.keys.size() + 1);
-  for (const ValueId key : parts.keys) {
-    const std::uint32_t start = parts.starts.back();
-    parts.starts.push_back(start + std::exchange(table[key], start));
-  }
-  // Failed calls go to one spare place at the end, which saves a branch that cannot be predicted.
-  const std::uint32_t spare = parts.starts.back();
-  parts.calls.resize(spare + 1);
-  for (CallId call = 0; call < keys.size(); ++call) {
-    if (keys[call] == left_out) continue;
-    std::uint32_t& place = table[keys[call]];
-    const std::uint32_t kept = status[call] != Status::failed ? 1 : 0;
-    parts.calls[spare + (place - spare) * kept] = call;
-    place += kept;
-  }
-  parts.calls.pop_back();
+  std::partial_sum(parts.starts.begin(), parts.starts.end(), parts.starts.begin());
+
+  parts.calls.resize(parts.starts.back());
+  for_each_block(keys.size(), [&](std::size_t from, std::size_t to) {
+    const std::vector<KeyRun>& runs = blocks[from / calls_a_block];
+    Column<CallId> unused(runs[0].count);
+    std::vector<CallId*> places = {unused.data()};
+    for (const KeyRun& run : std::span(runs).subspan(1))
+      places.push_back(&parts.calls[parts.starts[run.partition] + run.before]);
+    for (std::size_t call = from; call < to; ++call)
+      *places[run_of[call]]++ = static_cast<CallId>(call);
+  });
   return parts;
 }
 

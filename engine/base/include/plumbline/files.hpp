@@ -38,6 +38,12 @@ class InputFile {
   /// to its last byte.
   [[nodiscard]] bool awaits_writer() const { return awaits_writer_; }
 
+  /// Passes over the next bytes if they can be read later, as those of a regular file that is not
+  /// compressed can. Returns their offset.
+  std::optional<std::size_t> pass_over(std::size_t bytes);
+  /// Reads bytes that were passed over. It is safe from many threads, beside any other member.
+  void read_at(std::size_t offset, char* into, std::size_t bytes) const;
+
  private:
   std::size_t read_stored(char* into, std::size_t bytes);
   void recognise();
