@@ -7,7 +7,7 @@ if(benchmark_FOUND AND bench_sources AND TARGET test_support)
   target_link_libraries(plumbline_bench PRIVATE benchmark::benchmark_main test_support)
 endif()
 
-foreach(program first_drafts user_register)
+foreach(program embedded first_drafts user_register)
   add_executable(${program} EXCLUDE_FROM_ALL ${program}.cpp)
   target_link_libraries(${program} PRIVATE plumbline_internal)
 endforeach()

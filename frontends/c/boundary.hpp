@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <new>
 #include <optional>
@@ -19,12 +20,18 @@
 #include <plumbline/ess.hpp>
 #include <plumbline/formats.hpp>
 #include <plumbline/plumbline.h>
+#include <plumbline/recorder.hpp>
 #include <plumbline/refusal.hpp>
 
 struct plumbline_model {
   std::shared_ptr<const plumbline::Checker> checker;
   std::string name;
   std::optional<plumbline::ess::Specification> specification{};
+  std::function<void(const plumbline::History&, plumbline::CallId)> on_drop{};
+};
+
+struct plumbline_recorder {
+  std::shared_ptr<plumbline::Recorder> recorder;
 };
 
 struct plumbline_history {

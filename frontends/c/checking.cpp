@@ -1,11 +1,13 @@
-// The built-in models, checks and their results.
+// The built-in models, checks, live checks and their results.
 
 #include <atomic>
+#include <mutex>
 
 #include <fmt/format.h>
 
 #include <plumbline/builtin.hpp>
 #include <plumbline/files.hpp>
+#include <plumbline/live.hpp>
 #include <plumbline/page.hpp>
 #include <plumbline/report.hpp>
 
@@ -16,10 +18,34 @@ using namespace plumbline;
 using namespace plumbline::c;
 
 struct plumbline_result {
-  std::shared_ptr<const Checker> checker;
-  std::shared_ptr<const History> history;
+  std::shared_ptr<const void> basis;  ///< keeps the model alive, and all that it refers to
+  const BoundModel* model;            ///< null if a limit ended the check too early
+  Result result;
   Options limits;  ///< for drawing the page
-  Checked checked;
+};
+
+struct plumbline_live {
+  struct Attached {
+    Attached(std::shared_ptr<Recorder> source, const plumbline_model& model, LiveOptions options)
+        : recorder(std::move(source)),
+          check(*recorder, model.checker, noting_doubt(std::move(options))) {}
+
+    LiveOptions noting_doubt(LiveOptions options) {
+      options.on_unknown = [this](const std::string& reason) {
+        const std::lock_guard lock(mutex);
+        doubt = reason;
+      };
+      return options;
+    }
+
+    std::mutex mutex;  ///< for `doubt`
+    std::optional<std::string> doubt;
+    std::shared_ptr<Recorder> recorder;
+    LiveCheck check;
+  };
+
+  std::shared_ptr<Attached> attached;
+  Options limits;
 };
 
 struct plumbline_cancellation {
@@ -82,11 +108,24 @@ CheckedFile check_paths(std::vector<std::string> paths, const FileCheck& check) 
   }
 }
 
+plumbline_result* result_of(const plumbline_model& model, std::shared_ptr<const History> history,
+                            std::shared_ptr<const BoundModel> bound, Result result,
+                            const plumbline_options& limits) {
+  struct Basis {
+    std::shared_ptr<const Checker> checker;
+    std::shared_ptr<const History> history;
+    std::shared_ptr<const BoundModel> model;
+  };
+  const auto basis =
+      std::make_shared<Basis>(Basis{model.checker, std::move(history), std::move(bound)});
+  return new plumbline_result{basis, basis->model.get(), std::move(result), limits_of(limits)};
+}
+
 std::string page_of(const plumbline_result& result) {
-  if (!result.checked.model) {
+  if (result.model == nullptr) {
     throw Refusal("page.unread", "a limit ended the check before there was anything to draw");
   }
-  return lanes_page(*result.checked.model, result.checked.result, {.limits = result.limits});
+  return lanes_page(*result.model, result.result, {.limits = result.limits});
 }
 
 }  // namespace
@@ -142,24 +181,22 @@ plumbline_result* plumbline_check_with(const plumbline_model* model,
                                        const plumbline_check_options* options, char** error) {
   return guarded(error, [&] {
     const plumbline_check_options given = or_defaults(options);
-    auto result = std::make_unique<plumbline_result>();
-    result->checker = required(model, "model")->checker;
-    result->history = required(history, "history")->calls;
-    result->limits = limits_of(given.limits);
+    const Checker& checker = *required(model, "model")->checker;
+    const History& calls = *required(history, "history")->calls;
     const Options chosen = options_of(given);
     Watch watch(chosen);
     MemoryCharge held(watch.memory());
-    held.set(result->history->bytes());
+    held.set(calls.bytes());
+    Checked checked;
     try {
-      with_threads(chosen.threads, [&] {
-        result->checked = result->checker->run(*result->history, chosen, watch);
-      });
+      with_threads(chosen.threads, [&] { checked = checker.run(calls, chosen, watch); });
     } catch (const Interrupted& interrupted) {
       // The limit came while the model was being joined to the history.
-      result->checked.result = {
-          .limit = interrupted.limit(), .model = model->name, .counts = result->history->counts()};
+      checked.result = {
+          .limit = interrupted.limit(), .model = model->name, .counts = calls.counts()};
     }
-    return result.release();
+    return result_of(*model, history->calls, std::move(checked.model), std::move(checked.result),
+                     given.limits);
   });
 }
 
@@ -174,37 +211,78 @@ plumbline_result* plumbline_check_files(const plumbline_model* model, const char
                           .reading = reading_of(*model, reading),
                           .options = options_of(given)};
     CheckedFile file = check_paths(paths_of(paths, count), check);
-    return new plumbline_result{check.checker,
-                                std::move(file.history),
-                                limits_of(given.limits),
-                                {std::move(file.model), std::move(file.result)}};
+    return result_of(*model, std::move(file.history), std::move(file.model), std::move(file.result),
+                     given.limits);
   });
 }
 
+plumbline_live* plumbline_live_new(plumbline_recorder* recorder, const plumbline_model* model,
+                                   const plumbline_check_options* options, size_t window,
+                                   char** error) {
+  return guarded(error, [&] {
+    const plumbline_check_options given = or_defaults(options);
+    LiveOptions chosen{.limits = options_of(given), .on_drop = required(model, "model")->on_drop};
+    if (window != 0) chosen.window = window;
+    return new plumbline_live{
+        std::make_shared<plumbline_live::Attached>(required(recorder, "recorder")->recorder, *model,
+                                                   std::move(chosen)),
+        limits_of(given.limits)};
+  });
+}
+
+int plumbline_live_violated(const plumbline_live* live, char** error) {
+  bool violated = false;
+  const int status =
+      guarded(error, [&] { violated = required(live, "live")->attached->check.violated(); });
+  return violated ? 1 : status;
+}
+
+char* plumbline_live_doubt(const plumbline_live* live, char** error) {
+  return guarded(error, [&] {
+    plumbline_live::Attached& attached = *required(live, "live")->attached;
+    const std::lock_guard lock(attached.mutex);
+    return attached.doubt ? owned_text(*attached.doubt) : nullptr;
+  });
+}
+
+int plumbline_live_catch_up(plumbline_live* live, char** error) {
+  return guarded(error, [&] { required(live, "live")->attached->check.catch_up(); });
+}
+
+plumbline_result* plumbline_live_finish(plumbline_live* live, char** error) {
+  return guarded(error, [&] {
+    LiveCheck& check = required(live, "live")->attached->check;
+    const Result& result = check.finish();
+    return new plumbline_result{live->attached, check.model(), result, live->limits};
+  });
+}
+
+void plumbline_live_free(plumbline_live* live) { delete live; }
+
 int plumbline_result_verdict(const plumbline_result* result) {
   if (result == nullptr) return PLUMBLINE_REFUSED;
-  const Verdict verdict = result->checked.result.verdict;
+  const Verdict verdict = result->result.verdict;
   if (verdict == Verdict::linearizable) return PLUMBLINE_LINEARIZABLE;
   return verdict == Verdict::violation ? PLUMBLINE_VIOLATION : PLUMBLINE_UNKNOWN;
 }
 
 const uint32_t* plumbline_result_order(const plumbline_result* result, size_t* length) {
   const bool passed = plumbline_result_verdict(result) == PLUMBLINE_LINEARIZABLE;
-  if (length != nullptr) *length = passed ? result->checked.result.order.size() : 0;
-  return passed ? result->checked.result.order.data() : nullptr;
+  if (length != nullptr) *length = passed ? result->result.order.size() : 0;
+  return passed ? result->result.order.data() : nullptr;
 }
 
 char* plumbline_result_text(const plumbline_result* result, char** error) {
   return guarded(error, [&] {
-    const Checked& checked = required(result, "result")->checked;
-    return owned_text(text_report(checked.result, checked.model.get()));
+    required(result, "result");
+    return owned_text(text_report(result->result, result->model));
   });
 }
 
 char* plumbline_result_json(const plumbline_result* result, char** error) {
   return guarded(error, [&] {
-    const Checked& checked = required(result, "result")->checked;
-    return owned_text(json_text(json_report(checked.result, checked.model.get())));
+    required(result, "result");
+    return owned_text(json_text(json_report(result->result, result->model)));
   });
 }
 

@@ -9,6 +9,8 @@
 #include <plumbline/builtin.hpp>
 #include <plumbline/detail/parsed_model.hpp>
 
+#include "model/typed/typed_machine.hpp"
+
 namespace plumbline::c {
 namespace {
 
@@ -118,8 +120,15 @@ std::shared_ptr<const Answerer> answerer_of(const plumbline_own_model* model) {
 }
 
 plumbline_model* own_model(const std::shared_ptr<const Answerer>& answerer, MakeRules make_rules) {
-  return new plumbline_model{std::make_shared<OwnChecker>(answerer, std::move(make_rules)),
-                             answerer->name};
+  const auto on_drop = [answerer](const History& history, CallId call) {
+    if (answerer->parses()) return;
+    Question question(PLUMBLINE_ASK_DROP, typed::action_of(history, call, true));
+    answerer->ask(question);
+  };
+  return new plumbline_model{
+      .checker = std::make_shared<OwnChecker>(answerer, std::move(make_rules)),
+      .name = answerer->name,
+      .on_drop = on_drop};
 }
 
 }  // namespace plumbline::c

@@ -7,10 +7,6 @@
 using namespace plumbline;
 using namespace plumbline::c;
 
-struct plumbline_recorder {
-  std::shared_ptr<Recorder> recorder;
-};
-
 struct plumbline_client {
   std::shared_ptr<Recorder> recorder;
   Recorder::Client client;

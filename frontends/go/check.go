@@ -55,9 +55,10 @@ type Options struct {
 	Budget      uint64 // steps of the search, which are the same on every machine
 	MemoryLimit uint64 // bytes
 	Threads     uint32
-	NoShrink    bool // name the failing call, but do not look for a few calls that fail alone
-	VerdictOnly bool // do not explain a violation at all
-	AuditFacts  bool // test the model's facts along the whole history, whatever the verdict
+	NoShrink    bool   // name the failing call, but do not look for a few calls that fail alone
+	VerdictOnly bool   // do not explain a violation at all
+	AuditFacts  bool   // test the model's facts along the whole history, whatever the verdict
+	Window      uint64 // for a live check, how many calls are checked together before most are dropped
 	// Progress is called about ten times a second, from any thread.
 	Progress func(callsDone, calls int)
 }
@@ -174,34 +175,34 @@ func plumblineProgress(handle C.uintptr_t, progress *C.plumbline_progress) {
 //export plumblineViolation
 func plumblineViolation(handle C.uintptr_t) { cgo.Handle(handle).Value().(*run).cancel() }
 
-func (o Options) limits() C.plumbline_options {
-	return C.plumbline_options{
-		budget: C.uint64_t(o.Budget), timeout: C.double(o.Timeout.Seconds()),
-		memory_limit: C.uint64_t(o.MemoryLimit), threads: C.uint32_t(o.Threads), no_shrink: flag(o.NoShrink),
+// start returns the options for the library, which are valid until stop.
+func (o Options) start(ctx context.Context, panics *panics) (chosen *C.plumbline_check_options, stop func()) {
+	cancellation := own(C.plumbline_cancellation_new(nil), func(p *C.plumbline_cancellation) { C.plumbline_cancellation_free(p) })
+	r := &run{cancellation, o.Progress, panics}
+	handle, unwatch := cgo.NewHandle(r), context.AfterFunc(ctx, r.cancel)
+	if ctx.Err() != nil {
+		r.cancel()
 	}
+	chosen = &C.plumbline_check_options{
+		limits: C.plumbline_options{
+			budget: C.uint64_t(o.Budget), timeout: C.double(o.Timeout.Seconds()),
+			memory_limit: C.uint64_t(o.MemoryLimit), threads: C.uint32_t(o.Threads), no_shrink: flag(o.NoShrink),
+		},
+		audit_facts: flag(o.AuditFacts), cancellation: cancellation.pointer, context: C.uintptr_t(handle),
+	}
+	if o.Progress != nil {
+		chosen.on_progress = (*[0]byte)(C.plumblineProgress)
+	}
+	if o.VerdictOnly {
+		chosen.on_violation = (*[0]byte)(C.plumblineViolation)
+	}
+	return chosen, func() { unwatch(); handle.Delete() }
 }
 
 func (b *binding[I, O]) run(ctx context.Context, options Options, check func(*C.plumbline_check_options, **C.char) *C.plumbline_result) (*Result, error) {
 	defer runtime.KeepAlive(b)
-	cancellation := own(C.plumbline_cancellation_new(nil), func(p *C.plumbline_cancellation) { C.plumbline_cancellation_free(p) })
-	r := &run{cancellation, options.Progress, b.panics}
-	handle := cgo.NewHandle(r)
-	defer handle.Delete()
-	defer context.AfterFunc(ctx, r.cancel)()
-	if ctx.Err() != nil {
-		r.cancel()
-	}
-
-	chosen := C.plumbline_check_options{
-		limits: options.limits(), audit_facts: flag(options.AuditFacts),
-		cancellation: cancellation.pointer, context: C.uintptr_t(handle),
-	}
-	if options.Progress != nil {
-		chosen.on_progress = (*[0]byte)(C.plumblineProgress)
-	}
-	if options.VerdictOnly {
-		chosen.on_violation = (*[0]byte)(C.plumblineViolation)
-	}
+	chosen, stop := options.start(ctx, b.panics)
+	defer stop()
 	var message *C.char
-	return newResult(check(&chosen, &message), &message, b.panics)
+	return newResult(check(chosen, &message), &message, b.panics)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -266,4 +267,53 @@ func TestRecorder(t *testing.T) {
 	}
 	result, _ = CheckFile(background, model, Options{}, path)
 	expect(t, result, Illegal, "read -> 2", "line 3")
+}
+
+func TestLiveCheck(t *testing.T) {
+	counter := TypedModel[int, int, int]{
+		Init: func() int { return 0 },
+		Step: func(total, amount int, seen *int) (bool, int) {
+			if amount < 0 {
+				panic("boom")
+			}
+			return seen == nil || *seen == total+amount, total + amount
+		},
+		Needs: func(amount int, seen *int) (int, bool) {
+			if seen == nil {
+				return 0, false
+			}
+			return *seen - amount, true
+		},
+	}
+	const calls = 20000
+	for _, last := range []int{0, 1, -1} {
+		recorder, _ := NewRecorder(counter)
+		live, err := recorder.Live(background, Options{Window: 512})
+		if err != nil {
+			t.Fatal(err)
+		}
+		client := recorder.Client()
+		for total := 1; total <= calls; total++ {
+			client.Invoke(1).Ok(total)
+		}
+		live.CatchUp()
+		// The numbers of dropped calls are given out again.
+		var row spelling
+		recorder.bound.spellOutput(&row, -1)
+		if number, _ := strconv.Atoi(string(row.output)); live.Violated() || live.Doubt() != "" || number >= calls {
+			t.Fatal(number)
+		}
+		client.Invoke(last).Ok(calls)
+		if live.CatchUp(); live.Violated() != (last != 0) {
+			t.Fatal("Violated is wrong after adding", last)
+		}
+		var result *Result
+		if value := panicOf(func() { result, err = live.Finish() }); (value == "boom") != (last < 0) || err != nil {
+			t.Fatal(value, err)
+		} else if last == 0 {
+			expect(t, result, Ok, "20001 ok")
+		} else if last == 1 {
+			expect(t, result, Illegal, "1 -> 20000")
+		}
+	}
 }

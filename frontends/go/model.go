@@ -167,6 +167,11 @@ func (m *boundModel[S, I, O]) answer(q *C.plumbline_question) (status C.int) {
 		q.answer = flag(m.Equal(m.state(q.state), m.state(q.other)))
 	case C.PLUMBLINE_ASK_RELEASE:
 		m.states.remove(unsafe.Slice((*uintptr)(unsafe.Pointer(q.released)), q.count))
+	case C.PLUMBLINE_ASK_DROP:
+		m.inputs.drop(uintptr(q.input))
+		if q.output != C.PLUMBLINE_NO_OUTPUT {
+			m.outputs.drop(uintptr(q.output))
+		}
 	case C.PLUMBLINE_ASK_START:
 		if m.Init != nil {
 			m.giveNew(q, m.Init())

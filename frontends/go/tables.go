@@ -52,29 +52,53 @@ func (t *table[T]) remove(places []uintptr) {
 	t.free = append(t.free, places...)
 }
 
-// A numbering gives equal values one number, if they can be compared.
+// A numbering gives equal values one number, if they can be compared. It counts the calls that use
+// each, so that a live check can drop them.
 type numbering[T any] struct {
-	table[T]
-	knownMutex sync.Mutex
-	known      map[any]uintptr
+	values table[*counted[T]]
+	mutex  sync.Mutex
+	known  map[any]uintptr
 }
 
+type counted[T any] struct {
+	value  T
+	uses   int
+	shared bool // whether it is in known
+}
+
+func (n *numbering[T]) at(number uintptr) *T { return &(*n.values.at(number)).value }
+
 func (n *numbering[T]) number(value T) uintptr {
-	if !canCompare(reflect.ValueOf(&value).Elem()) {
-		place, _ := n.add(value)
-		return place
+	shared := canCompare(reflect.ValueOf(&value).Elem())
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if shared {
+		if number, found := n.known[value]; found {
+			(*n.values.at(number)).uses++
+			return number
+		}
 	}
-	n.knownMutex.Lock()
-	defer n.knownMutex.Unlock()
-	place, found := n.known[value]
-	if !found {
+	number, _ := n.values.add(&counted[T]{value, 1, shared})
+	if shared {
 		if n.known == nil {
 			n.known = map[any]uintptr{}
 		}
-		place, _ = n.add(value)
-		n.known[value] = place
+		n.known[value] = number
 	}
-	return place
+	return number
+}
+
+func (n *numbering[T]) drop(number uintptr) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	entry := *n.values.at(number)
+	if entry.uses--; entry.uses > 0 {
+		return
+	}
+	if entry.shared {
+		delete(n.known, entry.value)
+	}
+	n.values.remove([]uintptr{number})
 }
 
 // canCompare is reflect.Value.Comparable, which allocates for each field.

@@ -10,7 +10,7 @@
 /* A counter that is kept on the heap. The inputs are these, and a read's output is the count. */
 enum { READ, INCREMENT, RESET, MAYBE_INCREMENT, BREAK };
 
-static long held_states, forgotten;
+static long held_states, forgotten, dropped;
 
 static void give_count(plumbline_question* question, long count) {
   long* state = malloc(sizeof *state);
@@ -63,6 +63,9 @@ static int counter(uintptr_t context, plumbline_question* question) {
       break;
     case PLUMBLINE_ASK_FORGET:
       ++forgotten;
+      break;
+    case PLUMBLINE_ASK_DROP:
+      ++dropped;
       break;
     case PLUMBLINE_ASK_FACTS:
       question->answer = reads || context == 1      ? PLUMBLINE_READ_ONLY + PLUMBLINE_LOOKAHEAD
@@ -148,6 +151,33 @@ static void handles(void) {
   own.answer = NULL;
   EXPECT(!plumbline_model_own(&own, &error) && mentions(error, "answer must not be NULL"));
   EXPECT(held_states == 0 && forgotten == 2);
+}
+
+static void live_check(void) {
+  char* error = NULL;
+  const plumbline_own_model own = {"sheep", 0, counter, .has_facts = 1};
+  plumbline_model* model = plumbline_model_own(&own, NULL);
+  plumbline_recorder* recorder = plumbline_recorder_new(NULL);
+  plumbline_client* client = plumbline_client_new(recorder, NULL);
+  plumbline_live* live = plumbline_live_new(recorder, model, NULL, 64, NULL);
+  EXPECT(!plumbline_history_recorded(recorder, model, &error) && mentions(error, "live"));
+  plumbline_model_free(model);
+  plumbline_recorder_free(recorder);
+  for (int count = 1; count <= 1000; ++count) {
+    char seen[16];
+    snprintf(seen, sizeof seen, "%d", count);
+    plumbline_ok(plumbline_invoke(client, "increment", NULL, "1", NULL), "0", NULL);
+    plumbline_ok(plumbline_invoke(client, "read", NULL, "0", NULL), seen, NULL);
+  }
+  EXPECT(plumbline_live_catch_up(live, NULL) == 0 && plumbline_live_violated(live, NULL) == 0);
+  plumbline_ok(plumbline_invoke(client, "read", NULL, "0", NULL), "5000", NULL);
+  EXPECT(plumbline_live_catch_up(live, NULL) == 0 && plumbline_live_violated(live, NULL) == 1);
+  plumbline_result* result = plumbline_live_finish(live, NULL);
+  plumbline_live_free(live);
+  plumbline_client_free(client);
+  EXPECT(mentions(plumbline_result_page(result, NULL), "count 5000"));
+  EXPECT(reports(result, PLUMBLINE_VIOLATION, "count 5000"));
+  EXPECT(dropped > 1000 && held_states == 0 && forgotten == 3);
 }
 
 /* The state is its own handle, and each step is slow until progress has been reported. */
@@ -279,6 +309,7 @@ static void cells(void) {
 
 int main(void) {
   handles();
+  live_check();
   cancellation_and_progress();
   cells();
   return 0;

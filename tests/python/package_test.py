@@ -217,6 +217,40 @@ class PackageTest(unittest.TestCase):
         recorder.save(self.scratch / "history.jsonl")
         self.assertTrue(plumbline.check("set", self.scratch))
 
+    def test_a_live_check(self) -> None:
+        class Declaring(Counter):
+            def needs(self, call: Action) -> tuple[int] | None:
+                return (call.output,) if call.operation == "read" and call.answered else None
+
+        cases: list[tuple[str | Counter, int, str]] = [
+            ("counter", 7, "Violation"),
+            (Counter(), 3000, "Linearizable"),
+            (Declaring(), 7, "Violation"),
+            (Counter(), 7, "Unknown"),
+        ]
+        for model, last, verdict in cases:
+            with (
+                plumbline.Recorder(model) as recorder,
+                plumbline.LiveCheck(recorder, window=256) as live,
+            ):
+                for total in range(1, 3001):
+                    recorder.call("add", 1).ok()
+                    recorder.call("read").ok(total)
+                live.catch_up()
+                self.assertEqual((live.violated(), live.doubt()), (False, None))
+                recorder.call("read").ok(last)
+                live.catch_up()
+                self.assertEqual(live.violated(), verdict == "Violation")
+            self.assertEqual(live.finish().verdict, verdict)
+            self.assertEqual("read -> 7" in (live.doubt() or ""), verdict == "Unknown")
+            if own := recorder._binding.answerer:
+                self.assertLess(sum(output is not None for output in own.outputs.values), 1500)
+
+        recorder = plumbline.Recorder(Counter())
+        with self.assertRaisesRegex(ValueError, "many"), plumbline.LiveCheck(recorder):
+            recorder.call("add", "many").ok()
+            recorder.call("read").ok(0)
+
     def test_bad_input_is_refused(self) -> None:
         calls = in_turn([("read", None, 0)])
         self.assertTrue(plumbline.check(plumbline.Builtin("register", initial=0), calls))

@@ -10,13 +10,14 @@ is a file, a list of Call, or what a Recorder has taken.
 from ._check import Call, Result, Status, check
 from ._model import Action, Builtin, Illegal, Model, OneOf
 from ._native import Refusal
-from ._recorder import Pending, Recorder
+from ._recorder import LiveCheck, Pending, Recorder
 
 __all__ = [
     "Action",
     "Builtin",
     "Call",
     "Illegal",
+    "LiveCheck",
     "Model",
     "OneOf",
     "Pending",

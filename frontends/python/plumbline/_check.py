@@ -10,12 +10,14 @@ from array import array
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from ctypes import byref, c_char_p, c_size_t
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _native
 from ._model import Binding, Builtin, Model
 from ._native import Handle, Refusal, as_json, as_text, library
 
+T = TypeVar("T")
 Path = str | os.PathLike[str]
 Progress = Callable[[int, int], object]
 
@@ -170,6 +172,25 @@ def history_of(calls: list[Call], binding: Binding, clock_skew: int) -> Handle:
     return Handle("history_free", "history_of", byref(columns))
 
 
+def cancellation_for(options: _native.CheckOptions) -> Handle:
+    cancellation = Handle("cancellation_free", "cancellation_new")
+    options.cancellation = cancellation._as_parameter_
+    return cancellation
+
+
+def wait_for(work: Callable[[], T], cancellation: Handle, meanwhile: Callable[[], object]) -> T:
+    """Works on another thread, because Python handles Ctrl-C only between its own instructions."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            outcome = thread.submit(work)
+            while not wait([outcome], timeout=0.05).done:
+                meanwhile()
+        except BaseException:
+            library.plumbline_cancel(cancellation)
+            raise
+    return outcome.result()
+
+
 def run(
     binding: Binding,
     options: _native.CheckOptions,
@@ -177,20 +198,16 @@ def run(
     function: str,
     *arguments: object,
 ) -> Result:
-    """Checks on another thread, because Python handles Ctrl-C only between its own instructions."""
-    cancellation = Handle("cancellation_free", "cancellation_new")
-    options.cancellation = cancellation._as_parameter_
+    cancellation = cancellation_for(options)
     news: list[tuple[int, int]] = []
     if progress:
         options.on_progress = _native.OnProgress(lambda _, now: news.append((now[0], now[1])))
-    with binding.raising(), ThreadPoolExecutor(1) as thread:
-        try:
-            arguments = (binding.model, *arguments, byref(options))
-            checked = thread.submit(Handle, "result_free", function, *arguments)
-            while not wait([checked], timeout=0.05).done:
-                while progress and news:
-                    progress(*news.pop(0))
-        finally:
-            library.plumbline_cancel(cancellation)
-        native = checked.result()
+
+    def tell() -> None:
+        while progress and news:
+            progress(*news.pop(0))
+
+    work = partial(Handle, "result_free", function, binding.model, *arguments, byref(options))
+    with binding.raising():
+        native = wait_for(work, cancellation, tell)
     return Result(native, binding)

@@ -128,25 +128,46 @@ def exactly(value: Any) -> Hashable:
 
 
 class Numbering:
-    """Keeps the inputs or the outputs of calls. Equal plain values share a number."""
+    """Keeps the inputs or the outputs of calls. Equal plain values share a number.
+
+    It counts the calls that use each, so that a live check can drop them.
+    """
 
     def __init__(self) -> None:
         self.values: list[Any] = []
+        self._keys: list[Hashable] = []
+        self._uses: list[int] = []
+        self._free: list[int] = []
         self._numbers: dict[Hashable, int] = {}
         self._lock = threading.Lock()
 
     def number(self, value: object) -> int:
         key = exactly(value)
         with self._lock:
-            number = self._numbers.setdefault(key, len(self.values))
-            if number == len(self.values):
-                self.values.append(value)
+            number = self._numbers.get(key)
+            if number is None:
+                if not self._free:
+                    self._free.append(len(self.values))
+                    self.values.append(None)
+                    self._keys.append(None)
+                    self._uses.append(0)
+                number = self._numbers[key] = self._free.pop()
+                self.values[number], self._keys[number] = value, key
+            self._uses[number] += 1
         return number
+
+    def drop(self, number: int) -> None:
+        with self._lock:
+            self._uses[number] -= 1
+            if self._uses[number] == 0:
+                del self._numbers[self._keys[number]]
+                self.values[number] = self._keys[number] = None
+                self._free.append(number)
 
 
 # These mirror <plumbline/model.h>.
 START, STEP, EQUAL, RELEASE, FORGET, FACTS, MAY_EXPLAIN = range(7)
-DESCRIBE_STATE, DESCRIBE_CALL, OBJECTION, PARSE_INPUT, PARSE_OUTPUT = range(7, 12)
+DESCRIBE_STATE, DESCRIBE_CALL, OBJECTION, PARSE_INPUT, PARSE_OUTPUT, DROP = range(7, 13)
 READ_ONLY, OVERWRITES, ALWAYS_LEGAL, LOOKAHEAD = 1, 2, 4, 8
 NO_OUTPUT, ANSWERED = 2**32 - 1, 0x504C
 
@@ -205,6 +226,10 @@ class Answerer:
             for handle in question.released[: question.count]:
                 del self.states[handle]
                 self.mutable.discard(handle)
+        elif topic == DROP:
+            self.inputs.drop(question.input)
+            if question.output != NO_OUTPUT:
+                self.outputs.drop(question.output)
         elif topic == START:
             self.give(question, model.initial())
         elif topic == FACTS:

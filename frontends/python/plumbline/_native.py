@@ -103,10 +103,10 @@ def take_text(address: int | None) -> str:
     return text
 
 
-def call(name: str, *arguments: object) -> Any:
+def call(name: str, *arguments: object, gives: Any = c_void_p) -> Any:
     """Calls a function whose last parameter is the error, and raises that error."""
     function = getattr(library, "plumbline_" + name)
-    function.restype = c_void_p
+    function.restype = gives
     error = c_void_p()
     result = function(*arguments, ctypes.byref(error))
     if error:

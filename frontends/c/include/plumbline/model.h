@@ -55,6 +55,9 @@ enum {
   /* Set `answer` to your number for `json`. That is [operation, key, input], or else an output. */
   PLUMBLINE_ASK_PARSE_INPUT,
   PLUMBLINE_ASK_PARSE_OUTPUT,
+  /* A live check has dropped a call, and no longer needs these numbers for it. A model that parses
+   * is not told. */
+  PLUMBLINE_ASK_DROP,
   /* <plumbline/cells.h> describes these. */
   PLUMBLINE_ASK_CELL_START,
   PLUMBLINE_ASK_DESCRIBE_KEY,

@@ -230,6 +230,35 @@ char* plumbline_result_page(const plumbline_result* result, char** error);
 int plumbline_result_write_page(const plumbline_result* result, const char* path, char** error);
 void plumbline_result_free(plumbline_result* result);
 
+/* Checking while the clients run */
+
+typedef struct plumbline_live plumbline_live;
+
+/* Takes the recorder's calls and checks them on a thread of its own, in bounded memory. The
+ * recorder has no history from then on. The model may be any but an ESS specification.
+ *
+ * The timeout and the cancellation end the whole check, and the budget is for each window. `window`
+ * is how many calls are checked together before most are dropped, or 0 for the default. Where a
+ * verdict would need dropped calls, it is unknown. `options` may be NULL; what it points to must
+ * last until the check is finished or freed. */
+plumbline_live* plumbline_live_new(plumbline_recorder* recorder, const plumbline_model* model,
+                                   const plumbline_check_options* options, size_t window,
+                                   char** error);
+/* Returns 1 if a violation is certain and 0 if not, and never waits. If the model has failed, or
+ * refused a call, this, catching up and finishing fail with that error. */
+int plumbline_live_violated(const plumbline_live* live, char** error);
+/* Returns why the verdict has become unknown, or NULL if it has not. The check goes on, since a
+ * later violation still counts. Free the text with plumbline_text_free(). */
+char* plumbline_live_doubt(const plumbline_live* live, char** error);
+/* Waits until the calls so far are checked. Clients that are faster than the check can use it to
+ * keep memory bounded. */
+int plumbline_live_catch_up(plumbline_live* live, char** error);
+/* Checks what is left, with the calls in flight as indeterminate. Later calls are not checked, and
+ * the result has no order. */
+plumbline_result* plumbline_live_finish(plumbline_live* live, char** error);
+/* Cancels the check, unless it is finished. It must not be called from one of its callbacks. */
+void plumbline_live_free(plumbline_live* live);
+
 #ifdef __cplusplus
 }
 #endif
