@@ -1,11 +1,38 @@
-// Built with ThreadSanitizer, which fails it on a data race in either recorder.
+// Built with ThreadSanitizer, which fails it on a data race in either recorder or in a live check.
 
 #include <atomic>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include <plumbline/live.hpp>
 #include <plumbline/recorder.hpp>
+
+namespace {
+
+/// Clients come and go while their calls are checked and freed.
+bool passes_live() {
+  plumbline::Recorder recorder;
+  plumbline::LiveCheck live(recorder, "register", {.window = 256});
+  {
+    std::vector<std::jthread> clients(3);
+    for (int key = 0; std::jthread & thread : clients) {
+      thread = std::jthread([&, own = key++] {
+        for (int round = 0; round < 4; ++round) {
+          auto client = recorder.client();
+          for (int value = 0; value < 400 && !live.violated(); ++value) {
+            client.invoke("write", std::to_string(value), own).ok();
+            client.invoke("read", {}, own).ok(std::to_string(value));
+          }
+          live.catch_up();
+        }
+      });
+    }
+  }
+  return live.finish().counts.ok == std::size_t{3} * 4 * 800 && live.finish();
+}
+
+}  // namespace
 
 int main() {
   constexpr std::size_t threads = 4;
@@ -37,5 +64,5 @@ int main() {
   }
   const bool whole = recorder.history().counts().ok == threads * (rounds + 1) &&
                      typed.history().counts().unanswered == threads * rounds / 2;
-  return whole ? 0 : 1;
+  return whole && passes_live() ? 0 : 1;
 }

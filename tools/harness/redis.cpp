@@ -1,18 +1,22 @@
-// Clients use Redis as a log or as a revisioned store while it is paused three times, and the
-// built-in model of that name checks what they saw.
+// A soak test. Clients use Redis as a log or as a revisioned store, while it is paused three times
+// in every 100,000 calls. The built-in model of that name checks what they see as they go, and the
+// run ends at the first violation.
 //
 //   redis_harness log|revisioned-kv primary|stale-replica CALLS [HISTORY-FILE]
 //
 // Calls time out during a pause and take effect after it. With `stale-replica`, one client ends by
-// reading from a replica that has been cut off. Exits as `plumbline check` does.
+// reading from a replica that has been cut off. With a file, the whole history is kept for it, and
+// checked at the end. Exits as `plumbline check` does.
 
 #include <algorithm>
 #include <future>
 #include <iostream>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
 
+#include <plumbline/live.hpp>
 #include <plumbline/plumbline.hpp>
 
 #include "redis_server.hpp"
@@ -25,6 +29,7 @@ using plumbline::Value;
 constexpr long clients = 32;
 constexpr auto patience = 200ms;
 constexpr auto pause_length = 300ms;
+constexpr long calls_a_round = 100'000;
 
 /// A call as the model knows it, and the Lua script that makes it in one atomic step. The script
 /// finds the input in `input`, and answers with the model's output as JSON.
@@ -117,6 +122,7 @@ struct Run {
   RedisServer primary{REDIS_PROGRAM};
   RedisServer replica{REDIS_PROGRAM};
   plumbline::Recorder recorder;
+  std::optional<plumbline::LiveCheck> live;
 };
 
 void pause_primary(Run& run) {
@@ -134,15 +140,16 @@ void run_client(Run& run, long id) {
   RedisConnection replica(run.replica.port, patience);
   Workload workload(id);
   const long calls = (run.calls + clients - 1 - id) / clients;
-  for (long made = 0; made < calls; ++made) {
-    const auto at_tenth = [&](long tenth) { return id == 0 && made == calls * tenth / 10; };
+  const long round = std::min(calls, calls_a_round / clients);
+  for (long made = 0; made < calls && !(run.live && run.live->violated()); ++made) {
+    const auto at_tenth = [&](long tenth) { return id == 0 && made % round == round * tenth / 10; };
     if (at_tenth(2) || at_tenth(4) || at_tenth(6)) pause_primary(run);
-    if (run.stale && at_tenth(8)) {
+    if (run.stale && id == 0 && made == calls - round / 5) {
       run.recorder.nemesis("cut off the replica");
       run.replica.stop_following();
     }
     const Request request = run.log ? workload.log_request() : workload.store_request();
-    const bool misrouted = run.stale && id == 0 && made >= calls * 9 / 10 && request.only_reads;
+    const bool misrouted = run.stale && id == 0 && made >= calls - round / 10 && request.only_reads;
     auto call = client.invoke(request.operation, request.input);
     const auto answer = (misrouted ? replica : primary)
                             .ask({"EVAL", "local input = cjson.decode(ARGV[1]) " + request.script,
@@ -169,6 +176,7 @@ int main(int argc, char** argv) try {
   std::signal(SIGPIPE, SIG_IGN);
   Run run{.log = model == "log", .stale = reads == "stale-replica", .calls = calls};
   run.replica.follow(run.primary);
+  if (argc == 4) run.live.emplace(run.recorder, model);
   std::vector<std::future<void>> running;
   running.reserve(clients);
   for (long id = 0; id < clients; ++id) {
@@ -176,8 +184,12 @@ int main(int argc, char** argv) try {
   }
   for (std::future<void>& client : running) client.get();
 
+  if (run.live) {
+    std::cout << run.live->finish();
+    return plumbline::exit_status(run.live->finish());
+  }
   const plumbline::History history = run.recorder.history();
-  if (argc == 5) plumbline::save_history(argv[4], history);
+  plumbline::save_history(argv[4], history);
   const plumbline::Result result = plumbline::check(model, history, {.timeout = 60});
   std::cout << result << "checked in " << result.search_seconds + result.shrink_seconds << " s\n";
   return plumbline::exit_status(result);

@@ -242,12 +242,14 @@ void Follower::pursue(std::unique_ptr<Attempt> failed, bool thoroughly) {
       suspicion.calls.push_back(call);
     }
   }
-  const bool is_first = explanation && explanation->certainty == Certainty::first && !doubt_;
+  for (const CallId call : failed->result.order) suspicion.order.push_back(view.origin[call]);
+  suspicion.fails_first = explanation && explanation->certainty == Certainty::first && !doubt_;
+  if (explanation) suspicion.mistakes = explanation->mistakes;
   const Instant failed_at = view.calls.returned[failing];
   const std::string words = explaining::mention(failed->sequel->model(), failing);
   failed.reset();
 
-  if (seek_proof(suspicion, is_first)) return;
+  if (seek_proof(suspicion)) return;
   doubt(Limit::dropped, words +
                             " cannot follow the order that was chosen for the dropped calls. It "
                             "may be a violation, but the calls that were kept do not prove that.");
@@ -293,7 +295,7 @@ void Follower::examine_lost() {
   }
   for (const Suspicion& suspicion : suspicions) {
     past_.recall(window_.calls.values, suspicion.subject);
-    if (seek_proof(suspicion, false)) return;
+    if (seek_proof(suspicion)) return;
   }
 }
 
@@ -314,19 +316,13 @@ void Follower::drop(std::unique_ptr<Attempt> passed) {
                                         window_.size() / 4, past_.bytes() / past_bytes_a_call});
 }
 
-/// `is_first` says that the calls pass up to the suspected one.
-bool Follower::seek_proof(const Suspicion& suspicion, bool is_first) {
+bool Follower::seek_proof(const Suspicion& suspicion) {
   Options options = quiet_;
   options.on_violation = [this] { announce(); };
   std::unique_ptr<Finding> proof = prove(window_, past_, suspicion, options, watch_);
   if (!proof) {
     watch_.require_time();
     return false;
-  }
-  std::optional<Explanation>& proven = proof->result.explanation;
-  if (proven && proven->certainty != Certainty::guess) {
-    const bool same = proof->view->origin[proven->failing.call] == suspicion.failing;
-    proven->certainty = is_first && same ? Certainty::first : Certainty::fails;
   }
   conclude(std::move(proof));
   return true;

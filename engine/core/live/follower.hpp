@@ -66,7 +66,7 @@ class Follower {
   void abandon(Attempt& attempt, ValueId subject, Instant until);
   void examine_lost();
   void drop(std::unique_ptr<Attempt> passed);
-  bool seek_proof(const Suspicion& suspicion, bool is_first);
+  bool seek_proof(const Suspicion& suspicion);
   void announce();
   void doubt(Limit limit, const std::string& reason);
   void conclude(std::unique_ptr<Attempt> attempt);

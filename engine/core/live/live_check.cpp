@@ -124,9 +124,9 @@ class LiveCheck::Run {
     thread_.join();
   }
 
-  bool violated() const {
+  [[nodiscard]] Verdict verdict() const {
     if (failed_) std::rethrow_exception(error_);
-    return violated_;
+    return verdict_;
   }
 
   /// Waits for a round of work that begins after this call.
@@ -139,13 +139,17 @@ class LiveCheck::Run {
     if (failed_) std::rethrow_exception(error_);
   }
 
-  const live::Follower& follower() const { return follower_; }
+  [[nodiscard]] const live::Follower& follower() const { return follower_; }
 
  private:
   LiveOptions announcing(LiveOptions options) {
     options.limits.on_violation = [this, users = options.limits.on_violation] {
-      violated_ = true;
+      verdict_ = Verdict::violation;
       if (users) users();
+    };
+    options.on_unknown = [this, users = options.on_unknown](const std::string& reason) {
+      verdict_ = Verdict::unknown;
+      if (users) users(reason);
     };
     return options;
   }
@@ -173,6 +177,7 @@ class LiveCheck::Run {
         const typed::Snapshot news = journal_.drain();
         if (!failed_ && !follower_.ended()) {
           with_threads(options_.limits.threads, [&] { check(news, awaited, last); });
+          if (follower_.ended()) verdict_ = follower_.result().verdict;
         }
       } catch (...) {
         if (!failed_) error_ = std::current_exception();
@@ -202,7 +207,7 @@ class LiveCheck::Run {
   typed::Journal& journal_;
   std::shared_ptr<typed::SlotReader> slots_;
   std::shared_ptr<const Checker> checker_;
-  std::atomic<bool> violated_ = false;
+  std::atomic<Verdict> verdict_ = Verdict::linearizable;
   std::atomic<bool> cancelled_ = false;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;  ///< set once, before `failed_`
@@ -238,7 +243,7 @@ void LiveCheck::start(typed::Journal& journal, std::shared_ptr<typed::SlotReader
   run_.reset(new Run(journal, std::move(slots), std::move(checker), std::move(options)));
 }
 
-bool LiveCheck::violated() const { return run_->violated(); }
+Verdict LiveCheck::verdict() const { return run_->verdict(); }
 
 void LiveCheck::catch_up() { run_->request(false); }
 

@@ -96,6 +96,8 @@ class Resumable {
   }
   /// Whether BoundModel::element() ever gives one.
   [[nodiscard]] virtual bool has_elements() const { return false; }
+  /// For a call on an element: 1 if it inserts that, -1 if it removes it, and otherwise 0.
+  [[nodiscard]] virtual int insertions(CallId /*call*/) const { return 0; }
   /// Whether a call that overwrites by its facts leaves nothing of the state, whatever is loaded.
   [[nodiscard]] virtual bool overwrites_all() const { return true; }
 };

@@ -48,9 +48,32 @@ class Prover {
         steps_(steps_a_proof + proof_steps_a_call * suspicion.calls.size()) {}
 
   std::unique_ptr<Finding> prove() {
-    if (window_.traits().has_elements() && subject_.only_elements) {
-      if (std::unique_ptr<Finding> found = on_fresh_elements()) return found;
+    std::unique_ptr<Finding> found;
+    if (window_.traits().has_elements() && subject_.only_elements) found = on_fresh_elements();
+    if (!found) found = after_the_cut();
+    if (found && found->result.explanation) add_suspicion(*found);
+    return found;
+  }
+
+ private:
+  /// That earlier calls pass without the dropped ones shows nothing about them. Only the check from
+  /// the carried state can say so.
+  void add_suspicion(Finding& found) const {
+    Explanation& explanation = *found.result.explanation;
+    const bool same = found.view->origin[explanation.failing.call] == suspicion_.failing;
+    explanation.mistakes = same ? suspicion_.mistakes : std::vector<std::string>();
+    if (explanation.certainty != Certainty::guess) {
+      explanation.certainty = same && suspicion_.fails_first ? Certainty::first : Certainty::fails;
     }
+    if (!same || !found.result.order.empty()) return;
+    for (const CallId call : suspicion_.order) {
+      const CallId id = id_in(*found.view, call);
+      if (std::ranges::binary_search(found.result.subject_calls, id))
+        found.result.order.push_back(id);
+    }
+  }
+
+  std::unique_ptr<Finding> after_the_cut() {
     std::unique_ptr<Finding> found =
         dynamic_cast<const cells::Program*>(&window_.sample()) != nullptr ? on_cells()
                                                                           : from_any_state();
@@ -66,7 +89,6 @@ class Prover {
     return found;
   }
 
- private:
   /// `no_call` if the view does not have the call.
   static CallId id_in(const View& view, CallId call) {
     return std::ranges::binary_search(view.origin, call) ? id_among(view.origin, call) : no_call;

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "live/window.hpp"
@@ -22,9 +23,14 @@ struct Finding {
 /// What is known of a subject that fails from its carried state. Ids are those of the window.
 struct Suspicion {
   ValueId subject = absent;
-  std::vector<CallId> calls;  ///< all of the subject's that are left, ascending
-  CallId failing = no_call;   ///< `no_call` for a lost subject
-  std::vector<CallId> evidence;
+  std::vector<CallId> calls;     ///< all of the subject's that are left, ascending
+  CallId failing = no_call;      ///< `no_call` for a lost subject
+  std::vector<CallId> evidence;  ///< a few calls that fail together
+  /// What the check from the carried state found: an order of the calls before the failing one,
+  /// whether that is known to explain them all, and the harness's mistakes that would explain it.
+  std::vector<CallId> order;
+  bool fails_first = false;
+  std::vector<std::string> mistakes;
 };
 
 /// Returns an explained violation, or null. Some calls of the subject must have been dropped, and

@@ -1,11 +1,12 @@
 // Carries the states of a model that keeps each state whole.
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <utility>
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
-
-#include <plumbline/detail/interned.hpp>
 
 #include "live/sequel.hpp"
 #include "model/executor.hpp"
@@ -21,21 +22,8 @@ class WholeStateSequel final : public Sequel {
   [[nodiscard]] const BoundModel& model() const override { return *model_; }
 
   bool settle(ValueId subject, std::span<const CallId> order, std::size_t length) override {
-    const std::size_t near = length - std::min(length, calls_around_cut);
-    std::size_t begin = length;
-    std::size_t end = std::min(order.size(), length + calls_around_cut);
-    load(order.subspan(near, end - near));
-    while (begin > near && !(overwrites_all_ && facts(order[begin - 1]).overwrites)) --begin;
-    if (begin > near) {
-      --begin;
-    } else {
-      if (end - near < order.size()) load(order);
-      begin = 0;
-      end = order.size();
-    }
-    if (!replay(order.subspan(begin, end - begin))) return false;
-
-    std::any state = executor_->machine().save(states_[1 + length - begin]);
+    std::any state =
+        traits_.has_elements() ? contents_after(order, length) : state_after(order, length);
     const Value* value = std::any_cast<Value>(&state);
     const std::size_t items = value != nullptr ? value->items().size() : 0;
     if (!state.has_value() ||
@@ -61,6 +49,52 @@ class WholeStateSequel final : public Sequel {
   }
 
  private:
+  std::any state_after(std::span<const CallId> order, std::size_t length) {
+    const std::size_t near = length - std::min(length, calls_around_cut);
+    std::size_t begin = length;
+    std::size_t end = std::min(order.size(), length + calls_around_cut);
+    load(order.subspan(near, end - near));
+    const bool skips = traits_.overwrites_all();
+    while (begin > near && !(skips && facts(order[begin - 1]).overwrites)) --begin;
+    if (begin > near) {
+      --begin;
+    } else {
+      if (end - near < order.size()) load(order);
+      begin = 0;
+      end = order.size();
+    }
+    if (!replay(order.subspan(begin, end - begin))) return {};
+    return executor_->machine().save(states_[1 + length - begin]);
+  }
+
+  /// An element that is out of the container at the cut and at the end has no bearing on either.
+  std::any contents_after(std::span<const CallId> order, std::size_t length) {
+    const auto element = [&](CallId call) {
+      return model_->element(entry_of(model_->history(), call));
+    };
+    // The copies that are in the container at the cut, and those that enter after it.
+    boost::unordered_flat_map<ValueId, std::array<int, 2>> copies;
+    copies.reserve(order.size() / 2);
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const int inserted = traits_.insertions(order[i]);
+      const bool answered = model_->history().status[order[i]] == Status::ok;
+      // Such a call may have inserted a copy of any element.
+      if (inserted > 0 && !answered && element(order[i]) == absent)
+        return state_after(order, length);
+      copies[element(order[i])][i < length ? 0 : 1] += inserted;
+    }
+    // A machine knows its subject by the calls that it is loaded with, so some must be left.
+    copies[absent] = copies[element(order.back())] = {1, 1};
+    std::vector<CallId> left;
+    std::size_t cut = 0;
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      if (copies[element(order[i])] == std::array{0, 0}) continue;
+      left.push_back(order[i]);
+      cut += i < length ? 1 : 0;
+    }
+    return state_after(left, cut);
+  }
+
   [[nodiscard]] std::size_t items_of(ValueId subject) const {
     const SubjectPast* past = setting_.past.find(subject);
     const Value* value = past != nullptr ? std::any_cast<Value>(&past->state) : nullptr;
@@ -97,7 +131,7 @@ class WholeStateSequel final : public Sequel {
   }
 
   std::unique_ptr<BoundModel> model_;
-  bool overwrites_all_ = dynamic_cast<const Resumable&>(*model_).overwrites_all();
+  const Resumable& traits_ = dynamic_cast<const Resumable&>(*model_);
   Setting setting_;
   std::optional<Executor> executor_;
   std::vector<Entry> entries_;

@@ -3,11 +3,8 @@
 #include "search/witness.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <numeric>
 #include <utility>
-
-#include <tbb/parallel_sort.h>
-#include <tbb/task_arena.h>
 
 namespace plumbline {
 
@@ -15,30 +12,27 @@ namespace plumbline {
 // That instant lies within its interval, so sorting by it keeps real time.
 std::vector<CallId> join_witnesses(const History& history,
                                    std::vector<std::vector<CallId>> orders) {
+  if (orders.empty()) return {};
   if (orders.size() == 1) return std::move(orders.front());
-  struct Point {
-    Instant at;
-    std::uint32_t rank;
-    CallId call;
-  };
-  Column<Point> points;
-  points.reserve(orders.empty() ? 0 : history.size());
-  for (const std::vector<CallId>& order : orders) {
-    Instant at = std::numeric_limits<Instant>::min();
-    for (const CallId call : order) {
-      at = std::max(at, history.invoked[call]);
-      points.push_back({at, static_cast<std::uint32_t>(points.size()), call});
-    }
+  // The ranks of the invocations, which are usually the ids of the calls.
+  Column<CallId> rank(history.size());
+  std::iota(rank.begin(), rank.end(), 0);
+  if (!std::ranges::is_sorted(history.invoked)) {
+    Column<CallId> calls = rank;
+    std::ranges::stable_sort(calls, {}, [&](CallId call) { return history.invoked[call]; });
+    for (CallId place = 0; place < calls.size(); ++place) rank[calls[place]] = place;
   }
-  if (points.empty()) return {};
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_sort(points, [](const Point& a, const Point& b) {
-      return a.at != b.at ? a.at < b.at : a.rank < b.rank;
-    });
-  });
-  std::vector<CallId> joined;
-  joined.reserve(points.size());
-  for (const Point& point : points) joined.push_back(point.call);
+  const auto for_each_moment = [&](auto visit) {
+    for (const std::vector<CallId>& order : orders) {
+      CallId latest = 0;
+      for (const CallId call : order) visit(latest = std::max(latest, rank[call]), call);
+    }
+  };
+  std::vector<CallId> places(history.size() + 1);
+  for_each_moment([&](CallId moment, CallId /*call*/) { ++places[moment + 1]; });
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::vector<CallId> joined(places.back());
+  for_each_moment([&](CallId moment, CallId call) { joined[places[moment]++] = call; });
   return joined;
 }
 

@@ -127,9 +127,10 @@ class LiveCheck {
   /// Cancels the check, unless it is finished.
   ~LiveCheck();
 
-  /// Says whether a violation is certain. It never waits, and is usually true within a second of
-  /// the call that shows one.
-  [[nodiscard]] bool violated() const;
+  /// Gives the verdict on the calls that have been checked so far. It never waits, and usually
+  /// shows a violation within a second of the call that makes it certain.
+  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] bool violated() const { return verdict() == Verdict::violation; }
   /// Waits until the calls recorded so far are checked. Clients that are faster than the check can
   /// use it to keep the recorder's memory bounded.
   void catch_up();

@@ -29,6 +29,9 @@ class ContainerModel : public BuiltinModel {
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override;
   [[nodiscard]] ValueId element(Entry entry) const override;
   [[nodiscard]] bool has_elements() const override { return true; }
+  [[nodiscard]] int insertions(CallId call) const override {
+    return int{request(call).verb == Verb::add} - int{request(call).verb == Verb::remove};
+  }
   void resume(const live::Starts& starts) override;
 
   /// In the order in which they were inserted.
