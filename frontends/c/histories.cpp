@@ -29,7 +29,7 @@ class ColumnReader {
     text_.assign(text);
     try {
       json_.reset(text_);
-      json_.items([&] { column.push_back(element()); });
+      json_.items([&] { column.push_back(element(0)); });
       if (json_.more()) throw BadText(json_.at(), "text follows the end of the array");
     } catch (const std::runtime_error& fault) {
       throw Refusal("json.malformed",
@@ -45,18 +45,25 @@ class ColumnReader {
   PieceValues values;
 
  private:
-  ValueId element() {
+  ValueId element(int depth) {
     if (std::uint64_t whole = 0; json_.take_whole(whole)) {
       return values.intern_integer(static_cast<std::int64_t>(whole));
     }
     if (json_.peek() == '"') return values.intern_padded(json_.string());
     if (json_.take_null()) return null_id;
-    return values.intern(read_json_value(json_, 0));
+    if (json_.peek() != '[') return values.intern(read_json_value(json_, depth));
+    require_nesting(depth, json_.at());
+    const std::size_t first = items_.size();
+    json_.items([&] { items_.push_back(element(depth + 1)); });
+    const ValueId array = values.intern_items(Value::Type::array, std::span(items_).subspan(first));
+    items_.resize(first);
+    return array;
   }
 
   std::size_t count_;
   PaddedText text_;
   JsonReader json_;
+  std::vector<ValueId> items_;  ///< of the arrays that are being read
 };
 
 /// Gives a call its status, and drops what does not count for that.

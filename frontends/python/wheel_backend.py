@@ -9,6 +9,7 @@ import base64
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sysconfig
@@ -25,7 +26,7 @@ RUNTIME = re.compile(r"ld-|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 def finished_build() -> Path:
     if "PLUMBLINE_BUILD" in os.environ:
         return Path(os.environ["PLUMBLINE_BUILD"]).resolve()
-    subprocess.run([CHECKOUT / "tools/install-packages", "patchelf"], check=True)
+    subprocess.run([CHECKOUT / "tools/install-packages", "patchelf", "python3-dev"], check=True)
     subprocess.run([CHECKOUT / "tools/build", "plumbline_c", "plumbline_cli"], check=True)
     return CHECKOUT / "build"
 
@@ -58,16 +59,21 @@ def build_wheel(
 ) -> str:
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     version = re.findall(r"VERSION (\S+) DESC", (CHECKOUT / "CMakeLists.txt").read_text())[0]
-    tag = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
+    tag = "cp311-abi3-" + re.sub(r"\W", "_", sysconfig.get_platform())
     stem = f"{project['name']}-{version}"
     build = finished_build()
 
     files = {
         f"plumbline/{path.name}": path.read_bytes()
         for path in sorted((HERE / "plumbline").iterdir())
-        if path.suffix in (".py", ".typed")
+        if path.suffix in (".py", ".pyi", ".typed")
     }
     with tempfile.TemporaryDirectory() as scratch:
+        module, headers = Path(scratch, "_columns.abi3.so"), sysconfig.get_path("include")
+        compiler = shlex.split(os.environ.get("CXX", "c++"))
+        flags = ["-std=c++20", "-O3", "-Wall", "-shared", "-fPIC", "-fno-plt", "-isystem", headers]
+        subprocess.run([*compiler, *flags, HERE / "columns.cpp", "-o", module], check=True)
+        files[f"plumbline/{module.name}"] = module.read_bytes()
         libraries = Path(scratch, "lib")
         bundle([build / "libplumbline_c.so", build / "plumbline"], libraries)
         files |= {f"plumbline/lib/{p.name}": p.read_bytes() for p in sorted(libraries.iterdir())}

@@ -138,7 +138,8 @@ class PackageTest(unittest.TestCase):
                 a, b, start = rng.randrange(2), rng.randrange(2), rng.randrange(20)
                 asked = rng.choice([("write", a, None), ("cas", [a, b], None), ("read", None, a)])
                 status = rng.choice([*Status, Status.OK, Status.OK]) if client else Status.OK
-                calls.append(Call(client, *asked, start, start + rng.randrange(20), "k", status))
+                end = None if status == Status.INDETERMINATE else start + rng.randrange(20)
+                calls.append(Call(client, *asked, start, end, "k", status))
             verdicts.append(plumbline.check("cas-register", calls).verdict)
             self.assertEqual(plumbline.check(Register(), calls, threads=2).verdict, verdicts[-1])
         self.assertGreater(min(map(verdicts.count, ("Linearizable", "Violation"))), 50)
@@ -159,6 +160,16 @@ class PackageTest(unittest.TestCase):
                 return Illegal() if call.answered and call.output[0] is True else total
 
         self.assertFalse(plumbline.check(Strict(), in_turn([("f", 0, [1]), ("f", 0, [True])])))
+
+    def test_values_mean_the_same_in_a_list_as_in_a_recording(self) -> None:
+        deep: list[object] = [[[[[[[[[[[[[[[[[[0]]]]]]]]]]]]]]]]]]
+        values = [0, -1, 2**63, True, 0.5, "", 'é"\\\n', "é", [], (1, ["a", None]), deep]
+        for value in [*values, {}, {"a": [False], "b": 1}, {1: 2}, {3, 1}, Status.FAILED]:
+            recorder = plumbline.Recorder("register")
+            recorder.call("read", key="k").ok(value)
+            listed = plumbline.check("register", [Call(0, "read", None, value, 0, 1, "k")])
+            self.assertEqual(listed.report()["shrunk"], recorder.check().report()["shrunk"])
+        self.assertEqual(plumbline.check("kv", []).verdict, "Unknown")
 
     def test_an_exception_reaches_the_caller_and_leaks_nothing(self) -> None:
         calls = in_turn([("add", 1, None)] * 600 + [("read", None, 5)])

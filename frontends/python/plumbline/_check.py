@@ -2,11 +2,9 @@
 
 import ctypes
 import enum
-import itertools
 import json
 import math
 import os
-from array import array
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from ctypes import byref, c_char_p, c_size_t
@@ -14,6 +12,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _native
+from ._columns import columns_of
 from ._model import Binding, Builtin, Model
 from ._native import Handle, Refusal, as_json, as_text, library
 
@@ -43,7 +42,7 @@ class Call(NamedTuple):
     input: Any
     output: Any
     invoked: int
-    returned: int
+    returned: int | None
     key: Any = None
     status: Status = Status.OK
 
@@ -113,8 +112,10 @@ def check(
     binding = Binding(model, parses=is_file)
     options = options_of(binding, timeout, budget, memory_limit, threads, shrink, audit_facts)
     if isinstance(history, str | os.PathLike):
+        if order not in (None, "file", "time"):
+            raise Refusal(f"argument.order: order must be 'file' or 'time', not {order!r}")
         reading = _native.ReadOptions(
-            {None: 0, True: 1, False: 2}[independent],
+            0 if independent is None else 1 if independent else 2,
             {None: 0, "file": 1, "time": 2}[order],
             clock_skew,
             None if rename is None else as_json(dict(rename)),
@@ -124,7 +125,7 @@ def check(
         return run(binding, options, progress, "check_files", *files)
     if (independent, order, rename, adapter) != (None,) * 4:
         raise TypeError("independent, order, rename and adapter are only for a file")
-    calls = history_of(list(history), binding, math.ceil(clock_skew))
+    calls = history_of(tuple(history), binding, math.ceil(clock_skew))
     return run(binding, options, progress, "check_with", calls)
 
 
@@ -146,29 +147,21 @@ def options_of(
     return _native.CheckOptions(limits, audit_facts)
 
 
-def history_of(calls: list[Call], binding: Binding, clock_skew: int) -> Handle:
+def history_of(calls: tuple[Call, ...], binding: Binding, clock_skew: int) -> Handle:
     """Passes all the calls at once, as columns."""
-    flat = list(itertools.chain.from_iterable(calls))
-    width = len(Call._fields)
-    if len(flat) != width * len(calls):
-        raise TypeError("a history is a path, or an iterable of plumbline.Call")
-    clients, operations, inputs, outputs, invoked, returned, keys, statuses = (
-        flat[field::width] for field in range(width)
-    )
+    rows: tuple[tuple[object, ...], ...] = calls
     if own := binding.answerer:
-        inputs = list(map(own.inputs.number, zip(operations, keys, inputs, strict=True)))
-        outputs = list(map(own.outputs.number, outputs))
-    try:
-        numbers = [array("q", clients), array("q", invoked), array("q", returned)]
-    except (TypeError, OverflowError) as error:
-        raise TypeError("clients and instants must be integers of 64 bits") from error
-    numbers.append(array("B", statuses))
-    columns = _native.Calls(
-        len(calls),
-        *(column.buffer_info()[0] for column in numbers),
-        *map(as_json, (operations, keys, inputs, outputs)),
-        clock_skew,
+        asked, seen = own.inputs.number, own.outputs.number
+        rows = tuple(
+            (client, operation, asked((operation, key, input)), seen(output), *span, key, status)
+            for client, operation, input, output, *span, key, status in calls
+        )
+    clients, operations, inputs, outputs, invoked, returned, keys, statuses = (
+        column or as_json([row[field] for row in rows])
+        for field, column in enumerate(columns_of(rows))
     )
+    numbers, texts = (clients, invoked, returned, statuses), (operations, keys, inputs, outputs)
+    columns = _native.Calls(len(rows), *numbers, *texts, clock_skew)
     return Handle("history_free", "history_of", byref(columns))
 
 

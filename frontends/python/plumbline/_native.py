@@ -33,8 +33,7 @@ class BuiltinOptions(Structure):
 class Calls(Structure):
     _fields_ = [
         ("count", c_size_t),
-        *fields(c_void_p, "clients invoked returned statuses"),
-        *fields(c_char_p, "operations keys inputs outputs"),
+        *fields(c_char_p, "clients invoked returned statuses operations keys inputs outputs"),
         ("clock_skew", i64),
     ]
 
