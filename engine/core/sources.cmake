@@ -44,6 +44,7 @@ set(sources
   live/live_check.cpp
   live/name_set.cpp
   live/past.cpp
+  live/possible_states.cpp
   live/proof.cpp
   live/settling.cpp
   live/whole_state_sequel.cpp

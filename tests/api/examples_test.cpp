@@ -7,6 +7,7 @@
 
 #include <doctest/doctest.h>
 
+#include <plumbline/live.hpp>
 #include <plumbline/plumbline.hpp>
 
 #include "support/paths.hpp"
@@ -81,6 +82,25 @@ TEST_CASE("example: recording") {
   CHECK(plumbline::read_history(history_path).counts().ok == 4);
 }
 
+TEST_CASE("checking live") {
+  constexpr int rounds = 100;
+  std::atomic<int> store = 0;
+  plumbline::Recorder recorder;
+  plumbline::LiveCheck live(recorder, "register");
+  auto client = recorder.client();
+  for (int value = 1; value <= rounds && !live.violated(); ++value) {
+    auto write = client.invoke("write", value);
+    store = value;
+    write.ok();
+    auto read = client.invoke("read");
+    read.ok(store.load());
+  }
+  const plumbline::Result& result = live.finish();
+
+  CHECK(result);
+  CHECK(result.counts.ok == 2 * rounds);
+}
+
 std::string without_indentation(const std::string& text) {
   std::istringstream lines(text);
   std::string joined;
@@ -112,6 +132,7 @@ TEST_CASE("the documents show code that the tests compile") {
   CHECK(require_blocks("docs/embedding.md", "cpp",
                        example + source_text("tools/example/stock.cpp") +
                            source_text("tests/api/examples_test.cpp")) > 0);
+  CHECK(require_blocks("docs/live.md", "cpp", source_text("tests/api/examples_test.cpp")) > 0);
   CHECK(require_blocks("docs/embedding.md", "c", source_text("tests/c/api_test.c")) > 0);
   for (const auto& [language, tested] : {std::pair("go", "frontends/go/example_test.go"),
                                          std::pair("python", "tests/python/package_test.py")}) {

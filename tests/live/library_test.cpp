@@ -14,6 +14,9 @@
 #include <plumbline/plumbline.hpp>
 
 #include "api/refusal_code.hpp"
+#include "live/replay.hpp"
+#include "support/paths.hpp"
+#include "support/random_history.hpp"
 
 namespace plumbline::testing {
 namespace {
@@ -43,6 +46,25 @@ struct Tallies {
 struct TalliesWithFacts : Tallies {
   std::optional<State> needs(const Input& call, const Output* seen) const {
     return seen != nullptr ? std::optional(seen->total - call.added) : std::nullopt;
+  }
+};
+
+/// It declares no facts.
+struct PlainRegister {
+  using State = int;
+  using Input = std::optional<int>;
+  using Output = int;
+
+  [[nodiscard]] State initial() const { return -1; }
+  Next<State> step(State held, Input write, const Output* seen) const {
+    return write ? Next<State>(*write) : legal_if(seen == nullptr || *seen == held, held);
+  }
+
+  [[nodiscard]] std::optional<Input> parse_input(const Call& call) const {
+    return call.operation == "write" ? Input(static_cast<int>(call.input.integer())) : Input();
+  }
+  [[nodiscard]] std::optional<Output> parse_output(const Call& call) const {
+    return call.output.is_null() ? -1 : static_cast<int>(call.output.integer());
   }
 };
 
@@ -219,10 +241,38 @@ TEST_CASE_TEMPLATE("a user's states are carried over, and facts prove a violatio
   CHECK(live.verdict() == Verdict::linearizable);
   CHECK(token.use_count() < 1000);
 
+  // Without facts, an unanswered addition leaves too many states possible.
+  client.invoke({"b", 7}).indeterminate();
+  for (long i = 0; i < 500; ++i) client.invoke({"b", 1}).ok({++totals["b"]});
   client.invoke({"b", 1}).ok({totals["b"]});
   constexpr bool provable = std::same_as<M, TalliesWithFacts>;
   CHECK(live.finish().verdict == (provable ? Verdict::violation : Verdict::unknown));
   if (provable) CHECK(live.finish().subject == "b");
+}
+
+TEST_CASE("a user's register with no facts agrees with the built-in one, and is mostly decided") {
+  const auto checker = model_checker(PlainRegister{}, true);
+  unsigned violations = 0;
+  unsigned proven = 0;
+  for (unsigned seed = 1; seed <= std::max(scaled(200), 40U); ++seed) {
+    const History history = random_history({.model = "register",
+                                            .seed = seed,
+                                            .calls = 120,
+                                            .clients = 1 + seed % 4,
+                                            .keys = 1 + seed % 5 / 4,
+                                            .values = seed % 3 == 0 ? 4U : 0U,
+                                            .unanswered = seed % 7 < 2 ? 0.05 : 0,
+                                            .corruptions = seed % 3})
+                                .history;
+    const Verdict whole = check("register", history).verdict;
+    const Followed live = follow(*checker, history, 4 + seed % 40, seed);
+    INFO("seed ", seed, "\n", live.result);
+    REQUIRE((live.result.verdict == whole || live.result.verdict == Verdict::unknown));
+    if (whole != Verdict::violation || live.dropped == 0) continue;
+    ++violations;
+    proven += live.result.verdict == whole ? 1 : 0;
+  }
+  CHECK(proven > violations * 3 / 4);
 }
 
 TEST_CASE("a user's cells are carried over, whatever their types") {

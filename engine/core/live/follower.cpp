@@ -10,6 +10,7 @@
 
 #include "cells/program.hpp"
 #include "explain/words.hpp"
+#include "live/possible_states.hpp"
 #include "live/settling.hpp"
 
 namespace plumbline::live {
@@ -304,6 +305,7 @@ void Follower::drop(std::unique_ptr<Attempt> passed) {
   passed.reset();
   settle_lost(window_, past_, sizes_);
   note_elements(window_, past_, watch_);
+  carry_possible_states(window_, past_, watch_);
   window_.drop(past_, options_.on_drop);
   past_.forget_beyond(sizes_.past_bytes);
   if (!charge_.set(past_.bytes())) throw Interrupted(Limit::memory);

@@ -10,7 +10,9 @@ namespace plumbline::live {
 namespace {
 
 /// With the table's spare room.
-constexpr std::size_t bytes_a_subject = 2 * sizeof(std::pair<ValueId, SubjectPast>);
+std::size_t bytes_of(const SubjectPast& past) {
+  return 2 * sizeof(std::pair<ValueId, SubjectPast>) + past.bytes * (1 + past.possible.size());
+}
 
 }  // namespace
 
@@ -32,7 +34,7 @@ SubjectPast& Past::open(const ValuePool& pool, ValueId subject) {
 void Past::recall(const ValuePool& pool, ValueId subject) {
   if (empty() || subjects_.contains(subject) || !names_.may_hold(name_of(0, pool, subject))) return;
   SubjectPast& lost = open(pool, subject);
-  lost.dropped_until = latest_;
+  lost.dropped_until = lost.possible_at = latest_;
   lost.only_elements = false;
 }
 
@@ -40,7 +42,7 @@ void Past::forget_beyond(std::size_t bytes) {
   const Instant in_use_after = latest_;
   std::size_t held = 0;
   for (const auto& [subject, past] : subjects_) {
-    held += bytes_a_subject + past.bytes;
+    held += bytes_of(past);
     latest_ = std::max(latest_, past.dropped_until);
   }
   if (held > bytes) {
@@ -49,7 +51,7 @@ void Past::forget_beyond(std::size_t bytes) {
     std::ranges::sort(by_age);
     for (const auto& [until, subject] : by_age) {
       if (held <= bytes / 4 * 3 || until > in_use_after) break;
-      held -= bytes_a_subject + subjects_[subject].bytes;
+      held -= bytes_of(subjects_[subject]);
       subjects_.erase(subject);
       ++forgotten_;
     }

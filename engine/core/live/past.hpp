@@ -9,6 +9,7 @@
 #include <limits>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -30,6 +31,14 @@ struct SubjectPast {
   std::size_t bytes = 0;    ///< about what the state holds
   /// Whether each dropped call only read, or was on an element that Past::elements holds.
   bool only_elements = true;
+  /// A superset of the states that any order is in at an instant; see possible_states.hpp. Before
+  /// any instant, those are the model's initial ones.
+  std::vector<std::any> possible;
+  Instant possible_at = std::numeric_limits<Instant>::min();
+
+  [[nodiscard]] bool has_possible() const {
+    return !possible.empty() || possible_at == std::numeric_limits<Instant>::min();
+  }
 };
 
 class Past {
@@ -64,17 +73,21 @@ class Past {
 
 /// Says where the subjects of one history start.
 struct Starts {
+  enum class From : std::uint8_t { carried_state, possible_states };
+
   const Past& past;
   std::span<const ValueId> subject_of;  ///< by call
   const Partitions& subjects;
+  From from = From::carried_state;
   /// The first call that was seen to need what has been forgotten. No pass is then certain.
   mutable std::atomic<CallId> missed = no_call;
 
   [[nodiscard]] const SubjectPast* of(CallId call) const { return past.find(subject_of[call]); }
-  /// Null if the subject starts in the model's initial state.
-  [[nodiscard]] const std::any* state_of(CallId call) const {
+  /// Empty if the subject starts as the model says.
+  [[nodiscard]] std::span<const std::any> states_of(CallId call) const {
     const SubjectPast* subject = of(call);
-    return subject != nullptr ? &subject->state : nullptr;
+    if (subject == nullptr) return {};
+    return from == From::carried_state ? std::span(&subject->state, 1) : subject->possible;
   }
   void miss(CallId call) const;
 };
@@ -94,6 +107,8 @@ class Resumable {
   [[nodiscard]] virtual bool completion_gives_argument(std::string_view /*operation*/) const {
     return false;
   }
+  /// Whether it is a user's model with whole states. Only such a one can start from several.
+  [[nodiscard]] virtual bool may_lack_facts() const { return false; }
   /// Whether BoundModel::element() ever gives one.
   [[nodiscard]] virtual bool has_elements() const { return false; }
   /// For a call on an element: 1 if it inserts that, -1 if it removes it, and otherwise 0.

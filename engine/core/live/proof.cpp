@@ -50,6 +50,7 @@ class Prover {
   std::unique_ptr<Finding> prove() {
     std::unique_ptr<Finding> found;
     if (window_.traits().has_elements() && subject_.only_elements) found = on_fresh_elements();
+    if (!subject_.possible.empty()) found = from_possible_states();
     if (!found) found = after_the_cut();
     if (found && found->result.explanation) add_suspicion(*found);
     return found;
@@ -77,7 +78,11 @@ class Prover {
     std::unique_ptr<Finding> found =
         dynamic_cast<const cells::Program*>(&window_.sample()) != nullptr ? on_cells()
                                                                           : from_any_state();
-    if (!found) return nullptr;
+    return found ? explained(std::move(found)) : nullptr;
+  }
+
+  /// Completes a result that has its subject and its window.
+  std::unique_ptr<Finding> explained(std::unique_ptr<Finding> found) {
     Result& result = found->result;
     result.verdict = Verdict::violation;
     result.model = found->model->name();
@@ -121,23 +126,59 @@ class Prover {
     return found->result.verdict == Verdict::violation ? std::move(found) : nullptr;
   }
 
+  /// The view has the calls that began before the cut as unanswered. Here they are optional.
+  [[nodiscard]] Entries entries_across_cut(const Finding& found,
+                                           std::span<const CallId> ids) const {
+    const History& calls = found.model->history();
+    Entries entries = entries_of(calls, ids);
+    for (Entry& entry : entries) {
+      const bool answered = window_.calls.status[found.view->origin[entry.call]] == Status::ok;
+      if (entry.role == Role::open && answered && !in_flight(calls, entry.call)) {
+        entry.role = Role::optional;
+      }
+    }
+    return entries;
+  }
+
+  std::unique_ptr<Finding> from_possible_states() {
+    Bound bound = window_.bind(suspicion_.calls, subject_.possible_at);
+    auto found = std::make_unique<Finding>(std::move(bound.view));
+    const History& calls = bound.model->history();
+    found->subjects = partition_by(calls, found->view->subject_of);
+    if (found->subjects.size() == 0) return nullptr;
+    found->starts = std::make_unique<Starts>(past_, found->view->subject_of, found->subjects,
+                                             Starts::From::possible_states);
+    dynamic_cast<Resumable&>(*bound.model).resume(*found->starts);
+    found->model = std::move(bound.model);
+    // The calls alone give the better explanation, so the window comes second.
+    const Options limited{.budget = 2 * steps_, .witness = false};
+    Result& result = found->result;
+    const Partitions partitions = found->model->partitions();
+    result = decide_all(*found->model, partitions, limited, watch_);
+    if (result.verdict == Verdict::violation) return explained(std::move(found));
+
+    Entries cut = explaining::window_between(calls, entries_across_cut(*found, partitions[0]),
+                                             subject_.possible_at, never);
+    Decision decision = decide(*found->model, cut, limited, watch_);
+    if (decision.verdict != Verdict::violation) return nullptr;
+    result = {.steps = decision.steps,
+              .subject = found->model->subject(partitions.keys[0]),
+              .subject_calls = {partitions[0].begin(), partitions[0].end()},
+              .window = {std::move(cut), nullptr, true}};
+    if (decision.reach.deadline != no_call) result.suspects = {decision.reach.deadline};
+    return explained(std::move(found));
+  }
+
   std::unique_ptr<Finding> from_any_state() {
     Bound bound = window_.bind(suspicion_.calls, subject_.dropped_until);
     auto found = std::make_unique<Finding>(std::move(bound.view));
     const auto model = std::make_shared<UnstartedModel>(std::move(bound.model));
     found->model = model;
-    const History& calls = model->history();
     const CallId failing = id_in(*found->view, suspicion_.failing);
     const Partitions partitions = model->partitions();
     for (std::size_t p = 0; p < partitions.size(); ++p) {
       if (failing != no_call && !std::ranges::binary_search(partitions[p], failing)) continue;
-      Entries entries = entries_of(calls, partitions[p]);
-      for (Entry& entry : entries) {
-        const bool answered = window_.calls.status[found->view->origin[entry.call]] == Status::ok;
-        if (entry.role == Role::open && answered && !in_flight(calls, entry.call)) {
-          entry.role = Role::optional;
-        }
-      }
+      const Entries entries = entries_across_cut(*found, partitions[p]);
       Result& result = found->result;
       if (failing == no_call || !refute_before(failing, *model, entries, result)) {
         if (!refute_between(subject_.dropped_until, never, *model, entries, result)) continue;

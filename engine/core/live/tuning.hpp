@@ -50,6 +50,8 @@ inline constexpr std::size_t past_bytes_a_call = 512;
 inline constexpr std::size_t calls_around_cut = 64;
 /// Replaying an order may take so many steps a call, where calls have several outcomes.
 inline constexpr std::uint64_t replay_steps_a_call = 256;
+/// The states that a model without facts may be in are followed for at most so many steps a call.
+inline constexpr std::uint64_t bounding_steps_a_call = 256;
 /// A state with more than one item for so many calls is not worth more than the calls themselves.
 inline constexpr std::size_t calls_an_item = 4;
 

@@ -49,6 +49,7 @@ class BoundRules : public BoundModel, public live::Resumable {
     return make_machine(*rules_, numbered_, carried_);
   }
   void resume(const live::Starts& starts) override { carried_ = &starts; }
+  [[nodiscard]] bool may_lack_facts() const override { return !rules_->on_cells(); }
 
   void audit_facts(std::span<const Entry> entries, std::span<const CallId> order,
                    std::span<const CallId> near, Watch& watch) const override {

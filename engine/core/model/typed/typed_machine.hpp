@@ -20,9 +20,10 @@ inline Action action_of(const History& numbered, CallId call, bool with_output) 
 /// Appends the states in which the subject of some calls starts. `carried` may be null.
 inline void start_subject(StateSpace& space, const live::Starts* carried,
                           std::span<const Entry> entries, Successors& out) {
-  const std::any* saved =
-      carried != nullptr && !entries.empty() ? carried->state_of(entries.front().call) : nullptr;
-  saved != nullptr ? space.resume(*saved, out) : space.start(out);
+  std::span<const std::any> saved;
+  if (carried != nullptr && !entries.empty()) saved = carried->states_of(entries.front().call);
+  if (saved.empty()) space.start(out);
+  for (const std::any& state : saved) space.resume(state, out);
 }
 
 /// The arguments must outlive the machine.
