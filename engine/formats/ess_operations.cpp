@@ -35,6 +35,7 @@ constexpr std::array<std::string_view, 14> ess_key_names = {
     "operation_id",  "client",      "command", "subject_key", "invoked_at",
     "completion",    "returned_at", "outcome", "rows",        "retry_of",
     "decision_time", "input",       "events",  "arranged"};
+constexpr std::size_t uuid_length = 36;
 constexpr unsigned required_ess_keys = (1U << static_cast<unsigned>(EssKey::returned_at)) - 1;
 
 // The place of a misshapen operation is its index, so these faults need none in the text.
@@ -141,6 +142,7 @@ class EssParser final : public JsonPieceParser {
         operation.invoked = integer(key);
         break;
       case EssKey::completion: {
+        if (json_.take_word(R"("Returned")")) break;
         const std::string_view completion = string(key);
         operation.indeterminate = !is_spelled(completion, "Returned");
         if (operation.indeterminate && completion != "Indeterminate") {
@@ -231,7 +233,11 @@ class EssParser final : public JsonPieceParser {
 
   /// Returns whether it has upper case.
   bool uuid(EssKey key, Uuid& id) {
-    const UuidSpelling spelling = read_uuid(string(key), id);
+    UuidSpelling spelling = UuidSpelling::invalid;
+    const auto is_uuid = [&](std::string_view text) {
+      return (spelling = read_uuid(text, id)) != UuidSpelling::invalid;
+    };
+    if (!json_.take_string(uuid_length, is_uuid)) is_uuid(string(key));
     if (spelling == UuidSpelling::invalid) refuse_ess_value(key, "a UUID of 8-4-4-4-12 digits");
     return spelling == UuidSpelling::upper_case;
   }

@@ -70,16 +70,9 @@ class JsonEventParser final : public JsonPieceParser {
     event.line = static_cast<std::uint32_t>(piece.lines.breaks_before(start));
   }
 
-  /// Takes the string at hand if it is `quoted`, which spares the search for its end.
-  bool take_quoted(std::string_view quoted) {
-    if (!is_spelled({json_.at(), quoted.size()}, quoted)) return false;
-    json_.rewind(json_.mark() + 1);
-    return true;
-  }
-
   EventType read_type() {
-    if (take_quoted(R"("invoke")")) return EventType::invoke;
-    if (take_quoted(R"("ok")")) return EventType::ok;
+    if (json_.take_word(R"("invoke")")) return EventType::invoke;
+    if (json_.take_word(R"("ok")")) return EventType::ok;
     const char* start = json_.at();
     const std::string_view name = *start == '"' ? json_.string() : json_.token();
     const std::optional<EventType> type = event_type_named(name);
@@ -92,8 +85,21 @@ class JsonEventParser final : public JsonPieceParser {
       event.value = intern(batch_.values);
       return;
     }
+    json_.take('[');
     value_items_.clear();
-    json_.items([&] { value_items_.push_back(intern(batch_.values, 2)); });
+    if (!json_.take(']')) {
+      const ValueId first = intern(batch_.values, 2);
+      const ValueId second = json_.take(',') ? intern_likely_pair(batch_.values, 2) : absent;
+      if (second != absent && json_.take(']')) {
+        event.value = first;
+        event.second = second;
+        return;
+      }
+      value_items_ = {first};
+      if (second != absent) value_items_.push_back(second);
+      while (json_.take(',')) value_items_.push_back(intern(batch_.values, 2));
+      json_.expect(']', "a comma or `]`");
+    }
     event.set_array(batch_.values, value_items_);
   }
 

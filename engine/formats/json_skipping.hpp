@@ -13,7 +13,7 @@ namespace plumbline {
 inline void skip_unused(JsonReader& json, int depth) {
   const char opener = json.peek();
   if (opener == '"') {
-    json.rewind(json.mark() + 1);
+    json.token();
   } else if (opener == '[') {
     require_nesting(depth, json.at());
     json.items([&] { skip_unused(json, depth + 1); });

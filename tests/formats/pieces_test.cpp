@@ -1,12 +1,14 @@
 // A file that fits in one piece is paired event by event. In smaller pieces, most of its calls are
 // paired within their piece, and most of its bytes are read by whichever thread parses them.
 
+#include <algorithm>
 #include <map>
 #include <random>
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <plumbline/detail/partitions.hpp>
 #include <plumbline/refusal.hpp>
 
 #include "readers.hpp"
@@ -163,7 +165,53 @@ TEST_CASE("a Jepsen file gives the same history, or the same refusal, however it
   CHECK(refused[false] > scaled(400) / 8);
 }
 
-TEST_CASE("a short number is read as a long one is") {
+TEST_CASE("every byte of a JSON string is looked at, wherever it lies") {
+  for (std::size_t before = 0; before < 35; ++before) {
+    const std::string start(before, 'a');
+    const auto text_of = [&](const std::string& middle) {
+      return parse_json("\"" + start + middle + "z\"").text();
+    };
+    CHECK(text_of("\xc3\xa9\x7f") == start + "\xc3\xa9\x7fz");
+    CHECK(text_of(R"(\\\"\u00e9\\)") == start + "\\\"\xc3\xa9\\z");
+    for (const char* fault : {"\x1f", "\n", "\xc3", "\xed\xa0\x80", "\"", "\\", "\xc3\xa9\t"})
+      CHECK_THROWS_AS(text_of(fault), Refusal);
+  }
+}
+
+TEST_CASE("a key is not mistaken for the one that came in its place before") {
+  const std::string first = R"({"process":0,"type":"invoke","f":"write","value":1})";
+  const auto with_second = [&](const std::string& rest) {
+    return outcome(first + "\n" + R"({"process":0,"type":"ok",)" + rest + "}");
+  };
+  CHECK(with_second(R"("ff":3,"\u0066":"write","value" :2)") == "0 write 1 -> 2 0..1\n");
+  CHECK(mentions(with_second(R"("f":"write","value":2,"f":"write")"), "`f`|repeated"));
+  CHECK(mentions(with_second(R"("f":"write"{"value":2)"), "a comma"));
+}
+
+TEST_CASE("the partitions of a long history are those of a plain grouping") {
+  std::mt19937 random(1);
+  for (const unsigned key_count : {1, 300, 100'000}) {
+    History history;
+    std::vector<ValueId> first_seen;
+    std::map<ValueId, std::vector<CallId>> groups;
+    for (CallId call = 0; call < 40'000; ++call) {
+      const auto number = static_cast<std::int64_t>(random() % key_count);
+      const ValueId key =
+          random() % 9 == 0 ? left_out : history.values.intern_integer(number * 40'000);
+      history.key.push_back(key);
+      history.status.push_back(random() % 5 == 0 ? Status::failed : Status::ok);
+      if (key == left_out || history.status.back() == Status::failed) continue;
+      if (groups[key].empty()) first_seen.push_back(key);
+      groups[key].push_back(call);
+    }
+    const Partitions parts = partition_by(history, history.key);
+    REQUIRE(parts.keys == first_seen);
+    for (std::size_t p = 0; p < parts.size(); ++p)
+      REQUIRE(std::ranges::equal(parts[p], groups[parts.keys[p]]));
+  }
+}
+
+TEST_CASE("a number is read only if its token ends with it") {
   const auto input_of = [](const std::string& number) {
     return outcome(R"({"process":0,"type":"invoke","f":"write","value":)" + number + "}");
   };

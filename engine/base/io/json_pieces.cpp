@@ -80,11 +80,8 @@ ValueId JsonPieceParser::intern_other(PieceValues& pool, int depth) {
       items_.push_back(intern(pool, depth + 1));
     });
   }
-  const std::span<const ValueId> items = std::span(items_).subspan(outer);
-  const ValueId id =
-      *start == '[' && items.size() == 2
-          ? pool.intern_pair(items[0], items[1])
-          : pool.intern_items(*start == '[' ? Value::Type::array : Value::Type::object, items);
+  const ValueId id = pool.intern_items(*start == '[' ? Value::Type::array : Value::Type::object,
+                                       std::span(items_).subspan(outer));
   items_.resize(outer);
   if (*start == '{') {
     const std::span<const ValueId> sorted = pool.items(id);

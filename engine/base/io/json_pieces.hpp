@@ -40,6 +40,21 @@ class JsonPieceParser : public PieceParser {
     return json_.take_null() ? null_id : intern_other(pool, depth);
   }
 
+  /// The same, for a place where an array of two integers is usual.
+  [[gnu::always_inline]] ValueId intern_likely_pair(PieceValues& pool, int depth) {
+    if (json_.peek() != '[') return intern(pool, depth);
+    const JsonReader::Mark start = json_.mark();
+    std::uint64_t first = 0;
+    std::uint64_t second = 0;
+    if (json_.take('[') && json_.take_whole(first) && json_.take(',') && json_.take_whole(second) &&
+        json_.take(']')) {
+      return pool.intern_pair(pool.intern_integer(static_cast<std::int64_t>(first)),
+                              pool.intern_integer(static_cast<std::int64_t>(second)));
+    }
+    json_.rewind(start);
+    return intern_other(pool, depth);
+  }
+
   JsonReader json_;
 
  private:

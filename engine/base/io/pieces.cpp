@@ -244,7 +244,7 @@ class SeriesReader {
   /// Parses only once the text has doubled, so that a long element takes linear time. One parser
   /// does all of this, since each keeps buffers as large as the longest text that it has met.
   void join_to_leftover(const Piece& piece) {
-    // Two copies of the text, simdjson's index, and the growing list of a collection's items.
+    // Two copies of the text, its values, and the growing list of a collection's items.
     constexpr std::size_t bytes_a_byte = 12;
     leftover_.append(piece.text.view());
     if (!charge_.set(bytes_a_byte * leftover_.size())) throw Interrupted(Limit::memory);

@@ -1,70 +1,26 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <optional>
 #include <string_view>
 
 #include <plumbline/value.hpp>
 
+#include "value/key_order.hpp"
 #include "value/scanning.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline {
 
-/// Remembers which key followed which, since the objects of a series mostly have one order. `Key`
-/// is a small number for the keys that a parser knows.
-template <class Key>
-class KeyOrder {
- public:
-  /// The key that last came at some point of an object.
-  struct Guess {
-    using Words = std::array<std::uint64_t, 2>;
-
-    /// Whether padded text starts with the key, its quotes and its colon.
-    [[nodiscard, gnu::always_inline]] bool starts(const char* text) const {
-      Words found;
-      std::memcpy(&found, text, sizeof found);
-      return (((found[0] & mask[0]) ^ spelled[0]) | ((found[1] & mask[1]) ^ spelled[1])) == 0;
-    }
-
-    Words spelled{1, 1};  ///< at first, what no text matches
-    Words mask{};
-    Guess* next = nullptr;
-    std::uint32_t length = 0;  ///< of the name
-    Key key{};
-  };
-
-  KeyOrder() = default;
-  KeyOrder(const KeyOrder&) = delete;
-  KeyOrder& operator=(const KeyOrder&) = delete;
-
-  Guess* first() { return &first_; }
-  /// Takes the key that came in place of a guess, as it stands in the text up to its colon.
-  Guess* correct(Guess& guess, std::string_view spelled, std::string_view name, Key key) {
-    Guess* next = &after_[static_cast<std::size_t>(key) % after_.size()];
-    if (spelled.size() == name.size() + 3 && spelled.size() <= sizeof guess.spelled) {
-      guess = {{}, {}, next, static_cast<std::uint32_t>(name.size()), key};
-      std::memcpy(&guess.spelled, spelled.data(), spelled.size());
-      std::memset(&guess.mask, 0xff, spelled.size());
-    }
-    return next;
-  }
-
- private:
-  Guess first_;
-  /// The size is a prime by which neither small numbers nor single bits collide.
-  std::array<Guess, 19> after_;
-};
-
 /// Reads JSON values in order, validating all that it passes.
 ///
-/// simdjson's first stage, which picks its kernel at run time, checks the UTF-8 and finds every
-/// token; this walks that index. simdjson's own two ways of doing so would not serve: the DOM
-/// passes numbers through a double, and On-Demand neither validates what it skips nor can stop at a
-/// value that is cut off.
+/// simdjson checks the UTF-8 of strings and decodes their escapes. Its own two parsers would not
+/// serve: the DOM passes numbers through a double, and On-Demand neither validates what it skips
+/// nor can stop at a value that is cut off. Both first index every token, which for a history's
+/// short tokens takes about as long as all of this reader's work.
 ///
 /// Members throw BadText for a fault, and Unfinished where the text ends inside a value.
 class JsonReader {
@@ -75,26 +31,30 @@ class JsonReader {
   ~JsonReader();
 
   /// Starts on `text`, which must stay as it is.
-  void reset(const PaddedText& text);
+  void reset(const PaddedText& text) {
+    end_ = text.view().data() + text.size();
+    move_to(text.view().data());
+  }
 
   /// Whether anything but white space is left.
-  bool more() {
-    if (next_ == end_ && !indexed_all_) run_out();
-    return next_ != end_;
-  }
+  [[nodiscard]] bool more() const { return at_ != end_; }
   /// Where the next token starts, and its first byte. At the end, a zero.
-  [[nodiscard]] const char* at() const { return text_ + *next_; }
-  [[nodiscard]] char peek() const { return *at(); }
-  /// Where the token that was read last starts.
-  [[nodiscard]] const char* last() const { return text_ + next_[-1]; }
+  [[nodiscard]] const char* at() const { return at_; }
+  [[nodiscard]] char peek() const { return *at_; }
+  /// The last byte of the token before that.
+  [[nodiscard]] const char* last() const {
+    const char* byte = at_ - 1;
+    while (is_json_space(*byte)) --byte;
+    return byte;
+  }
 
-  using Mark = const std::uint32_t*;
-  [[nodiscard]] Mark mark() const { return next_; }
-  void rewind(Mark mark) { next_ = mark; }
+  using Mark = const char*;
+  [[nodiscard]] Mark mark() const { return at_; }
+  void rewind(Mark mark) { at_ = mark; }
 
   bool take(char punctuation) {
     if (peek() != punctuation) return false;
-    ++next_;
+    move_to(at_ + 1);
     return true;
   }
   void expect(char punctuation, const char* wanted) {
@@ -114,65 +74,65 @@ class JsonReader {
   /// Calls `read_member` with each name of an object, at its value.
   template <class ReadMember>
   void members(const ReadMember& read_member) {
-    expect('{', "an object");
-    if (take('}')) return;
-    do {
-      read_member(member_name());
-    } while (take(','));
-    expect('}', "a comma or `}`");
+    for (bool first = true; take_before_member(first); first = false) read_member(member_name());
   }
-
   /// As members(), and gives `read_member` the key that `key_named` makes of each name as well.
   /// That is asked only where the order differs from the last.
   template <class Key, class KeyNamed, class ReadMember>
   void members(KeyOrder<Key>& order, const KeyNamed& key_named, const ReadMember& read_member) {
-    expect('{', "an object");
-    if (take('}')) return;
-    auto* guess = order.first();
-    do {
-      const char* start = at();
-      std::string_view name(start + 1, guess->length);
+    for (auto* guess = order.first();;) {
+      const char* start = at_;
+      std::string_view name;
       Key key = guess->key;
       if (guess->starts(start)) [[likely]] {
-        next_ += 2;
+        name = guess->name(start);
+        move_to(start + guess->bytes);
         guess = guess->next;
       } else {
+        if (!take_before_member(guess == order.first())) return;
         name = member_name();
         key = key_named(name);
         guess = order.correct(*guess, {start, last() + 1}, name, key);
       }
       read_member(key, name);
-    } while (take(','));
-    expect('}', "a comma or `}`");
+    }
   }
 
   /// Reads the string that comes next. The view is padded, and valid until the next is read.
-  std::string_view string() {
-    const char* start = text_ + *next_++ + 1;
-    const char* end = at() - 1;
-    while (*end != '"') --end;
-    return escapes_ ? unescaped({start, end}) : std::string_view(start, end);
+  [[gnu::always_inline]] std::string_view string() {
+    const char* start = at_ + 1;
+    const char* end = skip_plain<std::int8_t>(start);
+    if (*end != '"') [[unlikely]]
+      return other_string();
+    move_to(end + 1);
+    return {start, end};
+  }
+  /// Reads a string of `length` bytes, well within the padding, if one comes next and `accepts` it.
+  /// That must refuse a quote, a backslash and all that is not printable ASCII.
+  template <class Accepts>
+  [[gnu::always_inline]] bool take_string(std::size_t length, const Accepts& accepts) {
+    if (at_[0] != '"' || at_[length + 1] != '"' || !accepts({at_ + 1, length})) return false;
+    move_to(at_ + length + 2);
+    return true;
   }
   /// Reads a plain integer of up to 15 digits, if that comes next.
   [[gnu::always_inline]] bool take_whole(std::uint64_t& whole) {
-    if (!are_few_digits(at(), next_[1] - next_[0], whole)) {
-      const char* end = scan_digits(at(), whole);
-      if (end != text_ + next_[1] && (end == nullptr || !is_json_space(*end))) return false;
-    }
-    ++next_;
+    const char* end = scan_digits(at_, whole);
+    if (end == nullptr || !ends_literal(*end)) return false;
+    move_to(end);
     return true;
   }
-  /// Reads a literal such as `true`, if that comes next.
+  /// Reads a literal such as `true`, or a string with its quotes, if just that comes next.
   [[gnu::always_inline]] bool take_word(std::string_view word) {
-    if (peek() != word[0] || !is_spelled({at(), word.size()}, word)) return false;
-    if (next_[1] != next_[0] + word.size() && !is_json_space(at()[word.size()])) return false;
-    ++next_;
+    if (!is_spelled({at_, word.size()}, word)) return false;
+    if (word[0] != '"' && !ends_literal(at_[word.size()])) return false;
+    move_to(at_ + word.size());
     return true;
   }
   bool take_null() { return take_word("null"); }
   /// Reads `null`, `true`, `false` or a number, as it is spelled.
   std::string_view literal();
-  /// Reads the next token, whatever it is.
+  /// Reads the next token, whatever it is. The escapes of a string are not checked.
   std::string_view token();
   /// Reads a value inside `depth` collections. Repeated keys are not noticed.
   void skip(int depth) {
@@ -183,26 +143,64 @@ class JsonReader {
   [[noreturn]] void refuse_missing(const char* wanted);
 
  private:
-  struct Kernels;
+  struct Escapes;
 
-  std::string_view member_name() {
+  /// White space, punctuation, or the zero after the text.
+  static bool ends_literal(char byte) {
+    static constexpr auto table = [] {
+      std::array<bool, 256> all{true};
+      for (const unsigned char one : std::string_view(" \t\r\n,:[]{}")) all[one] = true;
+      return all;
+    }();
+    return table[static_cast<unsigned char>(byte)];
+  }
+
+  /// Finds the next quote, backslash or control character, sixteen bytes at a time. If `Byte` is
+  /// signed, it stops at any byte that is not ASCII as well.
+  template <class Byte>
+  [[gnu::always_inline]] static const char* skip_plain(const char* from) {
+    using Bytes [[gnu::vector_size(16)]] = Byte;
+    using Pairs [[gnu::vector_size(16)]] = std::uint16_t;
+    using Nibbles [[gnu::vector_size(8)]] = std::uint8_t;
+    for (;; from += sizeof(Bytes)) {
+      Bytes bytes;
+      std::memcpy(&bytes, from, sizeof bytes);
+      const auto stops = std::bit_cast<Pairs>((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+      const auto nibbles =
+          std::bit_cast<std::uint64_t>(__builtin_convertvector(stops >> 4, Nibbles));
+      if (nibbles != 0) return from + std::countr_zero(nibbles) / 4;
+    }
+  }
+
+  [[gnu::always_inline]] void move_to(const char* place) {
+    while (static_cast<unsigned char>(*place) <= ' ' && is_json_space(*place)) ++place;
+    at_ = place;
+  }
+  /// Takes a brace or a comma, and returns whether a member follows.
+  [[gnu::always_inline]] bool take_before_member(bool first) {
+    if (first) {
+      expect('{', "an object");
+      return !take('}');
+    }
+    if (take(',')) return true;
+    expect('}', "a comma or `}`");
+    return false;
+  }
+  [[gnu::always_inline]] std::string_view member_name() {
     if (peek() != '"') refuse_missing("a key in double quotes");
     const std::string_view name = string();
     expect(':', "a colon");
     return name;
   }
-  bool index(std::string_view text);
-  std::string_view unescaped(std::string_view content);
-  void skip_other(int depth);
-  [[noreturn]] void run_out() const;
 
-  const char* text_ = nullptr;
-  const std::uint32_t* next_ = nullptr;
-  const std::uint32_t* end_ = nullptr;
-  bool escapes_ = false;     ///< whether the text has a backslash at all
-  bool indexed_all_ = true;  ///< false if the tokens end before a bad or unfinished string
-  std::optional<BadText> lexical_fault_;
-  std::unique_ptr<Kernels> kernels_;
+  std::string_view other_string();
+  const char* after_string(const char* quote) const;
+  void require_utf8(const char* from, const char* to) const;
+  void skip_other(int depth);
+
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+  std::unique_ptr<Escapes> escapes_;  ///< is made for the first string that has any
 };
 
 /// Reads the value that comes next, inside `depth` collections.

@@ -60,19 +60,6 @@ void require_nesting(int depth, const char* at);
   return text.size() == known.size() && std::memcmp(text.data(), known.data(), known.size()) == 0;
 }
 
-/// Reads `count` bytes of padded text if they are one to four digits, as scan_digits() would.
-[[gnu::always_inline]] inline bool are_few_digits(const char* at, std::uint32_t count,
-                                                  std::uint64_t& whole) {
-  if (count - 1 >= 4) return false;
-  std::uint32_t digits = 0;
-  std::memcpy(&digits, at, sizeof digits);
-  digits = (digits ^ 0x30303030) << (32 - 8 * count);
-  const std::uint32_t value = ((digits * (10 << 8 | 1) >> 8 & 0x00ff00ff) * (100 << 16 | 1)) >> 16;
-  static constexpr std::uint16_t least[] = {0, 0, 10, 100, 1000};
-  whole = value;
-  return (((digits + 0x76767676) | digits) & 0x80808080) == 0 && value >= least[count];
-}
-
 /// Reads the digits at `at` in padded text, eight at a time. Returns their end, or nullptr if there
 /// are none, more than 15, or several that start with a zero.
 [[gnu::always_inline]] inline const char* scan_digits(const char* at, std::uint64_t& whole) {

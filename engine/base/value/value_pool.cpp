@@ -18,14 +18,14 @@ namespace plumbline {
 struct ValuePool::Store {
   using Type = Value::Type;
   struct Held {
-    std::size_t start;  ///< in `words`
+    std::size_t start : 56;  ///< in `words`
+    Type type : 8;
     std::uint32_t bytes;
-    Type type;
+    std::uint32_t hash;  ///< is kept for absorb(), which runs on one thread
   };
   static constexpr ValueId first_held = true_id + 1;
 
-  Column<Held> held{
-      {0, 0, Type::null}, {0, 0, Type::null}, {0, 0, Type::boolean}, {0, 0, Type::boolean}};
+  Column<Held> held{{0, Type::null}, {0, Type::null}, {0, Type::boolean}, {0, Type::boolean}};
   Column<ValueId> words;
   HashIndex index;
 
@@ -53,18 +53,18 @@ struct ValuePool::Store {
 
   ValueId intern(Type type, std::string_view content, std::uint32_t hash) {
     return index.find_or_add(hash, static_cast<ValueId>(held.size()), equal_to(type, content),
-                             [&] { add(type, content); });
+                             [&] { add(type, content, hash); });
   }
   ValueId intern(Type type, std::string_view content) {
     return intern(type, content, hash_of(type, content));
   }
 
-  [[gnu::noinline]] void add(Type type, std::string_view content);
+  [[gnu::noinline]] void add(Type type, std::string_view content, std::uint32_t hash);
   void prefetch(std::span<const std::uint32_t> hashes) const;
   [[nodiscard]] std::vector<ValueId> canonical(Type type, std::span<const ValueId> items) const;
 };
 
-void ValuePool::Store::add(Type type, std::string_view content) {
+void ValuePool::Store::add(Type type, std::string_view content, std::uint32_t hash) {
   if (held.size() >= small_integers - 1 || content.size() > UINT32_MAX) {
     throw Refusal("history.too-large", "a history may hold 2^31 distinct values, of 4 GiB each");
   }
@@ -80,7 +80,7 @@ void ValuePool::Store::add(Type type, std::string_view content) {
   words.resize(end);
   if (end > start) words.back() = 0;
   content.copy(reinterpret_cast<char*>(words.data() + start), content.size());
-  held.push_back({start, static_cast<std::uint32_t>(content.size()), type});
+  held.push_back({start, type, static_cast<std::uint32_t>(content.size()), hash});
 }
 
 /// A look-up in a large pool misses the cache three times in a row. Taking each of those steps for
@@ -224,12 +224,16 @@ std::vector<ValueId> ValuePool::absorb(const ValuePool& other) {
   std::iota(ours.begin(), ours.begin() + Store::first_held, absent);
   std::vector<ValueId> waiting(other.size() - Store::first_held);
   std::iota(waiting.begin(), waiting.end(), Store::first_held);
-  Column<ValueId> words = theirs.words;  // with our ids in each collection whose wave has come
+  Column<ValueId> words;  // theirs, with our ids in each collection whose wave has come
 
-  const auto bytes = [&](ValueId id) { return Store::bytes_in(words, theirs.held[id]); };
+  const auto is_scalar = [&](ValueId id) { return theirs.held[id].type < Value::Type::array; };
+  const auto bytes = [&](ValueId id) {
+    return Store::bytes_in(is_scalar(id) ? theirs.words : words, theirs.held[id]);
+  };
   const auto translate = [&](ValueId id) {
     const Store::Held& held = theirs.held[id];
-    if (held.type < Value::Type::array) return true;
+    if (is_scalar(id)) return true;
+    if (words.empty()) words = theirs.words;
     const std::span items(words.data() + held.start, held.bytes / sizeof(ValueId));
     const auto unknown = [&](ValueId item) {
       return item != absent && item < small_integers && ours[item] == absent;
@@ -245,13 +249,16 @@ std::vector<ValueId> ValuePool::absorb(const ValuePool& other) {
 
   std::vector<ValueId> wave;
   std::vector<std::uint32_t> hashes;
+  wave.reserve(waiting.size());
+  hashes.reserve(waiting.size());
   while (!waiting.empty()) {
     wave.clear();
     hashes.clear();
     std::erase_if(waiting, [&](ValueId id) {
       if (!translate(id)) return false;
       wave.push_back(id);
-      hashes.push_back(Store::hash_of(theirs.held[id].type, bytes(id)));
+      const Store::Held& held = theirs.held[id];
+      hashes.push_back(is_scalar(id) ? held.hash : Store::hash_of(held.type, bytes(id)));
       return true;
     });
     store_->prefetch(hashes);

@@ -134,10 +134,21 @@ std::string History::place(CallId id) const {
 
 CallCounts History::counts() const {
   CallCounts counts;
-  for (const Status each : status) {
-    counts.ok += each == Status::ok ? 1 : 0;
-    counts.failed += each == Status::failed ? 1 : 0;
-  }
+  const auto count = [&](auto some) {
+    std::uint8_t ok = 0;
+    std::uint8_t failed = 0;
+    for (const Status each : some) {
+      ok += each == Status::ok ? 1 : 0;
+      failed += each == Status::failed ? 1 : 0;
+    }
+    counts.ok += ok;
+    counts.failed += failed;
+  };
+  // Compilers count a run of fixed length with vector instructions.
+  constexpr std::size_t run = 128;
+  std::span<const Status> rest = status;
+  for (; rest.size() >= run; rest = rest.subspan(run)) count(rest.first<run>());
+  count(rest);
   counts.unanswered = size() - counts.ok - counts.failed;
   return counts;
 }

@@ -3,12 +3,14 @@
 #include "history/late_arguments.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "history/marks.hpp"
+#include "search/in_parallel.hpp"
 
 namespace plumbline {
 namespace {
@@ -37,14 +39,22 @@ bool names_a_timeout(const ValuePool& values, ValueId id) {
 
 /// Settles the calls of one operation. Returns whether any took its argument from its completion.
 bool take_late_arguments_of(History& history, ValueId operation, LateHabit& habit) {
+  std::vector<std::vector<CallId>> blocks(blocks_in(history.size()));
+  std::atomic<std::size_t> calls = 0;
+  for_each_block(history.size(), [&](std::size_t from, std::size_t to) {
+    std::size_t count = 0;
+    for (std::size_t call = from; call < to; ++call) {
+      // One test for both, since operations alternate unpredictably.
+      const ValueId other = history.operation[call] ^ operation;
+      count += other == 0 ? 1 : 0;
+      if ((other | (history.input[call] ^ null_id)) == 0)
+        blocks[from / calls_a_block].push_back(static_cast<CallId>(call));
+    }
+    calls += count;
+  });
   std::vector<CallId> bare;
-  std::size_t calls = 0;
-  for (CallId call = 0; call < history.size(); ++call) {
-    // One test for both, since operations alternate unpredictably.
-    const ValueId other = history.operation[call] ^ operation;
-    calls += other == 0 ? 1 : 0;
-    if ((other | (history.input[call] ^ null_id)) == 0) bare.push_back(call);
-  }
+  for (const std::vector<CallId>& block : blocks)
+    bare.insert(bare.end(), block.begin(), block.end());
   habit.has_arguments |= bare.size() < calls;
   ValuePool& values = history.values;
   const Marks marks(values);
