@@ -12,6 +12,11 @@ foreach(program embedded first_drafts user_register)
   target_link_libraries(${program} PRIVATE plumbline_internal)
 endforeach()
 
+# bench/project preloads this into the command.
+add_library(work_and_span MODULE EXCLUDE_FROM_ALL work_and_span.cpp)
+target_link_libraries(work_and_span PRIVATE TBB::tbb)
+target_compile_features(work_and_span PRIVATE cxx_std_20)
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME bench-run COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/bench/run_test.py
   $<TARGET_FILE:plumbline_cli>)

@@ -9,9 +9,11 @@ set(sources
   cells/path.cpp
   cells/projection.cpp
   cells/refutation.cpp
+  cells/start_guess.cpp
   cells/step_tracer.cpp
   cells/store.cpp
   cells/strategy.cpp
+  cells/stretcher.cpp
   cells/waits.cpp
   cells/words.cpp
   check/chains.cpp
@@ -92,6 +94,7 @@ set(sources
   monitors/set_monitor.cpp
   monitors/stack_monitor.cpp
   monitors/stays.cpp
+  search/boundaries.cpp
   search/bounded_search.cpp
   search/decide.cpp
   search/dominance.cpp
@@ -103,6 +106,7 @@ set(sources
   search/moves.cpp
   search/open_uses.cpp
   search/order.cpp
+  search/overwrite_stretcher.cpp
   search/problem.cpp
   search/producers.cpp
   search/refinement.cpp
@@ -110,6 +114,7 @@ set(sources
   search/search.cpp
   search/solver.cpp
   search/state_bound.cpp
+  search/stretches.cpp
   search/tabulation.cpp
   search/timeline.cpp
   search/window.cpp

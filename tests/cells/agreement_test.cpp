@@ -6,6 +6,8 @@
 
 #include <doctest/doctest.h>
 
+#include "cells/store.hpp"
+#include "cells/tuning.hpp"
 #include "programs.hpp"
 #include "search/decide.hpp"
 #include "support/brute_force.hpp"
@@ -23,14 +25,15 @@ constexpr std::array cell_switches = {&Techniques::ordering, &Techniques::reads_
                                       &Techniques::awaited,  &Techniques::zones,
                                       &Techniques::slots,    &Techniques::projections};
 
-/// All the rules, the ordering with one other rule, and a random mix.
-std::vector<Techniques> settings_for(std::uint64_t seed) {
+/// All the rules, the ordering with one other rule, and a random mix, which is mostly in stretches.
+std::vector<Techniques> settings_for(std::uint64_t seed, std::size_t calls) {
   std::mt19937_64 dice(seed);
   std::vector<Techniques> settings(3);
   const std::size_t alone = dice() % cell_switches.size();
   for (std::size_t i = 1; i < cell_switches.size(); ++i) settings[1].*cell_switches[i] = i == alone;
   for (const Switch& each : switches) settings[2].*each.on = dice() % 4 != 0;
   settings[2].head_start = 1 + dice() % 8;
+  settings[2].stretch_calls = 1 + dice() % (calls / 2 + 1);
   return settings;
 }
 
@@ -108,7 +111,7 @@ TEST_CASE("random programs on cells agree with brute force, under any mix of rul
     const auto plain = bind_model(whole, history);
     const Verdict expected = brute_force(*plain);
     const CellProgram on_cells(unknown_start);
-    for (const Techniques& techniques : settings_for(seed)) {
+    for (const Techniques& techniques : settings_for(seed, history.size())) {
       const Result found = checked_with(techniques, bind_model(on_cells, history), 10'000'000);
       // Not all that is learned of an unknown cell can be kept.
       REQUIRE((found.verdict != Verdict::unknown || found.limit == Limit::model));
@@ -127,7 +130,7 @@ TEST_CASE("longer random programs on cells agree with the general search") {
     const auto plain = bind_model(whole, history);
     const Verdict expected = checked_with({}, bind_model(whole, history), 20'000).verdict;
     const CellProgram on_cells(false);
-    for (const Techniques& techniques : settings_for(seed)) {
+    for (const Techniques& techniques : settings_for(seed, history.size())) {
       agreed.compare(checked_with(techniques, bind_model(on_cells, history), 40'000), expected,
                      *plain, false);
     }
@@ -154,12 +157,76 @@ TEST_CASE("longer histories of each store agree with the general search") {
       const Verdict expected = seed % 2 == 0
                                    ? Verdict::linearizable
                                    : checked_with({}, bind_model(whole, history), 20'000).verdict;
-      for (const Techniques& techniques : settings_for(seed)) {
+      for (const Techniques& techniques : settings_for(seed, history.size())) {
         const auto model = bind_builtin(name, made.history, made.initial);
         agreed.compare(checked_with(techniques, model, 60'000), expected, *plain, false);
       }
     }
     CAPTURE(name);
     agreed.require_at_least(scaled_down() ? 0 : 6);
+  }
+}
+
+TEST_CASE("a history that is traced in parallel names the cells that one tracer would") {
+  for (std::uint64_t seed = 0; seed < 2 + scaled(6); ++seed) {
+    CAPTURE(seed);
+    const auto history = random_programs({seed, 3 * cells::calls_a_batch});
+    const CellProgram on_cells(false);
+    const auto model = bind_model(on_cells, history);
+    const auto& program = dynamic_cast<const cells::Program&>(*model);
+    const Partitions all = partition_by(model->history(), model->history().key);
+    Meter meter;
+    const cells::Store store(program, model->history(), all, meter);
+
+    cells::StepTracer tracer(program);
+    cells::Arena arena;
+    const auto names = [](const cells::Action& action, auto name_of) {
+      std::vector<std::pair<std::string, std::string>> all_names;
+      cells::for_each_cell(action, [&](cells::CellId cell) { all_names.push_back(name_of(cell)); });
+      return all_names;
+    };
+    for (int pass = 0; pass < 2; ++pass, tracer.publish_keys()) {
+      for (const CallId call : all.calls) {
+        const bool answered = model->history().status[call] == Status::ok;
+        const cells::Action alone = tracer.trace(call, answered, 0, nullptr, arena, meter);
+        if (pass == 0 || tracer.listed_keys()) continue;
+        REQUIRE((names(store.action(call), [&](cells::CellId cell) {
+                   return std::pair(store.family(cell), to_edn(store.key(cell).value()));
+                 }) == names(alone, [&](cells::CellId cell) {
+                   return std::pair(tracer.declaration(cell).name,
+                                    std::to_string(tracer.named(cell).key));
+                 })));
+      }
+    }
+  }
+}
+
+TEST_CASE("a long history whose keys and values are strings is numbered as one") {
+  struct Strings {
+    struct Input {
+      std::string key;
+      std::string value;
+    };
+    using Output = std::string;
+    Table<std::string, std::string> held{"held"};
+
+    Legal step(Cells& cells, const Input& swap, const Output* seen) const {
+      if (seen != nullptr) cells.expect(held(swap.key), *seen);
+      cells.set(held(swap.key), swap.value);
+      return true;
+    }
+  };
+  for (const bool spoiled : {false, true}) {
+    HistoryOf<Strings> history;
+    std::map<std::string, std::string> state;
+    for (Instant now = 0; now < 5000; ++now) {
+      const Strings::Input swap{std::to_string(now * now % 7), std::to_string(now % 1001)};
+      std::string seen = std::exchange(state[swap.key], swap.value);
+      if (spoiled && now == 4500) seen = "never written";
+      history.add(0, swap, seen, {2 * now, 2 * now + 1});
+    }
+    const Strings model;
+    CHECK(checked_with({.stretch_calls = 256}, bind_model(model, history), 100'000).verdict ==
+          (spoiled ? Verdict::violation : Verdict::linearizable));
   }
 }

@@ -4,6 +4,7 @@
 
 #include "cells/tuning.hpp"
 #include "check/client_order.hpp"
+#include "search/ranking.hpp"
 
 namespace plumbline::cells {
 
@@ -53,24 +54,24 @@ void Agenda::rank(const Inference& inference) {
       open.emplace_back(calls[member].invoked, member);
     }
   }
-  std::ranges::stable_sort(timed, {}, &Timed::first);
-  std::ranges::stable_sort(open, {}, &Timed::first);
+  const auto instant_of = [](const Timed& call) { return call.first; };
+  sort_by_instant(std::span(timed), instant_of);
+  sort_by_instant(std::span(open), instant_of);
   deadlines_ = static_cast<Rank>(timed.size());
 
+  std::vector<Instant> padded(return_padding + timed.size(), least_datum);
+  const std::span<Instant> returns = std::span(padded).subspan(return_padding);
+  std::ranges::transform(timed, returns.begin(), instant_of);
   calls_.clear();
   calls_.reserve(timed.size() + open.size());
-  Rank from = 0;
   const auto add = [&](Member member) {
-    // Consecutive calls are mostly invoked close together, so the answer is near the last one.
-    const Instant invoked = calls[member].invoked;
-    Rank low = from - std::min(from, Rank{64});
-    Rank high = std::min(deadlines_, from + 64);
-    if (low > 0 && timed[low - 1].first >= invoked) low = 0;
-    if (high < deadlines_ && timed[high].first < invoked) high = deadlines_;
-    const auto first = std::ranges::lower_bound(timed.begin() + low, timed.begin() + high, invoked,
-                                                {}, &Timed::first);
-    from = static_cast<Rank>(first - timed.begin());
-    calls_.push_back({calls[member].action, member, from, 0});
+    const Inferred& call = calls[member];
+    // A reader may have brought a deadline forward, even to before the invocation.
+    const Rank from =
+        calls_.size() < deadlines_ && call.invoked <= call.returned
+            ? first_return_from(returns.data(), call.invoked, static_cast<Rank>(calls_.size()))
+            : static_cast<Rank>(std::ranges::lower_bound(returns, call.invoked) - returns.begin());
+    calls_.push_back({call.action, member, from, 0});
   };
   for (const Timed& call : timed) add(call.second);
   for (const Timed& call : open) add(call.second);
@@ -164,7 +165,7 @@ void Agenda::note_wanted(const Inference& inference) {
   for (const auto& [name, version] : versions_) {
     const auto [cell, value] = name;
     if (is_copy(cell) && inference.facts(inference.facts(cell).source).grows &&
-        all(version.makers()).empty() && !inference.store().initial(cell).has(value)) {
+        all(version.makers()).empty() && !inference.may_start_with(cell, value)) {
       unmade.push_back(name);
     }
   }

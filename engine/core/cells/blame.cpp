@@ -90,10 +90,11 @@ void Waits::blame_replacing(CellId cell, Datum value) {
 /// place. If a path is given, its appends must fit there.
 void Waits::blame_recent(CellId cell, Rank call, const Path* fitting) {
   if (argument_ == nullptr) return;
+  const CellFacts& facts = inference_.facts(cell);
   const auto fits = [&](Datum length) {
     return fitting == nullptr || std::ranges::none_of(fitting->lists, [&](const Elements& part) {
              return part.appended && part.list == cell &&
-                    misfit(inference_.facts(cell).slots, length, part.data) != nothing;
+                    misfit(facts.slots, length - facts.first_slot, part.data) != nothing;
            });
   };
   Datum after = trail_.value(cell).lo;

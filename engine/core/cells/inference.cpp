@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "search/ranking.hpp"
+
 namespace plumbline::cells {
 
 bool never_lowers(const Write& write, const Path& path) {
@@ -13,6 +15,31 @@ bool never_lowers(const Write& write, const Path& path) {
 
 void Inference::load(const Store& store, std::span<const Entry> entries, bool enabled,
                      Meter& meter) {
+  survey(store, entries, {}, meter);
+  guesses_ = false;
+  for (const CellId cell : used_) {
+    facts_[cell].start = store.initial(cell);
+    facts_[cell].slot_room = facts_[cell].appends;
+  }
+  if (enabled) infer();
+}
+
+void Inference::load_stretch(const Store& store, std::span<const Entry> entries,
+                             std::span<const Timing> timings, const Seed& start, bool enabled,
+                             Meter& meter) {
+  survey(store, entries, timings, meter);
+  guesses_ = true;
+  for (const CellId cell : used_) {
+    facts_[cell].start = start(cell);
+    facts_[cell].start_is_open = !facts_[cell].start.known();
+  }
+  place_slots();
+  if (enabled) infer();
+  settle_growing_starts();
+}
+
+void Inference::survey(const Store& store, std::span<const Entry> entries,
+                       std::span<const Timing> timings, Meter& meter) {
   store_ = &store;
   meter_ = &meter;
   entries_ = entries;
@@ -25,26 +52,32 @@ void Inference::load(const Store& store, std::span<const Entry> entries, bool en
   guard_count_ = write_count_ = slots_ = 0;
   writes_anywhere_ = pairs_matter_ = false;
 
-  const History& history = store.history();
-  std::vector<std::pair<Instant, Member>> by_return;
-  by_return.reserve(entries.size());
   calls_.clear();
   calls_.reserve(entries.size());
   for (const Entry entry : entries) {
     meter.step();
-    const bool open = entry.role == Role::open;
-    if (!open) by_return.emplace_back(history.returned[entry.call], calls_.size());
-    calls_.push_back({store.action(entry, arena_, meter), history.invoked[entry.call],
-                      open ? never : history.returned[entry.call]});
+    const Timing timing =
+        timings.empty() ? timing_of(store.history(), entry) : timings[calls_.size()];
+    calls_.push_back({.action = store.action(entry, arena_, meter),
+                      .invoked = timing.invoked,
+                      .returned = timing.returned,
+                      .may_be_past = timing.may_be_past});
     writes_anywhere_ |= calls_.back().action.writes_anywhere();
     for (const Path& path : calls_.back().action.paths) survey(path);
   }
-  if (!enabled || writes_anywhere_) return;
+}
 
+void Inference::infer() {
+  if (writes_anywhere_) return;
+  std::vector<std::pair<Instant, Member>> by_return;
+  by_return.reserve(calls_.size());
+  for (Member member = 0; member < calls_.size(); ++member) {
+    if (calls_[member].returned != never) by_return.emplace_back(calls_[member].returned, member);
+  }
   makers_.reserve(write_count_ / 2);
   for (Member member = 0; member < calls_.size(); ++member) index_makers(member);
   // In this order, the first reader to reach a maker gives it its earliest deadline.
-  std::ranges::stable_sort(by_return, {}, &std::pair<Instant, Member>::first);
+  sort_by_instant(std::span(by_return), [](const auto& call) { return call.first; });
   followed_.assign(calls_.size(), false);
   for (const auto& [returned, member] : by_return) {
     for (to_follow_.assign(1, member); !to_follow_.empty();) {
@@ -124,6 +157,7 @@ void Inference::index_makers(Member member) {
 const Path& Inference::require(Maker maker, Citation reader) {
   Inferred& call = calls_[maker.member];
   if (call.action.paths.size() > 1) call.action.paths = call.action.paths.subspan(maker.path, 1);
+  if (call.may_be_past) return call.action.paths.front();
   if (calls_[reader.member].returned < call.returned) {
     call.returned = calls_[reader.member].returned;
     call.reader = reader;
@@ -160,11 +194,18 @@ void Inference::follow(Member member) {
   const Path path = calls_[member].action.paths.front();
 
   for (const Guard& guard : path.guards) {
-    const CellFacts& cell = facts_[guard.cell];
+    CellFacts& cell = facts_[guard.cell];
     if (!guard.is_equality() || cell.computed || cell.appends > 0) continue;
     const auto maker = makers_.find({guard.cell, guard.range.lo});
-    if (maker == makers_.end() || maker->second.member == nothing) continue;
-    if (store_->initial(guard.cell).has(guard.range.lo)) continue;
+    if (maker != makers_.end() && maker->second.member == nothing) continue;
+    // A version that no call of a stretch can make in time was there at its start.
+    if (cell.start_is_open && cell.start.has(guard.range.lo) &&
+        (maker == makers_.end() ||
+         calls_[maker->second.member].invoked > calls_[member].returned)) {
+      cell.start = guard.range;
+      cell.start_is_open = false;
+    }
+    if (maker == makers_.end() || may_start_with(guard.cell, guard.range.lo)) continue;
     require(maker->second, {member, guard.cell});
     if (pairs_matter_) follow_companions(path, {member, guard.cell}, maker->second);
   }
@@ -200,8 +241,11 @@ void Inference::observe(Member observer, CellId list, Datum position,
                         std::span<const Datum> elements) {
   CellFacts& facts = facts_[list];
   // A call that needs a longer list than all the appends make is never legal anyway.
-  if (position < 0 || position > facts.appends - std::ssize(elements)) return;
-  const auto first = static_cast<std::size_t>(position);
+  if (position < 0 || position - facts.first_slot > facts.slot_room - std::ssize(elements)) return;
+  const Datum earlier = std::max<Datum>(facts.first_slot - position, 0);
+  if (earlier >= std::ssize(elements)) return;
+  elements = elements.subspan(static_cast<std::size_t>(earlier));
+  const auto first = static_cast<std::size_t>(position + earlier - facts.first_slot);
   if (facts.slots.size() < first + elements.size()) {
     slots_ += first + elements.size() - facts.slots.size();
     facts.slots.resize(first + elements.size());
@@ -221,7 +265,7 @@ void Inference::observe(Member observer, CellId list, Datum position,
     for (const Elements& made : require(maker->second, {observer, list}).lists) {
       if (!made.appended || made.list != list) continue;
       const auto before = std::ranges::find(made.data, elements[i]) - made.data.begin();
-      const Datum length = static_cast<Datum>(first + i) - before;
+      const Datum length = facts.first_slot + static_cast<Datum>(first + i) - before;
       if (length >= 0) pin(maker->second.member, list, length, observer);
       // Otherwise the list has no room for what the same call appended first.
       if (length < 0 && contradiction_.empty()) {

@@ -160,7 +160,8 @@ void Kinds::note_sightings(Entry entry, bool pinned, Action& action) {
 }
 
 // A write to a cell that no call reads changes no answer, and is dropped. Where calls only test a
-// cell for equality, all the values that none of them names behave alike, and become one.
+// cell for equality, all the values that none of them names behave alike, and become one. That is
+// not so in a loose cell, where a value is a lower bound on those that follow.
 void Kinds::merge_unread(std::span<Action> actions, Meter& meter) {
   struct Use {
     bool by_order = false;
@@ -172,7 +173,7 @@ void Kinds::merge_unread(std::span<Action> actions, Meter& meter) {
     for (const Path& path : action.paths) {
       meter.step();
       for (const Guard& guard : path.guards) {
-        read[guard.cell].by_order |= !guard.range.known();
+        read[guard.cell].by_order |= !guard.range.known() || scope_.is_loose(guard.cell);
         named.emplace(guard.cell, guard.range.lo);
       }
       for (const Write& write : path.writes) {

@@ -13,6 +13,9 @@
 #include "cells/groups.hpp"
 #include "cells/scoped_model.hpp"
 #include "cells/strategy.hpp"
+#include "cells/stretcher.hpp"
+#include "cells/tuning.hpp"
+#include "search/tuning.hpp"
 
 namespace plumbline::cells {
 
@@ -37,7 +40,14 @@ class OnCells : public Base, public Program {
     return make_machine(traced().store, whole_);
   }
   void add_strategies(Strategies& schedule, Watch& watch) const override {
-    schedule.push_back(make_strategy(*this, traced().store, watch));
+    const Store& store = traced().store;
+    // An opaque step is run again in each state, which one thread does at a time.
+    if (techniques_of(*this).ordering && !store.has_opaque_actions()) {
+      schedule.push_back(
+          make_stretches(*this, watch, cell_margins_a_stretch,
+                         [this, &store, &watch] { return make_stretcher(*this, store, watch); }));
+    }
+    schedule.push_back(make_strategy(*this, store, watch));
     add_general_strategies(*this, watch, schedule);
   }
   [[nodiscard]] std::unique_ptr<BoundModel> from_any_state() const override {

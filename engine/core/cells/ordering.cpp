@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "cells/tuning.hpp"
+#include "search/boundaries.hpp"
 
 namespace plumbline::cells {
 namespace {
@@ -217,28 +218,15 @@ std::vector<CallId> Ordering::order() const {
 
 // A deadline may have been brought forward by a reader. The reach is told in recorded returns.
 Reach Ordering::reach() const {
-  const History& history = inference_.store().history();
-  const std::span<const Entry> entries = inference_.entries();
-  Reach reach;
-  Instant stuck = never;
+  CallId deadline = no_call;
   if (furthest_ < agenda_.deadlines()) {
     Member member = agenda_[furthest_].member;
     while (inference_.calls()[member].reader.member != nothing) {
       member = inference_.calls()[member].reader.member;
     }
-    reach.deadline = entries[member].call;
-    stuck = history.returned[reach.deadline];
+    deadline = inference_.entries()[member].call;
   }
-  for (const Entry entry : entries) {
-    const bool invoked = history.invoked[entry.call] <= stuck;
-    if (entry.role == Role::open) {
-      reach.unanswered += invoked ? 1 : 0;
-      continue;
-    }
-    ++reach.calls;
-    if (invoked) ++(history.returned[entry.call] < stuck ? reach.calls_passed : reach.in_flight);
-  }
-  return reach;
+  return reach_among(inference_.store().history(), inference_.entries(), deadline);
 }
 
 std::size_t Ordering::bytes() const {

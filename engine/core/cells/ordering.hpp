@@ -67,6 +67,11 @@ class Ordering {
   [[nodiscard]] std::span<const Citation> suspects() const { return suspects_; }
   [[nodiscard]] std::size_t bytes() const;
 
+  /// Takes back the calls from this position of the present order on.
+  void take_back(std::uint32_t position);
+  /// What a cell holds after the present order.
+  Range value(CellId cell) { return trail_.value(cell); }
+
  private:
   /// A call that cannot be placed, among those that the goal waits for.
   struct Blocked {
@@ -84,7 +89,6 @@ class Ordering {
   void note_first_suspects();
   bool resolve_conflict();
   Status start_again();
-  void take_back(std::uint32_t position);
   [[nodiscard]] Rank horizon() const;
 
   const Inference& inference_;

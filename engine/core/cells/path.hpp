@@ -88,6 +88,14 @@ struct Action {
   [[nodiscard]] bool writes_anywhere() const { return opaque && !read_only; }
 };
 
+/// Whether a list agrees with a part of it that a path saw, given that the path's guards hold. The
+/// path's own appends count. Of the list's `length` elements, `known` has those from `first` on.
+bool shows(const Path& path, const Elements& seen, Datum first, Datum length,
+           std::span<const Datum> known);
+
+/// Memory as a Column takes it, which is on huge pages where the blocks are large.
+std::pmr::memory_resource* column_memory();
+
 /// Holds paths until it is cleared.
 class Arena {
  public:
@@ -110,7 +118,7 @@ class Arena {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
-  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::monotonic_buffer_resource memory_{column_memory()};
   std::size_t bytes_ = 0;
 };
 

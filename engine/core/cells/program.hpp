@@ -21,6 +21,8 @@ class Program {
   virtual Legal step(Cells& cells, CallId call, bool answered) const = 0;
   /// Whether the model declares that the call changes nothing. It matters only for an opaque step.
   [[nodiscard]] virtual bool read_only(CallId /*call*/, bool /*answered*/) const { return false; }
+  /// Whether the step is a user's code, which may be slow at any time.
+  [[nodiscard]] virtual bool is_foreign() const { return true; }
   /// The state as data, from an object with a member for each family of cells in use. A family with
   /// keys is an object in turn, and a list is an array.
   [[nodiscard]] virtual Value state_from(const Value& families) const { return families; }

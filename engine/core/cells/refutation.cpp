@@ -4,7 +4,6 @@
 
 #include "cells/scoped_model.hpp"
 #include "cells/tuning.hpp"
-#include "search/decide.hpp"
 
 namespace plumbline::cells {
 namespace {
@@ -60,7 +59,8 @@ std::optional<Refuted> Refutation::pursue(Case& open, std::uint64_t allowance,
                                           std::size_t concurrency) {
   unsigned undecided = 0;
   for (std::size_t number = 0; undecided < most_undecided_projections; ++number) {
-    const Extent extent = extent_of(number, concurrency);
+    Extent extent = extent_of(number, concurrency);
+    extent.from_initial &= start_ == Start::initial;
     if (extent.margin / 4 > returns_.size() + concurrency + 4) break;
     if (number == open.passed.size()) open.passed.push_back(false);
     if (open.passed[number]) continue;
@@ -71,10 +71,7 @@ std::optional<Refuted> Refutation::pursue(Case& open, std::uint64_t allowance,
       ++undecided;
       continue;
     }
-    const auto scoped = std::make_shared<ScopedModel>(model_, inference_.store(), cut.scope);
-    const Decision decision =
-        decide(*scoped, cut.entries, {.budget = allowance, .witness = false}, *meter_.watch());
-    steps_ += decision.steps;
+    const Decision decision = judge(std::move(cut), allowance);
     if (decision.verdict == Verdict::violation) {
       return Refuted{self_contained(open.suspects, extent, allowance),
                      decision.suspects.empty() ? decision.reach.deadline : decision.suspects[0]};
@@ -89,6 +86,17 @@ std::optional<Refuted> Refutation::pursue(Case& open, std::uint64_t allowance,
   return std::nullopt;
 }
 
+Decision Refutation::judge(Projection cut, std::uint64_t allowance) {
+  const auto scoped = std::make_shared<ScopedModel>(model_, inference_.store(), cut.scope);
+  Decision decision =
+      decide(*scoped, cut.entries, {.budget = allowance, .witness = false}, *meter_.watch());
+  steps_ += decision.steps;
+  if (decision.verdict == Verdict::violation) {
+    decision.window = {std::move(cut.entries), scoped, cut.from_initial};
+  }
+  return decision;
+}
+
 // The inference draws on calls that a projection leaves out, such as the later read that shows
 // where an element went. A reader can follow a proof only if it holds those calls, so this looks
 // for one that needs nothing inferred: with the same suspects, and then with such reads among them.
@@ -96,34 +104,34 @@ std::optional<Refuted> Refutation::pursue(Case& open, std::uint64_t allowance,
 RefutedWindow Refutation::self_contained(std::vector<Citation> suspects, Extent extent,
                                          std::uint64_t allowance) {
   extent.as_recorded = true;
+  for (std::vector<Citation> observers = observers_of(inference_, suspects);; observers.clear()) {
+    Projection cut = project(inference_, suspects, returns_, extent, meter_);
+    cut.scope->inferred.clear();
+    Decision decision = judge(std::move(cut), allowance);
+    if (decision.verdict == Verdict::violation) return std::move(decision.window);
+    if (observers.empty()) return {};
+    suspects.insert(suspects.end(), observers.begin(), observers.end());
+  }
+}
+
+std::vector<Citation> observers_of(const Inference& inference, std::span<const Citation> suspects) {
   std::vector<Citation> observers;
   for (const auto [member, cell] : suspects) {
     if (member == nothing || cell == no_cell) continue;
-    const std::vector<Slot>& slots = inference_.facts(cell).slots;
-    for (const Path& path : inference_.calls()[member].action.paths) {
+    const CellFacts& facts = inference.facts(cell);
+    for (const Path& path : inference.calls()[member].action.paths) {
       const Datum* position = path.expected(cell);
       const auto appends = [list = cell](const Elements& part) {
         return part.appended && part.list == list;
       };
-      if (position == nullptr || *position < 0 || *position >= std::ssize(slots) ||
+      if (position == nullptr || *position < facts.first_slot ||
+          *position - facts.first_slot >= std::ssize(facts.slots) ||
           std::ranges::none_of(path.lists, appends))
         continue;
-      observers.push_back({slots[*position].observer, cell});
+      observers.push_back({facts.slots[*position - facts.first_slot].observer, cell});
     }
   }
-  for (;; observers.clear()) {
-    Projection cut = project(inference_, suspects, returns_, extent, meter_);
-    cut.scope->inferred.clear();
-    const auto scoped = std::make_shared<ScopedModel>(model_, inference_.store(), cut.scope);
-    const Decision decision =
-        decide(*scoped, cut.entries, {.budget = allowance, .witness = false}, *meter_.watch());
-    steps_ += decision.steps;
-    if (decision.verdict == Verdict::violation) {
-      return RefutedWindow{std::move(cut.entries), scoped, cut.from_initial};
-    }
-    if (observers.empty()) return {};
-    suspects.insert(suspects.end(), observers.begin(), observers.end());
-  }
+  return observers;
 }
 
 }  // namespace plumbline::cells

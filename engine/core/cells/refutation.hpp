@@ -11,6 +11,7 @@
 #include <plumbline/detail/bound_model.hpp>
 
 #include "cells/projection.hpp"
+#include "search/decide.hpp"
 
 namespace plumbline::cells {
 
@@ -21,9 +22,13 @@ struct Refuted {
 
 class Refutation {
  public:
+  /// Whether the calls are a whole subject, or a window that must fail from every start.
+  enum class Start : std::uint8_t { initial, unknown };
+
   /// The arguments must outlive it.
-  Refutation(const BoundModel& model, const Inference& inference, Meter& meter)
-      : model_(model), inference_(inference), meter_(meter) {}
+  Refutation(const BoundModel& model, const Inference& inference, Meter& meter,
+             Start start = Start::initial)
+      : model_(model), inference_(inference), meter_(meter), start_(start) {}
 
   /// Turns to the calls that the inference has loaded.
   void start();
@@ -46,16 +51,21 @@ class Refutation {
   };
 
   std::optional<Refuted> pursue(Case& open, std::uint64_t allowance, std::size_t concurrency);
-
+  /// If the projection is a violation, the decision has it as its window.
+  Decision judge(Projection cut, std::uint64_t allowance);
   RefutedWindow self_contained(std::vector<Citation> suspects, Extent extent,
                                std::uint64_t allowance);
 
   const BoundModel& model_;
   const Inference& inference_;
   Meter& meter_;
+  Start start_;
   std::vector<Case> cases_;
   std::vector<Instant> returns_;
   std::uint64_t steps_ = 0;
 };
+
+/// The reads that show where the suspects' appends went.
+std::vector<Citation> observers_of(const Inference& inference, std::span<const Citation> suspects);
 
 }  // namespace plumbline::cells

@@ -69,6 +69,21 @@ std::span<const Datum> StepTracer::keys(const Declaration& family,
   return {listed.keys.data(), listed.sorted};
 }
 
+std::vector<CellId> StepTracer::adopt(const StepTracer& other) {
+  for (const Family& family : other.families_) {
+    const std::uint32_t number = family_number(*family.declaration);
+    families_[number].ranged |= family.ranged;
+  }
+  std::vector<CellId> numbers(other.size());
+  for (CellId theirs = 0; theirs < other.size(); ++theirs) {
+    const Named& name = other.named(theirs);
+    subject_ = name.subject;
+    numbers[theirs] = cell(other.declaration(theirs), name.key);
+    if (name.has_own_start) start_within(numbers[theirs], name.initial.lo, name.initial.hi);
+  }
+  return numbers;
+}
+
 bool StepTracer::publish_keys() {
   bool news = false;
   for (std::size_t number = 0; number < families_.size(); ++number) {
@@ -284,7 +299,7 @@ Action StepTracer::trace(CallId call, bool answered, std::uint32_t subject, cons
   forks_.clear();
   paths_.clear();
   for (std::size_t runs = 1;; ++runs) {
-    meter.foreign_step();
+    program_.is_foreign() ? meter.foreign_step() : meter.step();
     const bool legal = run(call, answered);
     if (opaque_ || (seed == nullptr && runs > most_runs_a_step)) {
       if (seed != nullptr) return {.opaque = true, .read_only = false};

@@ -40,6 +40,7 @@ class StepTracer final : public Tracer {
     std::uint32_t family;
     std::uint32_t subject;
     std::uint32_t touch = 0;  ///< where in the present run it may have been touched
+    bool has_own_start = false;
   };
 
   explicit StepTracer(const Program& program) : program_(program), cells_(*this) {}
@@ -61,6 +62,12 @@ class StepTracer final : public Tracer {
   /// From now on, writing to a new key of a listed family is refused.
   void close_keys() { closed_at_ = named_.size(); }
 
+  /// Whether it has given numbers to keys or values, which mean nothing to another tracer.
+  [[nodiscard]] bool numbers_values() const { return !numberings_.empty(); }
+  /// Names the cells of a tracer that numbers no values, as if it had traced that one's calls.
+  /// Returns the number that each of them has here.
+  std::vector<CellId> adopt(const StepTracer& other);
+
   [[nodiscard]] std::size_t size() const { return named_.size(); }
   [[nodiscard]] const Named& named(CellId cell) const { return named_[cell]; }
   [[nodiscard]] const Declaration& declaration(CellId cell) const {
@@ -71,6 +78,7 @@ class StepTracer final : public Tracer {
   CellId cell(const Declaration& family, Datum key) override;
   void start_within(CellId cell, Datum least, Datum greatest) override {
     named_[cell].initial = {least, greatest};
+    named_[cell].has_own_start = true;
   }
   std::span<const Datum> keys(const Declaration& family,
                               const std::function<bool(Datum, Datum)>& less) override;

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include <tbb/enumerable_thread_specific.h>
+
 #include <plumbline/detail/machine.hpp>
 #include <plumbline/detail/partitions.hpp>
 
@@ -45,6 +47,11 @@ class Store {
   [[nodiscard]] std::size_t cells() const { return initial_.size(); }
   [[nodiscard]] Range initial(CellId cell) const;
   [[nodiscard]] bool is_list(CellId cell) const;
+  /// The first call that names a cell, or `no_call` if only a run has named it.
+  [[nodiscard]] CallId first_call(CellId cell) const {
+    return cell < first_calls_.size() ? first_calls_[cell] : no_call;
+  }
+  [[nodiscard]] bool has_opaque_actions() const { return opaque_; }
   /// How many elements the actions append, to all lists together.
   [[nodiscard]] Datum appends() const { return appends_; }
   /// Whether a cell may be left out of a step without the step's knowing. That is not so if the
@@ -73,20 +80,25 @@ class Store {
   [[nodiscard]] std::size_t bytes_of_runs() const { return bytes_of_runs_; }
 
  private:
-  void trace_all(const Partitions& subjects, Meter& meter);
+  struct Batch;
+
+  void trace_all(std::span<const CallId> calls, Meter& meter);
+  Batch trace(std::span<const CallId> calls, bool apart, Meter& meter);
 
   const Program& program_;
   const History& history_;
-  Arena arena_;
+  tbb::enumerable_thread_specific<Arena> arenas_;
   Column<Action> actions_;
   Column<std::uint32_t> subject_of_;
   std::vector<Range> initial_;
   std::vector<bool> lists_;
+  std::vector<CallId> first_calls_;
   Datum appends_ = 0;
   std::size_t bytes_ = 0;
   std::size_t traced_bytes_ = 0;
   mutable std::atomic<std::size_t> bytes_of_runs_ = 0;
   bool keys_are_known_ = true;
+  bool opaque_ = false;
 
   /// A run asks its seed for a cell, which may in turn ask for the cell's initial value.
   mutable std::recursive_mutex mutex_;

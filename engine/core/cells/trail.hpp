@@ -30,7 +30,7 @@ class Trail {
   };
 
   void reset(const Inference& inference, const Agenda& agenda) {
-    store_ = &inference.store();
+    inference_ = &inference;
     agenda_ = &agenda;
     for (const CellId cell : touched_) cells_[cell] = {};
     touched_.clear();
@@ -52,7 +52,7 @@ class Trail {
 
   Range value(CellId cell) { return state(cell).value; }
   const Version* version(CellId cell) { return state(cell).version; }
-  /// The list's elements may be followed by stale ones.
+  /// The elements that calls have appended to the list. Stale ones may follow them.
   std::span<const Datum> elements(CellId list) { return state(list).elements; }
   /// Null if the cell has not changed, or not before `record`.
   const Record* last_change(CellId cell) { return record(state(cell).last); }
@@ -68,7 +68,8 @@ class Trail {
       if (!added.appended) break;
       State& list = state(added.list);
       elements_ -= list.elements.capacity();
-      list.elements.resize(static_cast<std::size_t>(list.value.lo));
+      list.elements.resize(
+          static_cast<std::size_t>(list.value.lo - inference_->start(added.list).lo));
       list.elements.insert(list.elements.end(), added.data.begin(), added.data.end());
       elements_ += list.elements.capacity();
     }
@@ -120,8 +121,9 @@ class Trail {
     return cells_[cell];
   }
   [[gnu::noinline]] void start(CellId cell) {
-    if (cell >= cells_.size()) cells_.resize(std::max<std::size_t>(store_->cells(), cell + 1));
-    const Range initial = store_->initial(cell);
+    if (cell >= cells_.size())
+      cells_.resize(std::max<std::size_t>(inference_->store().cells(), cell + 1));
+    const Range initial = inference_->start(cell);
     cells_[cell] = {.value = initial, .version = agenda_->version(cell, initial), .started = true};
     touched_.push_back(cell);
   }
@@ -129,7 +131,7 @@ class Trail {
     return index == nothing ? nullptr : &records_[index];
   }
 
-  const Store* store_ = nullptr;
+  const Inference* inference_ = nullptr;
   const Agenda* agenda_ = nullptr;
   std::vector<State> cells_;
   std::vector<CellId> touched_;

@@ -12,6 +12,13 @@ namespace plumbline::cells {
 inline constexpr std::size_t most_tests_a_step = 6;
 inline constexpr std::size_t most_runs_a_step = 256;
 
+/// One task traces this many calls. Their actions are still in its cache when they are renumbered.
+inline constexpr std::size_t calls_a_batch = 2048;
+
+/// The margin of a window is this fraction of a stretch. Within it, a wrong start is forgotten and
+/// a write is nearly always read, if at all.
+inline constexpr std::size_t cell_margins_a_stretch = 32;
+
 /// An unanswered call mostly takes effect about as soon as an answered one would. So the ordering
 /// at first considers it only for as many returns as a long call is in flight, and a few more.
 inline constexpr std::uint32_t one_call_in_so_many_is_long = 256;

@@ -7,8 +7,8 @@ namespace plumbline::cells {
 std::uint32_t misfit(std::span<const Slot> slots, Datum position, std::span<const Datum> elements) {
   for (const Datum element : elements) {
     if (position >= std::ssize(slots)) break;
-    const Slot& slot = slots[static_cast<std::size_t>(position)];
-    if (slot.observer != nothing && slot.element != element) {
+    if (position >= 0 && slots[position].observer != nothing &&
+        slots[position].element != element) {
       return static_cast<std::uint32_t>(position);
     }
     ++position;
@@ -44,7 +44,11 @@ bool Waits::can_take(const Path& path, Move& move) {
   const Outcome outcome =
       evaluate(path, [&](CellId cell) { return trail_.value(cell); }, move.changes);
   if (outcome == Outcome::illegal) wait_for_guards(path);
-  if (outcome != Outcome::certain || !lists_agree(path)) return false;
+  // The order of a stretch is replayed on the real cells, so a step need only be possible here.
+  const bool legal =
+      inference_.guesses() ? outcome != Outcome::illegal : outcome == Outcome::certain;
+  if (!legal || !lists_agree(path)) return false;
+  if (inference_.guesses() && binds_too_soon(path)) return false;
   move.path = path;
   return std::ranges::none_of(move.changes,
                               [&](const Change& change) { return harms(change, move); });
@@ -113,8 +117,26 @@ bool Waits::returns_by_computing(CellId cell) const {
 }
 
 bool Waits::is_sole(const Version& version, CellId cell, Datum value) const {
-  return agenda_.all(version.makers()).size() == 1 && !returns_by_computing(cell) &&
-         !inference_.store().initial(cell).has(value);
+  const std::span<const Rank> makers = agenda_.all(version.makers());
+  return makers.size() == 1 && !returns_by_computing(cell) &&
+         !inference_.may_start_with(cell, value) &&
+         (makers[0] < agenda_.deadlines() ||
+          !inference_.calls()[agenda_[makers[0]].member].may_be_past);
+}
+
+/// An unknown cell admits any guard. But a version that one call of the stretch makes in time is
+/// unlikely to have been there from the start, so its reader waits for that call.
+bool Waits::binds_too_soon(const Path& path) {
+  for (const Guard& guard : path.guards) {
+    if (!guard.is_equality() || trail_.value(guard.cell).known()) continue;
+    const Version* version = agenda_.version(guard.cell, guard.range);
+    if (version == nullptr || !is_sole(*version, guard.cell, guard.range.lo)) continue;
+    const Rank maker = agenda_.all(version->makers()).front();
+    if (maker == call_ || agenda_[maker].from > call_) continue;
+    awaited_->push_back(maker);
+    return true;
+  }
+  return false;
 }
 
 // The call waits for one of its unmet guards. A growing cell is the best guide, since it orders all
@@ -222,7 +244,8 @@ bool Waits::lists_agree(const Path& path) {
     const Datum length = trail_.value(part.list).lo;
     if (part.appended) {
       const std::span<const Slot> slots = inference_.facts(part.list).slots;
-      const std::uint32_t at = techniques_.slots ? misfit(slots, length, part.data) : nothing;
+      const Datum position = length - inference_.facts(part.list).first_slot;
+      const std::uint32_t at = techniques_.slots ? misfit(slots, position, part.data) : nothing;
       if (at == nothing) continue;
       cite(call_, part.list);
       if (argument_ != nullptr) argument_->citations.push_back({slots[at].observer, part.list});
@@ -232,16 +255,8 @@ bool Waits::lists_agree(const Path& path) {
       blame_recent(part.list, call_, &path);
       return false;
     }
-    const auto old = static_cast<std::size_t>(
-        std::clamp<Datum>(length - part.position, 0, std::ssize(part.data)));
-    const auto held = trail_.elements(part.list).subspan(old > 0 ? part.position : 0, old);
-    bool agrees = std::ranges::equal(held, part.data.first(old));
-    if (agrees && old < part.data.size()) {
-      const Elements& own = *std::ranges::find(path.lists, part.list, &Elements::list);
-      const auto added = own.data.subspan(part.position + old - length, part.data.size() - old);
-      agrees = std::ranges::equal(added, part.data.subspan(old));
-    }
-    if (agrees) continue;
+    const Datum first = inference_.start(part.list).lo;
+    if (shows(path, part, first, length, trail_.elements(part.list))) continue;
     cite(call_, part.list);
     blame_value(part.list, nullptr);
     return false;

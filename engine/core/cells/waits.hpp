@@ -72,6 +72,7 @@ class Waits {
   void wait_for(const Guard& guard);
   void wait_for_growth(CellId cell);
   void wait_for_writers(CellId cell, const Guard* guard);
+  bool binds_too_soon(const Path& path);
   bool lists_agree(const Path& path);
   bool harms(const Change& change, const Move& move);
   bool spoils_readers(CellId cell, const Version& version);
@@ -110,7 +111,8 @@ class Waits {
   Argument* argument_ = nullptr;
 };
 
-/// The first position at which elements differ from those that were seen there, or `nothing`.
+/// The first slot at which elements differ from those that were seen there, or `nothing`. The
+/// position is counted from the first slot.
 std::uint32_t misfit(std::span<const Slot> slots, Datum position, std::span<const Datum> elements);
 
 }  // namespace plumbline::cells

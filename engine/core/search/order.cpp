@@ -30,23 +30,22 @@ Search::Ordered Search::arrange(std::span<const Placement> trail, Deadline deadl
   const Timeline& calls = timeline();
   const std::span<const OpenClass> classes = calls.open_classes();
 
-  // The latest block is held back, since what went into its gap comes before it.
+  // What went into the gap comes before the latest block.
   std::vector<Placement> placed;
-  std::vector<Placement> held;
   placed.reserve(trail.size());
-  const auto release = [&] {
-    placed.insert(placed.end(), held.begin(), held.end());
-    held.clear();
-  };
+  constexpr std::size_t no_block = ~std::size_t{0};
+  std::size_t block = no_block;
   for (const Placement& made : trail) {
     if (made.action == Action::skip) continue;
+    if (made.in_gap && block != no_block) {
+      placed.insert(placed.begin() + static_cast<std::ptrdiff_t>(block++), made);
+      continue;
+    }
     const bool open = made.action == Action::place_open;
-    const bool overwrites =
-        (open ? classes[made.index].effect : calls[made.index].effect) == Effect::overwrite;
-    if (overwrites && !made.in_gap) release();
-    (made.in_gap || (held.empty() && !overwrites) ? placed : held).push_back(made);
+    const Effect effect = open ? classes[made.index].effect : calls[made.index].effect;
+    block = effect == Effect::overwrite ? placed.size() : block;
+    placed.push_back(made);
   }
-  release();
 
   // A call must have been invoked by the earliest return among those that follow it.
   Ordered ordered;

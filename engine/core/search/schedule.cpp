@@ -128,7 +128,8 @@ Strategies schedule_for(const BoundModel& model, Watch& watch) {
   model.add_strategies(schedule, watch);
   if (schedule.empty()) add_general_strategies(model, watch, schedule);
   if (techniques_of(model).monitors) {
-    schedule.insert(schedule.begin(), std::make_unique<Monitoring>(model, watch));
+    schedule.insert(std::ranges::find_if_not(schedule, &Strategy::precedes_monitor),
+                    std::make_unique<Monitoring>(model, watch));
   }
   return schedule;
 }

@@ -11,6 +11,7 @@
 #include <tbb/parallel_invoke.h>
 #include <tbb/task_arena.h>
 
+#include "search/in_parallel.hpp"
 #include "search/tuning.hpp"
 
 namespace plumbline {
@@ -19,7 +20,9 @@ void Solver::begin(std::span<const CallId> calls) {
   const History& history = model_->history();
   own_entries_.clear();
   own_entries_.resize(calls.size());
-  for (std::size_t i = 0; i < calls.size(); ++i) own_entries_[i] = entry_of(history, calls[i]);
+  for_each_block(calls.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) own_entries_[i] = entry_of(history, calls[i]);
+  });
   begin(own_entries_);
 }
 

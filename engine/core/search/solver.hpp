@@ -26,7 +26,7 @@ class Solver {
   void begin(std::span<const CallId> calls);
 
   /// Works until it has an outcome, `allowance` steps are spent since begin(), or the watch stops
-  /// it. With `unlimited_steps` it may use a second thread.
+  /// it. With `unlimited_steps` it may run two turns at once.
   void advance(std::uint64_t allowance);
 
   /// Whether more steps would change nothing. An outcome that took more than the allowance is held
@@ -36,9 +36,11 @@ class Solver {
     return finished() && ending_->verdict == Verdict::linearizable;
   }
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
+  /// About how many answered calls some order has got past, while it is not finished.
+  [[nodiscard]] std::size_t calls_passed() const { return calls_passed_; }
   [[nodiscard]] std::string_view decided_by() const;
   /// Whether the memory limit made it forget, which may change its steps and orders.
-  [[nodiscard]] bool pressed() const { return pressed_; }
+  [[nodiscard]] bool pressed() const { return pressed_ || subject_.pressed; }
   [[nodiscard]] Decision decision();
 
  private:

@@ -26,6 +26,8 @@ struct Subject {
   Reach reach;
   /// A call that some strategy believes no order explains, for a later one to prove it.
   CallId suspect = no_call;
+  /// Whether a strategy has given up for want of memory.
+  bool pressed = false;
 };
 
 enum class Finding : std::uint8_t {
@@ -68,6 +70,9 @@ class Strategy {
   [[nodiscard]] virtual std::string_view name() const { return "search"; }
   /// For the progress report: how many answered calls some order has got past.
   [[nodiscard]] virtual std::size_t calls_passed() const { return 0; }
+
+  /// Whether it goes before the model's monitor, because it runs that itself on parts of the calls.
+  [[nodiscard]] virtual bool precedes_monitor() const { return false; }
 
   /// Whether its next turn may run on a second thread, beside that of the first strategy. If so,
   /// the turn is started at the beginning of the round, however many threads there are, and run()

@@ -8,57 +8,12 @@
 #include <limits>
 #include <utility>
 
+#include "search/ranking.hpp"
+
 namespace plumbline {
 namespace {
 
 constexpr std::uint32_t no_class = ~std::uint32_t{0};
-
-/// Recorded calls are nearly in order already, which insertion is fastest at.
-template <Instant Interval::* instant>
-void sort_intervals(std::span<Interval> intervals) {
-  std::size_t moves_left = 64 * intervals.size();
-  for (std::size_t next = 1; next < intervals.size(); ++next) {
-    if (intervals[next - 1].*instant <= intervals[next].*instant) continue;
-    const Interval moving = intervals[next];
-    std::size_t place = next;
-    for (; place > 0 && moving.*instant < intervals[place - 1].*instant; --place) {
-      intervals[place] = intervals[place - 1];
-    }
-    intervals[place] = moving;
-    if (next - place > moves_left) {
-      std::stable_sort(
-          intervals.begin(), intervals.end(),
-          [](const Interval& a, const Interval& b) { return a.*instant < b.*instant; });
-      return;
-    }
-    moves_left -= next - place;
-  }
-}
-
-/// The returns are preceded by this many that are earlier than any instant.
-constexpr Deadline stride = 8;
-
-/// The first deadline that is not before an invocation, known to be `latest` or earlier. Most calls
-/// span few deadlines, and counting those takes no branch.
-Deadline first_deadline(const Instant* returns, Instant invoked, Deadline latest) {
-  const Instant* const recent = returns + latest - stride;
-  if (recent[0] < invoked) {
-    Deadline overlapped = 0;
-#pragma GCC unroll 8
-    for (Deadline i = 1; i < stride; ++i) overlapped += recent[i] >= invoked ? 1 : 0;
-    return latest - overlapped;
-  }
-  std::size_t span = std::min(latest, 8 * stride);
-  while (span < latest && returns[latest - span] >= invoked)
-    span = std::min<std::size_t>(latest, 8 * span);
-  std::size_t first = latest - span;
-  while (span > 0) {
-    const std::size_t half = (span + 1) / 2;
-    first += returns[first + half - 1] < invoked ? half : 0;
-    span -= half;
-  }
-  return static_cast<Deadline>(first);
-}
 
 Effect effect_of(const Kind& kind, const Techniques& techniques) {
   constexpr std::array effects = {Effect::conditional, Effect::overwrite, Effect::read,
@@ -82,8 +37,8 @@ void Timeline::build(std::span<Interval> intervals, std::span<const Kind> kinds,
     }
   }
   const std::span<Interval> timed = intervals.first(count);
-  sort_intervals<&Interval::returned>(timed);
-  sort_intervals<&Interval::invoked>(open_intervals_);
+  sort_by_instant(timed, [](const Interval& call) { return call.returned; });
+  sort_by_instant(std::span(open_intervals_), [](const Interval& call) { return call.invoked; });
   rank(timed, kinds, techniques);
   assign_slots();
   classify(open_intervals_, timed, kinds, techniques);
@@ -93,16 +48,16 @@ void Timeline::rank(std::span<const Interval> timed, std::span<const Kind> kinds
                     const Techniques& techniques) {
   timed_.clear();
   timed_.resize(timed.size());
-  returns_.assign(stride, std::numeric_limits<Instant>::min());
-  returns_.resize(stride + timed.size());
-  Instant* const returns = returns_.data() + stride;
+  returns_.assign(return_padding, std::numeric_limits<Instant>::min());
+  returns_.resize(return_padding + timed.size());
+  Instant* const returns = returns_.data() + return_padding;
   TimedCall* const calls = timed_.data();
   bool conditional = false;
   bool selective = false;
   for (Deadline deadline = 0; deadline < timed.size(); ++deadline) {
     const Interval& interval = timed[deadline];
     returns[deadline] = interval.returned;
-    const Deadline from = first_deadline(returns, interval.invoked, deadline);
+    const Deadline from = first_return_from(returns, interval.invoked, deadline);
     assert(from <= deadline);
     const Effect effect = effect_of(kinds[interval.kind], techniques);
     calls[deadline] = {.call = interval.call,

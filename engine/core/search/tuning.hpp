@@ -36,6 +36,7 @@ struct Techniques {
   bool abstraction = true;
   bool state_bound = true;
   bool monitors = true;
+  bool stretches = true;
   // For models on cells; docs/cells-internals.md explains these.
   bool ordering = true;
   bool reads_from = true;
@@ -49,6 +50,9 @@ struct Techniques {
   /// A search forgets what lies more than this many returns from where it is. Only a long backtrack
   /// comes there again, and then explores it just once more.
   std::uint32_t remembered_returns = 1 << 14;
+  /// A subject with twice this many calls is searched in stretches of about this length. The tables
+  /// of one fit a core's own cache, and its seams add a few per cent. Tests lower it.
+  std::uint32_t stretch_calls = 1 << 13;
 };
 
 struct Switch {
@@ -80,6 +84,7 @@ inline constexpr std::array switches = {
     Switch{"abstraction", &Techniques::abstraction},
     Switch{"state_bound", &Techniques::state_bound},
     Switch{"monitors", &Techniques::monitors},
+    Switch{"stretches", &Techniques::stretches},
     Switch{"ordering", &Techniques::ordering},
     Switch{"reads_from", &Techniques::reads_from},
     Switch{"awaited", &Techniques::awaited},
@@ -126,6 +131,24 @@ inline constexpr std::uint64_t effort_a_call_for_a_thread = 2;
 inline constexpr unsigned most_full_evictions = 8;
 /// Ranking a call and searching past it take about this much, which is charged beforehand.
 inline constexpr std::size_t bytes_a_call = 96;
+
+// Stretches.
+
+/// The margin of a window is this fraction of a stretch, where each overwrite forgets the past.
+inline constexpr std::size_t margins_a_stretch = 128;
+/// A window that is to prove a violation goes this fraction of a stretch beyond it on each side.
+inline constexpr std::size_t proof_margins_a_stretch = 4;
+/// A window has this fraction of a stretch's patience.
+inline constexpr std::uint64_t window_patiences_a_stretch = 4;
+/// The search of a stretch ends after this many steps without getting further, or this many times
+/// as many in all. When it is searched again, it gets one more for each call of the subject.
+inline constexpr std::uint64_t least_patience = 4096;
+inline constexpr std::uint64_t patience_a_call = 8;
+inline constexpr std::uint64_t patiences_a_stretch = 32;
+/// If more windows than this in a row give no seam, the subject is unlikely to have any.
+inline constexpr unsigned most_missing_seams = 2;
+/// After two tries, stretches are searched again only while they are this fraction of the subject.
+inline constexpr std::size_t stretches_a_widening = 16;
 
 // The order of moves. Open calls are scarce, so they cost more than any run of calls in flight is
 // likely to. An overwrite is of use in more places than any other call, and the last of a class

@@ -11,6 +11,7 @@
 #include "history/late_arguments.hpp"
 #include "interning/interner.hpp"
 #include "model/builtin/answers.hpp"
+#include "search/in_parallel.hpp"
 #include "value/spelling.hpp"
 
 namespace plumbline::builtin {
@@ -111,35 +112,64 @@ void BuiltinModel::learn_operation(CallId call) {
                             history().place(call), definition_.name, words(id), known));
 }
 
-// The shapes of a value are worked out when a call first needs them, so that the usual call takes
-// no branch that depends on its operation.
+// The first block teaches it the operations, and the shapes of the usual values, so that the usual
+// call takes no branch that depends on its operation. The other blocks are screened at once, and
+// only those with some doubtful call are gone through in order.
 void BuiltinModel::check_calls() {
   const History& calls = history();
   const auto integers = static_cast<ValueId>(pool().size());
   std::vector<std::uint8_t> shapes(integers + 1);
   shapes[absent] = shape_bit(ValueShape::success);
-  const auto fits = [&](ValueId id, std::uint8_t shape) {
-    const std::uint8_t has = shapes[std::min(id, integers)] = shapes_of(pool(), id);
-    return (shape & ~has) == 0;
+  const auto fits = [&](ValueId id, unsigned shape) {
+    return (shape & ~shapes[std::min(id, integers)]) == 0 || (shape & ~shapes_of(pool(), id)) == 0;
   };
-  const std::size_t count = calls.size();
-  for (CallId call = 0; call < count; ++call) {
-    const ValueId id = calls.operation[call];
-    if (id >= readings_.size() || readings_[id].operation == nullptr) learn_operation(call);
-    Reading& reading = readings_[id];
-    const ValueId input = calls.input[call];
-    const ValueId output = calls.output[call];
-    const unsigned output_shape =
-        reading.output_shape * unsigned{!reading.may_echo || output != input};
-    if (((reading.input_shape & ~shapes[std::min(input, integers)]) |
-         (output_shape & ~shapes[std::min(output, integers)])) == 0) {
-      continue;
-    }
-    if (calls.status[call] == Status::failed || is_unknown(marks_.of(input))) continue;
-    if (!fits(input, reading.input_shape))
-      refuse(call, input, shape_words(reading.operation->input));
-    if (calls.status[call] == Status::ok && !fits(output, output_shape))
+  const auto is_known = [&](ValueId id) {
+    return id < readings_.size() && readings_[id].operation != nullptr;
+  };
+  const auto output_shape = [&](CallId call, const Reading& reading) {
+    return reading.output_shape *
+           unsigned{!reading.may_echo || calls.output[call] != calls.input[call]};
+  };
+  const auto is_usual = [&](CallId call, const Reading& reading) {
+    return ((reading.input_shape & ~shapes[std::min(calls.input[call], integers)]) |
+            (output_shape(call, reading) & ~shapes[std::min(calls.output[call], integers)])) == 0;
+  };
+  const auto is_plain = [&](CallId call, const Reading& reading) {
+    return calls.status[call] == Status::failed ||
+           (fits(calls.input[call], reading.input_shape) &&
+            (calls.status[call] != Status::ok ||
+             fits(calls.output[call], output_shape(call, reading))));
+  };
+  const auto check_block = [&](std::size_t begin) {
+    const std::size_t end = std::min(calls.size(), begin + calls_a_block);
+    for (auto call = static_cast<CallId>(begin); call < end; ++call) {
+      if (!is_known(calls.operation[call])) learn_operation(call);
+      Reading& reading = readings_[calls.operation[call]];
+      if (is_usual(call, reading)) continue;
+      const ValueId input = calls.input[call];
+      for (const ValueId id : {input, calls.output[call]}) {
+        std::uint8_t& known = shapes[std::min(id, integers)];
+        if (known == 0) known = shapes_of(pool(), id);
+      }
+      if (is_plain(call, reading) || is_unknown(marks_.of(input))) continue;
+      if (!fits(input, reading.input_shape))
+        refuse(call, input, shape_words(reading.operation->input));
       check_answer(call, reading);
+    }
+  };
+
+  check_block(0);
+  std::vector<std::uint8_t> doubtful(blocks_in(calls.size()));
+  for_each_block(calls.size(), [&](std::size_t begin, std::size_t end) {
+    auto call = static_cast<CallId>(begin == 0 ? end : begin);
+    for (; call < end && is_known(calls.operation[call]); ++call) {
+      const Reading& reading = readings_[calls.operation[call]];
+      if (!is_usual(call, reading) && !is_plain(call, reading)) break;
+    }
+    doubtful[begin / calls_a_block] = call < end ? 1 : 0;
+  });
+  for (std::size_t block = 1; block < doubtful.size(); ++block) {
+    if (doubtful[block] != 0) check_block(block * calls_a_block);
   }
 }
 

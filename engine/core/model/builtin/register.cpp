@@ -4,6 +4,7 @@
 
 #include "model/builtin/builtin_machine.hpp"
 #include "model/builtin/timeline_builder.hpp"
+#include "search/stretches.hpp"
 
 namespace plumbline::builtin {
 namespace {
@@ -109,6 +110,10 @@ Access RegisterModel::access(CallValues request) const {
 
 std::unique_ptr<Machine> RegisterModel::machine() const {
   return std::make_unique<RegisterMachine>(*this);
+}
+
+void RegisterModel::add_strategies(Strategies& schedule, Watch& watch) const {
+  add_strategies_with_stretches(*this, watch, schedule);
 }
 
 std::optional<MonitorVerdict> RegisterModel::monitor(std::span<const Entry> entries, bool witness,

@@ -31,6 +31,8 @@ class RegisterModel : public BuiltinModel {
   [[nodiscard]] std::unique_ptr<Machine> machine() const override;
   [[nodiscard]] std::optional<MonitorVerdict> monitor(std::span<const Entry> entries, bool witness,
                                                       Watch& watch) const override;
+  void add_strategies(std::vector<std::unique_ptr<Strategy>>& schedule,
+                      Watch& watch) const override;
   [[nodiscard]] std::optional<bool> produces(CallId source, CallId observer) const override;
   [[nodiscard]] std::optional<Value> state_seen_by(CallId call) const override;
 

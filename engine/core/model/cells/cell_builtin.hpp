@@ -48,6 +48,7 @@ class CellBuiltin : public cells::OnCells<BuiltinModel> {
   Legal step(Cells& cells, CallId call, bool answered) const final {
     return step(cells, call, request({call, answered ? Role::mandatory : Role::open}));
   }
+  [[nodiscard]] bool is_foreign() const final { return false; }
   [[nodiscard]] Value pooled(ValueId id) const final { return value(id); }
 
  protected:

@@ -8,6 +8,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "model/cells/anomalies.hpp"
+#include "search/in_parallel.hpp"
 
 namespace plumbline::builtin {
 
@@ -16,9 +17,11 @@ Transactions::Transactions(const Definition& definition, const History& history,
     : CellBuiltin(definition, history, initial),
       lists_(lists),
       functions_(pool(), {"r", "read", lists ? "append" : "w", lists ? "a" : "write"}) {
-  for (CallId call = 0; call < history.size(); ++call) {
-    if (history.status[call] != Status::failed) check_transaction(call);
-  }
+  for_each_block(history.size(), [&](std::size_t begin, std::size_t end) {
+    for (auto call = static_cast<CallId>(begin); call < end; ++call) {
+      if (history.status[call] != Status::failed) check_transaction(call);
+    }
+  });
   check_keys();
 }
 

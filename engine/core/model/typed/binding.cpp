@@ -6,6 +6,7 @@
 #include "cells/on_cells.hpp"
 #include "model/typed/audit.hpp"
 #include "model/typed/typed_machine.hpp"
+#include "search/stretches.hpp"
 
 namespace plumbline::typed {
 namespace {
@@ -50,6 +51,9 @@ class BoundRules : public BoundModel, public live::Resumable {
   }
   void resume(const live::Starts& starts) override { carried_ = &starts; }
   [[nodiscard]] bool may_lack_facts() const override { return !rules_->on_cells(); }
+  void add_strategies(Strategies& schedule, Watch& watch) const override {
+    add_strategies_with_stretches(*this, watch, schedule);
+  }
 
   void audit_facts(std::span<const Entry> entries, std::span<const CallId> order,
                    std::span<const CallId> near, Watch& watch) const override {
