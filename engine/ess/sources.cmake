@@ -1,8 +1,10 @@
 set(sources
   check/checker.cpp
   check/creations.cpp
+  check/impasses.cpp
   check/kinds.cpp
   check/machine.cpp
+  check/mistakes.cpp
   check/model.cpp
   check/states.cpp
   check/views/doubts.cpp
@@ -59,8 +61,10 @@ set(sources
   partition/calls.cpp
   partition/grouping.cpp
   partition/interference.cpp
+  partition/joining.cpp
   partition/links.cpp
   partition/matching.cpp
+  partition/subjects.cpp
   partition/window.cpp
   symbolic/constraints.cpp
   symbolic/domain.cpp

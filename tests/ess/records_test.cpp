@@ -44,6 +44,17 @@ TEST_CASE("a published stored value is the one that the row had") {
   CHECK(tally({bump("a", 8), bump("a", 8)}, {.open_start = true}) == Verdict::violation);
 }
 
+TEST_CASE("an event that lacks a stored value is a violation that names the field") {
+  const ess::Specification& counters = own_specification("counters");
+  const Operation bumped =
+      publishing(with_input({"Bump", "a", "bumped"}, {{"id", "a"}}), "Bumped", {{"id", "a"}});
+  const Result result = checked(counters, recorded(counters, {make_counter("a", 3), bumped}));
+  CAPTURE(result);
+  REQUIRE(result.verdict == Verdict::violation);
+  CHECK(result.explanation->reason.find("`tally.Bumped` without its field `was`") !=
+        std::string::npos);
+}
+
 TEST_CASE("a payload shows an input that was not recorded") {
   const Operation made = publishing({"Make", "a", "made"}, "Made", {{"id", "a"}, {"n", 5}});
   CHECK(tally({made, bump("a", 5)}) == Verdict::linearizable);

@@ -28,8 +28,9 @@ TEST_CASE("states differ by key, element, field or position") {
   CHECK(differing("[100 200 300 400 500 600 700]", "[100 200 500 600 700]") ==
         "<item 2 on|300 400|nothing>");
   CHECK(differing(R"(Lent {"title":"a, b","count":2,"shelf":7})",
-                  R"(Lent {"title":"a, b","count":3,"shelf":7})") ==
-        R"(<item 1, key "count"|2|3>)");
+                  R"(Lent {"title":"a, b","count":3,"shelf":7})") == R"(<key "count"|2|3>)");
+  CHECK(differing(R"("o-1": Paid {"customer":"c-1450","total":5})",
+                  R"("o-1": Placed {"customer":"c-1450","total":5})") == R"(<"o-1"|Paid|Placed>)");
   CHECK(differing("log[7]: at least 1405 elements", "log[7]: 1404 elements") ==
         "<log[7]|at least 1405 elements|1404 elements>");
   CHECK(differing("revision=17 first=5@3 second=6@4", "revision=18 first=5@3 second=9@18") ==

@@ -67,6 +67,11 @@ struct Collection {
   [[nodiscard]] bool is_atom() const {
     return bracket.empty() && items.size() < 2 && by_key.empty();
   }
+  /// A word and then its fields, as in `Paid {"total":5}`.
+  [[nodiscard]] bool is_tagged() const {
+    return bracket.empty() && items.size() == 2 && !items[0].starts_with('{') &&
+           items[1].starts_with('{');
+  }
   [[nodiscard]] bool has_keys() const { return by_key.size() == items.size(); }
 };
 
@@ -144,6 +149,8 @@ class Comparison {
     const std::string prefix = part.empty() ? "" : part + ", ";
     if (a.has_keys() && b.has_keys()) {
       compare_by_key(prefix, a, b, depth + 1);
+    } else if (a.is_tagged() && b.is_tagged()) {
+      for (const std::size_t i : {0, 1}) compare(part, a.items[i], b.items[i], depth + 1);
     } else {
       compare_by_position(prefix, a.items, b.items, depth + 1);
     }

@@ -8,14 +8,13 @@
 #include <plumbline/refusal.hpp>
 
 #include "check/creations.hpp"
+#include "check/impasses.hpp"
 #include "check/undetermined.hpp"
 #include "check/views/rules.hpp"
 #include "check/witness/witness.hpp"
 #include "explain/explain.hpp"
-#include "explain/words.hpp"
 #include "search/decide.hpp"
 #include "search/witness.hpp"
-#include "value/spelling.hpp"
 
 namespace plumbline::ess {
 namespace {
@@ -143,8 +142,9 @@ class Check {
       if (auto refuted = refute({})) return std::move(*refuted);
     }
     if (stage.result.limit == Limit::model) name_causes(model, stage.result);
+    if (stage.result.limit)
+      explain_unknown(model, found ? found->impasses : std::span<witness::Impasse>(), stage.result);
     if (!found) return stage;
-    if (stage.result.limit) name_impasse(model, found->impasses, stage.result);
     if (stage.result) {
       found->orders.push_back(std::move(stage.result.order));
       stage.result.order = join_witnesses(history_, std::move(found->orders));
@@ -166,23 +166,6 @@ class Check {
                                                        Grouping(analysis_->calls)));
     if (stage.result.verdict != Verdict::violation) return std::nullopt;
     return stage;
-  }
-
-  void name_impasse(const Model& model, std::span<const witness::Impasse> impasses,
-                    Result& result) const {
-    for (const witness::Impasse& impasse : impasses) {
-      if (model.subject(impasse.key) != result.subject) continue;
-      std::string rows;
-      for (const auto& [entity, identity] : impasse.rows)
-        rows += (rows.empty() ? ", which touches " : " and ") +
-                model.system().entities[entity].name + " " +
-                excerpt(identity.is(Value::Type::string) ? identity.text() : to_json(identity));
-      result.notes.push_back("No order was found past " + explaining::mention(model, impasse.call) +
-                             rows + "." +
-                             (model.calls().usage().all_inputs
-                                  ? ""
-                                  : " Recording inputs, in ess-history/3, leaves less to guess."));
-    }
   }
 
   [[nodiscard]] std::string words_for(Imprecision cause) const {

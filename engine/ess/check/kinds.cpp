@@ -148,8 +148,13 @@ void KindReader::read_events(CallId call, const Value& events, CallKind& kind) c
       // identities.
       const bool names_its_row = kind.shape.anonymous && command.subject &&
                                  publishes_subject(system, command, outcome, event, source);
-      if (names_its_row || needs_step(system, calls_.usage(), command, outcome, event, source))
-        kind.published.push_back({event, &source, std::move(value)});
+      if (!names_its_row && !needs_step(system, calls_.usage(), command, outcome, event, source))
+        continue;
+      if (value.is_null() && !conform(system, source.type, value)) {
+        kind.flaw = "published `" + system.events[outcome.emits[event].message].name +
+                    "` without its field `" + source.name + "`";
+      }
+      kind.published.push_back({event, &source, std::move(value)});
     }
   }
   // The identity of a new row is published even if the payload gives it no source.

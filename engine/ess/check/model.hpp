@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <plumbline/detail/bound_model.hpp>
@@ -17,6 +18,10 @@
 #include "symbolic/transition.hpp"
 
 namespace plumbline::ess {
+
+inline std::string_view last_segment(std::string_view name) {
+  return name.substr(name.find_last_of("./") + 1);
+}
 
 /// What is worked out once about a history, for all the models of it.
 struct Analysis {
@@ -71,13 +76,15 @@ class Model final : public BoundModel {
   }
   /// What is known of a kind without stepping it.
   [[nodiscard]] Kind facts_of(const CallKind& kind, Fidelity fidelity, bool joint) const;
+  /// Suggests the open start if the calls need more rows than they can have made; else it is empty.
+  /// It speaks of the subject of `near` if that is such a row. Takes time linear in the calls.
+  [[nodiscard]] std::string missing_creation(CallId near) const;
   void note(Imprecisions causes) const {
     if (causes_ != nullptr) causes_->fetch_or(causes, std::memory_order_relaxed);
   }
 
  private:
   [[nodiscard]] std::string undeclared_answer(CallId call) const;
-  [[nodiscard]] std::string missing_creation(CallId call, std::span<const CallId> partition) const;
 
   std::shared_ptr<const Analysis> analysis_;
   const Calls& calls_;

@@ -43,10 +43,15 @@ struct Context {
     return store.rows(entity)[position];
   }
 
-  /// How many rows an entity has, all of which are about to be read; `none` if that is not known.
-  [[nodiscard]] Index scan(Index entity, bool deciding) const {
-    if (request.unknowns != nullptr && !request.unknowns->scan(entity, deciding)) return none;
-    return static_cast<Index>(store.rows(entity).size());
+  struct Scan {
+    Index rows;
+    bool is_complete;  ///< otherwise the entity may have any rows besides
+  };
+  /// The rows of an entity in the store, all of which are about to be read.
+  [[nodiscard]] Scan scan(Index entity, bool deciding) const {
+    const bool is_complete =
+        request.unknowns == nullptr || request.unknowns->scan(entity, deciding);
+    return {static_cast<Index>(store.rows(entity).size()), is_complete};
   }
 
   /// The identity that a reference holds; absent if it is an optional one that was never written.

@@ -1,5 +1,6 @@
 // ESS's order of outcomes: which condition is tried when, and what is then answered.
 
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -167,9 +168,7 @@ class Decider {
     const std::span<const Value> addressed_row = subject_if_read();
     std::int64_t members = 0;
     std::int64_t doubtful = 0;
-    const Index rows = context_.scan(selection.entity, true);
-    if (rows == none)
-      return request_.unknowns->guess(Imprecision::unseen_rows) ? Truth::yes : Truth::no;
+    const auto [rows, is_complete] = context_.scan(selection.entity, true);
     for (Index i = 0; i < rows; ++i) {
       const Scope scope = context_.scope(context_.row(selection.entity, i), addressed_row);
       const Truth member = evaluate(selection.filter, scope);
@@ -183,6 +182,13 @@ class Decider {
       ++(member == Truth::yes ? members : doubtful);
       if (members > condition.most || (members >= condition.least && condition.most >= rows)) break;
     }
+    // Rows that the store lacks can only add members.
+    const bool is_settled =
+        condition.kind == Condition::Kind::selection_count &&
+        (members > condition.most || (members >= condition.least &&
+                                      condition.most == std::numeric_limits<std::int64_t>::max()));
+    if (!is_complete && !is_settled)
+      return request_.unknowns->guess(Imprecision::unseen_rows) ? Truth::yes : Truth::no;
     if (condition.kind == Condition::Kind::selection_all) {
       return doubtful == 0 ? Truth::yes : Truth::unknown;
     }

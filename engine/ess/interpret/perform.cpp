@@ -116,7 +116,7 @@ class Performer {
     if (request_.unknowns != nullptr && !request_.unknowns->matters(effect)) return undetermined();
     if (effect.each) return upsert_each(effect);
     std::int64_t changed = 0;
-    for (Index i = 0, rows = context_.scan(effect.entity, false); i < rows; ++i) {
+    for (Index i = 0, rows = context_.scan(effect.entity, false).rows; i < rows; ++i) {
       const std::span<const Value> row = context_.row(effect.entity, i);
       if (is_subject(effect.entity, i) || !effect.starts_from(row[state_field])) continue;
       Gaps gaps;
@@ -282,8 +282,8 @@ class Performer {
     std::span<const Value> only;
     std::size_t members = 0;
     bool doubtful = false;
-    const Index rows = context_.scan(selection.entity, true);
-    if (rows == none) return undetermined();
+    const auto [rows, is_complete] = context_.scan(selection.entity, true);
+    if (!is_complete) return undetermined();
     for (Index i = 0; i < rows && members < 2; ++i) {
       const std::span<const Value> row = context_.row(selection.entity, i);
       const Truth member = evaluate(selection.filter, context_.scope(row, subject));

@@ -2,6 +2,7 @@
 
 // The command, the answer and the subject of each call of a history.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -48,6 +49,18 @@ class Calls {
   }
   [[nodiscard]] const Command& command(CallId call) const {
     return system_.commands[shape(call).command];
+  }
+  /// Visits the commands whose shapes pass a test, with no pass over the calls if there are none.
+  template <class Test, class Visit>
+  void for_each(Test test, Visit visit) const {
+    std::vector<std::uint8_t> passes;
+    for (const CallShape& shape : shapes())
+      passes.push_back(occurs(static_cast<Index>(passes.size())) && test(shape));
+    if (std::count(passes.begin(), passes.end(), 1) == 0) return;
+    for (CallId call = 0; call < history_.size(); ++call) {
+      if (is_command(call) && passes[codes()[call] & ~Calls::detailed] != 0)
+        visit(call, shape(call));
+    }
   }
   [[nodiscard]] const EssDetail* detail(CallId call) const;
   /// Nothing if no input was recorded, or if it does not fit the command.

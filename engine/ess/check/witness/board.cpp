@@ -166,6 +166,8 @@ Name Board::unused_name(const Task& task, std::size_t slot) {
 
 Plan Board::named_plan(const Task& task) {
   Plan plan = task.plan;
+  // The row that it had when it was taken out may be another's by now.
+  if (task.is_open() && task.is_guessed(0) && !plan.is_placed()) plan.names[0] = absent;
   for (std::size_t slot = 0; slot < plan.names.size() && task.guessed != 0; ++slot) {
     if (plan.names[slot] != absent || !task.is_guessed(slot)) continue;
     const Slot& declared = task.access->slots[slot];

@@ -2,7 +2,6 @@
 
 // The calls of one partition as tasks, and the rows and keys that they touch as nodes.
 
-#include <compare>
 #include <limits>
 #include <span>
 #include <unordered_map>
@@ -19,7 +18,15 @@ struct Position {
   Instant at;
   std::int32_t nudge;
   Index task;
-  auto operator<=>(const Position&) const = default;
+  bool operator==(const Position&) const = default;
+  bool operator<(const Position& other) const {
+    return at != other.at         ? at < other.at
+           : nudge != other.nudge ? nudge < other.nudge
+                                  : task < other.task;
+  }
+  bool operator>(const Position& other) const { return other < *this; }
+  bool operator<=(const Position& other) const { return !(other < *this); }
+  bool operator>=(const Position& other) const { return !(*this < other); }
 };
 
 /// All that the search chooses for a task.

@@ -127,7 +127,6 @@ std::span<Move> Proposer::propose(Sort sort) {
     if (board_.is_row(trace.node)) share_out_rows(trace);
     use_open_calls(trace);
   }
-  if (board_.tasks[failure_].is_open()) add({{failure_, {board_.tasks[failure_].plan.names}}});
   return moves_;
 }
 
@@ -192,6 +191,7 @@ void Proposer::reorder() {
           const Index late = tasks[i];
           const Index early = tasks[i - gap];
           if ((late == failure_ || early == failure_) == with_failure &&
+              (with_failure || below(gap) == 0) &&
               board_.tasks[late].invoked <= board_.tasks[early].returned &&
               add_new(swaps, {late, early}))
             put_before({late, board_.tasks[late].plan}, early);
@@ -212,15 +212,17 @@ void Proposer::reorder() {
   }
 }
 
-/// Puts an unanswered call before each task of a trace, and at some time after its invocation,
-/// which is where most such calls really take effect.
+/// Puts an unanswered call before the reader of a trace, before some of its writers, and at some
+/// time after its invocation, which is where most such calls really take effect.
 void Proposer::place_open(Replan open, const Trace& trace, const Move& with) {
   const Task& task = board_.tasks[open.task];
   if (breadth_ > first_breadth) open.plan.choice = static_cast<Index>(below(12));
   const Position reader = board_.position(trace.reader);
-  for (const Index other : std::views::reverse(trace.tasks)) {
-    if (board_.position(other) <= reader) put_before(open, other, with);
-  }
+  put_before(open, trace.reader, with);
+  const auto earlier =
+      static_cast<std::size_t>(std::ranges::find(trace.tasks, trace.reader) - trace.tasks.begin());
+  if (earlier > 0) put_before(open, trace.tasks[earlier - 1], with);
+  if (earlier > 1) put_before(open, trace.tasks[below(earlier - 1)], with);
   if (task.invoked >= reader.at) return;
   const auto span =
       static_cast<std::uint64_t>(reader.at) - static_cast<std::uint64_t>(task.invoked);
@@ -255,6 +257,8 @@ void Proposer::use_open_calls(const Trace& trace) {
         continue;
       tried.push_back(&task);
       place_open({number, board_.named_plan(task)}, trace);
+      if (task.plan.is_placed() && task.is_guessed(0))
+        place_open(renamed(number, 0, board_.unused_name(task, 0)), trace);
     }
   };
   const auto offer_with = [&](Name name, bool by_subject) {
@@ -271,7 +275,7 @@ void Proposer::use_open_calls(const Trace& trace) {
   }
   offer_with(absent, false);
   for (const Index task : trace.tasks) {
-    if (task != failure_ && board_.tasks[task].is_open())
+    if (board_.tasks[task].is_open() && !timeline_.fails(task))
       add({{task, {board_.tasks[task].plan.names}}});
   }
 }
@@ -279,26 +283,38 @@ void Proposer::use_open_calls(const Trace& trace) {
 /// Makes a row the subject of a task. A task that had the row gets the other's, or is taken out.
 void Proposer::give_row(Index task, Index row, const Trace& trace) {
   const Task& taker = board_.tasks[task];
-  const Replan given = renamed(task, 0, board_.name_of(row));
-  Move displaced;
+  const Name name = board_.name_of(row);
+  Move move{renamed(task, 0, name)};
   for (const Timeline::Visit& visit : timeline_.visits(row) | std::views::take(looks_a_task)) {
-    const Task& holder = board_.tasks[visit.position.task];
-    if (!holder.is_guessed(0) || !holder.access->changes_subject || !displaced.empty() ||
-        holder.plan.names[0] != board_.name_of(row) ||
+    const Index other = visit.position.task;
+    const Task& holder = board_.tasks[other];
+    if (!holder.is_guessed(0) || !holder.access->changes_subject || holder.plan.names[0] != name ||
         (board_.access_to(board_.entity_of(row)).removable && below(2) == 0))
       continue;
-    const Index other = visit.position.task;
-    if (taker.plan.is_placed()) add({given, renamed(other, 0, taker.plan.names[0])});
-    displaced.push_back(holder.is_open() && below(4) > 0
-                            ? Replan{other, {holder.plan.names}}
-                            : renamed(other, 0, board_.unused_name(holder, 0)));
+    // Where the row is there in time, a call that is like its holder can hardly do better.
+    if (row == trace.node && visit.position < board_.position(trace.reader) &&
+        holder.kind == taker.kind &&
+        std::ranges::equal(holder.plan.names | std::views::drop(1),
+                           taker.plan.names | std::views::drop(1)) &&
+        below(8) > 0)
+      return;
+    if (taker.plan.is_placed()) add({move[0], renamed(other, 0, taker.plan.names[0])});
+    move.push_back(holder.is_open() && below(4) > 0
+                       ? Replan{other, {holder.plan.names}}
+                       : renamed(other, 0, board_.unused_name(holder, 0)));
+    break;
   }
-  if (taker.plan.is_placed()) {
-    Move move{given};
-    move.insert(move.end(), displaced.begin(), displaced.end());
-    add(std::move(move));
+  if (taker.plan.is_placed()) add(move);
+  if (row == trace.node) {
+    if (taker.is_open()) place_open(move[0], trace, {move.begin() + 1, move.end()});
+    return;
   }
-  if (taker.is_open() && row == trace.node) place_open(given, trace, displaced);
+  // The point of another name may be an unanswered call that has it.
+  const auto found = open_with_.find(name);
+  if (found == open_with_.end()) return;
+  for (const Index open :
+       invoked_by_now(found->second) | std::views::reverse | std::views::take(breadth_))
+    put_before({open, board_.named_plan(board_.tasks[open])}, trace.reader, move);
 }
 
 void Proposer::share_out_rows(const Trace& trace) {

@@ -11,14 +11,44 @@ namespace plumbline::ess::witness {
 namespace {
 
 /// The calls after a failure in its block show which of its mends will last.
-constexpr std::size_t tasks_a_block = 64;
-/// A move that takes more steps to try is passed over, until its block has taken long.
-constexpr std::uint64_t least_trial_steps = 128;
-constexpr std::size_t most_breadth = 24;
-/// One in so many forced moves is drawn at random, which leads out of cycles.
-constexpr std::size_t moves_a_random_move = 8;
+constexpr std::size_t tasks_a_block = 8;
+/// A move that takes more steps to try is passed over. Every second attempt at one failure allows
+/// twice as many, every fourth four times as many, and so on.
+constexpr std::uint64_t least_trial_steps = 32;
+constexpr std::size_t most_widening = 12;
+/// An unanswered call that fails may need others before it, so it is taken out only after about so
+/// many attempts to mend it.
+constexpr std::size_t attempts_an_open_call = 3;
 /// The search ends after so many failures in a row for which no move was proposed.
 constexpr std::size_t most_without_moves = 32;
+/// A row's last writer is not looked for behind more readers than this.
+constexpr std::size_t most_readers_passed = 8;
+
+/// What came of trying a move that does not lower the cost.
+struct Trial {
+  std::int64_t rise;
+  bool mends;    ///< the failure no longer fails
+  bool matters;  ///< it meets other cells, or the same ones from other writers
+  bool puts_in;  ///< the move places an unanswered call
+  bool digs;     ///< and that call fails, which makes it the next thing to mend
+};
+
+/// How the move to force is picked. It is drawn anew each time, since any one way goes in circles.
+struct Taste {
+  std::int64_t any_up_to;  ///< unless it is 0, all moves with at most this rise are as good
+  bool likes_digging;
+  bool likes_change;
+
+  /// Only a move whose harm is at most 0 is made. Mending is worth the weight that the failure is
+  /// about to gain.
+  [[nodiscard]] std::int64_t harm(const Trial& trial) const {
+    if (any_up_to > 0) return trial.rise > any_up_to ? 1 : 0;
+    const bool gains = trial.mends || (likes_digging && trial.digs);
+    const std::int64_t harm = 2 * (trial.rise - (gains ? 1 : 0));
+    if (gains || trial.matters) return harm - (likes_change ? 1 : 0);
+    return harm + (trial.puts_in ? 1 : 0);
+  }
+};
 
 /// Leaves room between the tasks that begin at one instant.
 std::int32_t first_nudge(const Task& task, Index number) {
@@ -52,11 +82,8 @@ bool Repairer::place_new_tasks(const Persists& persists) {
     const std::uint64_t before = budget_.steps();
     stubborn_.clear();
     for (Index failure = none; (failure = pick_failure(horizon)) != none;) {
-      const std::uint64_t steps = budget_.steps() - before;
-      without_moves_ = mend(failure, least_trial_steps + steps / 16) ? 0 : without_moves_ + 1;
-      if (without_moves_ > most_without_moves || !persists(budget_.steps() - before)) {
-        return false;
-      }
+      without_moves_ = mend(failure) ? 0 : without_moves_ + 1;
+      if (without_moves_ > most_without_moves || !persists(budget_.steps() - before)) return false;
     }
   }
   assert(timeline_.is_sound());
@@ -75,35 +102,64 @@ std::vector<Index> Repairer::hardest() const {
 
 /// The earliest failure is often the cause of the others, so it is picked more often.
 Index Repairer::pick_failure(Instant horizon) {
-  const bool earliest = random_() % 4 != 0;
+  const bool earliest = !one_in(4);
   Index picked = none;
   std::size_t due = 0;
   budget_.step(timeline_.failures().size() / 32);
   for (const Index number : timeline_.failures()) {
     const Task& task = board_.tasks[number];
     if (!task.is_open() && task.returned >= horizon) continue;
-    if (++due == 1 ||
-        (earliest ? board_.position(number) < board_.position(picked) : random_() % due == 0))
+    if (++due == 1 || (earliest ? board_.position(number) < board_.position(picked) : one_in(due)))
       picked = number;
   }
   return picked;
 }
 
-/// Makes a move, and leaves its inverse in its place.
-void Repairer::exchange(Move& move) {
+/// A hash of the cells that a task meets, and of their writers. Which unanswered creation made a
+/// row is left out.
+std::uint32_t Repairer::meeting(Index task) const {
+  std::uint32_t hash = 0;
+  for (const Index node : timeline_.outcome(task).nodes) {
+    const std::size_t rank = timeline_.rank(node, board_.position(task));
+    const Cell cell = timeline_.cell_before(node, rank);
+    Index writer = none;
+    for (std::size_t i = rank; i > 0 && rank - i < most_readers_passed && writer == none; --i) {
+      if (timeline_.cell_before(node, i - 1) != cell)
+        writer = timeline_.visits(node)[i - 1].position.task;
+    }
+    if (writer != none && board_.tasks[writer].is_guessed(0)) writer = none;
+    for (const Index part : {node, writer, cell.state, cell.names[0], cell.names[1], cell.names[2]})
+      hash = hash * 0x9E3779B1U + part;
+  }
+  return hash;
+}
+
+/// Makes a move, and leaves its inverse in its place. Returns false if it is not yet settled.
+bool Repairer::make(Move& move, std::uint64_t most_steps) {
   for (Replan& replan : move) timeline_.exchange_plan(replan.task, replan.plan);
+  return timeline_.settle(most_steps);
 }
 
 /// Returns whether it found any move to try.
-bool Repairer::mend(Index failure, std::uint64_t trial_steps) {
-  const std::int64_t cost = timeline_.cost();
-  const std::uint32_t weight = timeline_.outcome(failure).weight;
-  const std::uint32_t met = timeline_.outcome(failure).met;
-  const std::size_t widening = weight > 2 ? 1 + random_() % (weight / 2) : 0;
+bool Repairer::mend(Index failure) {
   budget_.step();
-  proposer_.turn_to(failure, std::min(most_breadth, first_breadth + widening));
+  const Task& task = board_.tasks[failure];
+  if (task.is_open() && one_in(attempts_an_open_call)) {
+    Move out{{failure, {task.plan.names}}};
+    return make(out);
+  }
+  // An unanswered call is placed for the sake of the last answered one, and gets the same effort.
+  if (!task.is_open()) attempts_ = timeline_.outcome(failure).weight - 1;
+  std::size_t breadth = first_breadth;
+  if (attempts_ > 1) {
+    const std::size_t widening = random_() % std::min<std::size_t>(attempts_, most_widening);
+    breadth += 1 + (widening >> random_() % 4);
+  }
+  proposer_.turn_to(failure, breadth);
 
-  const bool at_random = weight > 2 && random_() % moves_a_random_move == 0;
+  const std::int64_t cost = timeline_.cost();
+  const std::uint32_t met = meeting(failure);
+  const Taste taste{attempts_ > 1 && one_in(8) ? 2 + attempts_ / 4 : 0, one_in(2), !one_in(4)};
   std::optional<Move> best;
   std::int64_t least = 0;
   std::size_t ties = 0;
@@ -116,31 +172,27 @@ bool Repairer::mend(Index failure, std::uint64_t trial_steps) {
       };
       if (!std::ranges::all_of(move, is_allowed)) continue;
       any = true;
-      exchange(move);
-      const bool settled = timeline_.settle(trial_steps);
-      const std::int64_t rise = timeline_.cost() - cost;
-      if (settled && rise < 0) {
+      const bool settled = make(move, least_trial_steps << std::countr_zero(attempts_));
+      if (settled && timeline_.cost() < cost) {
         proposer_.learn(move);
         return true;
       }
-      // Of two moves that cost the same, the one that changes what the failure meets is better.
-      const bool mends = !timeline_.fails(failure);
-      const bool matters = mends || timeline_.outcome(failure).met != met;
-      const std::int64_t harm = at_random ? 0 : 2 * (rise - (mends ? 1 : 0)) - (matters ? 1 : 0);
-      exchange(move);
-      timeline_.settle();
-      if (!settled || (best && harm > least)) continue;
-      ties = best && harm == least ? ties + 1 : 1;
-      if (random_() % ties == 0) best = move;
+      const bool puts_in = !move[0].plan.is_placed();
+      const std::int64_t harm =
+          taste.harm({timeline_.cost() - cost, !timeline_.fails(failure), meeting(failure) != met,
+                      puts_in, puts_in && timeline_.fails(move[0].task)});
+      make(move);
+      if (!settled || harm > least) continue;
+      ties = harm == least ? ties + 1 : 1;
       least = harm;
+      if (one_in(ties)) best = move;
     }
   }
-  timeline_.add_weight(failure, 1);
-  add_new(stubborn_, failure);
-  if (best && least <= 0) {
-    exchange(*best);
-    timeline_.settle();
+  if (!task.is_open()) {
+    timeline_.add_weight(failure, 1);
+    add_new(stubborn_, failure);
   }
+  if (best) make(*best);
   return any;
 }
 

@@ -35,8 +35,10 @@ class Repairer {
 
  private:
   [[nodiscard]] Index pick_failure(Instant horizon);
-  bool mend(Index failure, std::uint64_t trial_steps);
-  void exchange(Move& move);
+  bool mend(Index failure);
+  [[nodiscard]] std::uint32_t meeting(Index task) const;
+  bool make(Move& move, std::uint64_t most_steps = unlimited_steps);
+  bool one_in(std::size_t count) { return random_() % count == 0; }
 
   Board& board_;
   Timeline& timeline_;
@@ -45,6 +47,7 @@ class Repairer {
   Proposer proposer_;
   Index known_tasks_ = 0;
   std::vector<Index> stubborn_;  ///< the tasks that have gained weight in the present block
+  std::uint32_t attempts_ = 1;   ///< at the last answered failure
   std::size_t without_moves_ = 0;
 };
 

@@ -33,10 +33,18 @@ std::size_t Timeline::bytes() const {
 
 std::vector<CallId> Timeline::order() const {
   std::vector<Position> placed;
-  for (Index task = 0; task < board_.tasks.size(); ++task) {
-    if (board_.tasks[task].call != no_call && board_.tasks[task].plan.is_placed())
-      placed.push_back(board_.position(task));
+  Position end{never, 0, 0};
+  for (Index number = 0; number < board_.tasks.size(); ++number) {
+    const Task& task = board_.tasks[number];
+    if (!task.plan.is_placed()) {
+      if (!task.is_open()) end = std::min(end, {task.invoked, 0, 0});
+    } else if (fails(number) || outcomes_[number].is_stale) {
+      end = std::min(end, board_.position(number));
+    } else if (task.call != no_call) {
+      placed.push_back(board_.position(number));
+    }
   }
+  std::erase_if(placed, [&](const Position& position) { return position >= end; });
   std::ranges::sort(placed);
   std::vector<CallId> calls;
   calls.reserve(placed.size());
@@ -52,8 +60,13 @@ Timeline::Life& Timeline::life(Index node) {
 std::size_t Timeline::rank(Index node, const Position& position) const {
   const std::span<const Visit> all = visits(node);
   if (all.empty() || all.back().position < position) return all.size();
-  return static_cast<std::size_t>(std::ranges::lower_bound(all, position, {}, &Visit::position) -
-                                  all.begin());
+  // Most changes are near the end of a life, which may be long.
+  std::size_t back = 4;
+  while (back < all.size() && position < all[all.size() - back].position) back *= 4;
+  const std::span<const Visit> last = all.last(std::min(back, all.size()));
+  return all.size() -
+         static_cast<std::size_t>(last.end() -
+                                  std::ranges::lower_bound(last, position, {}, &Visit::position));
 }
 
 void Timeline::add_weight(Index task, std::uint32_t weight) {
@@ -111,12 +124,6 @@ void Timeline::evaluate(Index number) {
   Outcome& outcome = outcomes_[number];
   outcome.choices = static_cast<Index>(count);
   set_failure(number, count == 0);
-  outcome.met = 0;
-  for (std::size_t i = 0; i < held_.size() && count == 0; ++i) {
-    const Cell& cell = held_[i].cell;
-    for (const Index part : {rows_[i], cell.state, cell.names[0], cell.names[1], cell.names[2]})
-      outcome.met = outcome.met * 0x9E3779B1U + part;
-  }
   for (const Index node : outcome.nodes) {
     if (lives_[node].gathered != gathering_) erase(node, position);
   }

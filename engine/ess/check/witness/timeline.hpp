@@ -41,7 +41,6 @@ class Timeline {
     Index choices = 0;
     Index failure = none;  ///< its place in failures()
     std::uint32_t weight = 0;
-    std::uint32_t met = 0;  ///< if it fails, a hash of the cells that it met
     bool is_stale = false;
   };
   /// Whether the life of a row explains an observation of it.
@@ -78,6 +77,7 @@ class Timeline {
   /// The rows that a key has had, by `until`.
   [[nodiscard]] std::span<const Member> members(Index key) const { return lives_[key].members; }
 
+  /// The calls by position, up to the first that fails or has not been stepped.
   [[nodiscard]] std::vector<CallId> order() const;
   /// Whether the three statements above hold, by a replay from the start. It is for assertions.
   [[nodiscard]] bool is_sound();

@@ -56,13 +56,21 @@ class WitnessFinder {
     Attempt attempt = within(calls, budget, [&](Meter& meter) {
       timeline_.begin(meter);
       Repairer repairer(board_, timeline_, meter);
-      return finish(repairer, [&](const std::vector<Index>& hardest) {
-        impasse = impasse_of(key, hardest);
-        return impasse && calls.size() > tiny_partition && refute(*impasse, meter);
-      });
+      try {
+        return finish(repairer, [&](const std::vector<Index>& hardest) {
+          impasse = impasse_of(key, hardest);
+          return impasse && calls.size() > tiny_partition && refute(*impasse, meter);
+        });
+      } catch (const Interrupted&) {
+        if (!impasse || impasse->refuted.empty()) impasse = impasse_of(key, repairer.hardest());
+        throw;
+      }
     });
     if (attempt.found && wants_order) attempt.order = timeline_.order();
-    if (!attempt.found) attempt.impasse = std::move(impasse);
+    if (!attempt.found && impasse) {
+      if (impasse->refuted.empty()) impasse->order = timeline_.order();
+      attempt.impasse = std::move(impasse);
+    }
     watch_.add_progress(attempt.found ? calls.size() : 0, attempt.steps);
     return attempt;
   }
@@ -144,6 +152,9 @@ class WitnessFinder {
     if (hardest.empty()) return std::nullopt;
     Impasse impasse{.key = key,
                     .call = board_.tasks[hardest[0]].call,
+                    .guesses = std::ranges::any_of(
+                        board_.tasks,
+                        [](const Task& task) { return task.call != no_call && task.guessed > 1; }),
                     .is_large = board_.tasks.size() >= large_partition};
     for (const Index row : rows_of(hardest))
       impasse.rows.emplace_back(board_.entity_of(row), steps_.names().value(board_.name_of(row)));

@@ -17,11 +17,13 @@ namespace plumbline::ess::witness {
 /// Where the search of one partition was stuck.
 struct Impasse {
   ValueId key;  ///< of the partition
-  CallId call;
+  CallId call;  ///< the hardest
   std::vector<TrackedRow> rows;
+  bool guesses;   ///< some input of the partition's calls had to be guessed
   bool is_large;  ///< the partition is too large for an exact search to be cheap
   /// Rows on which the history is a violation, whatever the others hold; empty if none are known.
   std::vector<TrackedRow> refuted;
+  std::vector<CallId> order;  ///< as far as it came
 };
 
 struct Witnesses {
