@@ -1,9 +1,11 @@
 // What bench/go and bench/embedded.py are compared with: the built-in cas-register from C++, on
-// calls that are in memory and on their file.
+// calls that are in memory and on their file. Each time is the median of five checks.
 //
 //   tools/build embedded
 //   build/bench/embedded HISTORY.jsonl
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <iostream>
 #include <vector>
@@ -16,10 +18,15 @@ int main(int argc, char** argv) {
     return 2;
   }
   const auto timed = [](const char* name, const auto& history_of) {
-    const auto began = std::chrono::steady_clock::now();
-    const plumbline::Result result = plumbline::check("cas-register", history_of());
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-    std::cout << to_string(result.verdict) << ' ' << name << ' ' << took.count() << '\n';
+    std::array<double, 5> seconds{};
+    plumbline::Verdict verdict{};
+    for (double& took : seconds) {
+      const auto began = std::chrono::steady_clock::now();
+      verdict = plumbline::check("cas-register", history_of()).verdict;
+      took = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    }
+    std::ranges::sort(seconds);
+    std::cout << to_string(verdict) << ' ' << name << ' ' << seconds[2] << '\n';
   };
   timed("file_s", [&] { return plumbline::read_history(argv[1]); });
 

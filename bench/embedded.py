@@ -4,6 +4,7 @@ The built-in model checks the file and then its calls in memory. One in Python c
 """
 
 import json
+import statistics
 import sys
 import time
 from typing import Any
@@ -43,13 +44,17 @@ def calls_in(path: str) -> list[Call]:
     return calls
 
 
-def timed(name: str, model: str | Register, history: str | list[Call]) -> None:
-    began = time.perf_counter()
-    print(plumbline.check(model, history).verdict, name, time.perf_counter() - began)
+def timed(name: str, model: str | Register, history: str | list[Call], checks: int = 5) -> None:
+    seconds = []
+    for _ in range(checks):
+        began = time.perf_counter()
+        verdict = plumbline.check(model, history).verdict
+        seconds.append(time.perf_counter() - began)
+    print(verdict, name, statistics.median(seconds))
 
 
 if __name__ == "__main__":
     timed("file_s", "cas-register", sys.argv[1])
     in_memory = calls_in(sys.argv[1])
     timed("check_s", "cas-register", in_memory)
-    timed("own_model_s", Register(), in_memory)
+    timed("own_model_s", Register(), in_memory, checks=1)
