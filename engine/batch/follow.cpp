@@ -85,6 +85,7 @@ class Following {
     const auto commit = [&](const EventBatch& batch, const PieceStart& start) {
       if (batch.events.empty()) return;
       calls_.add(batch, start);
+      if (calls_.events_waiting() > 2 * live_.window) calls_.close();
       checking([&] { follower_.advance(); });
     };
     read_events(source, {.commit = commit});

@@ -66,6 +66,7 @@ bool JepsenCalls::is_due(const EventBatch& batch, const PieceStart& start) {
   if (wrapping_ == Wrapping::unclear) look_for_wrapping(batch, start);
   if (wrapping_ == Wrapping::unclear && wrapping_line_ != 0) {
     waiting_.emplace_back(batch, start);
+    events_waiting_ += batch.events.size();
     waiting_bytes_ += batch.values.bytes() + std::span(batch.events).size_bytes();
     growing_.set_other_bytes(waiting_bytes_);
     return false;
@@ -95,6 +96,7 @@ void JepsenCalls::pair_waiting() {
   if (waiting_.empty()) return;
   for (const auto& [batch, start] : waiting_) pair(batch, start);
   waiting_.clear();
+  events_waiting_ = 0;
   growing_.set_other_bytes(0);
 }
 
@@ -390,11 +392,6 @@ void JepsenCalls::close() {
   if (events_ == 0) refuse_for_no_events("the file has no events");
 }
 
-void JepsenCalls::screen(const History& some_calls) const {
-  value_fields_.require_values();
-  require_one_spelling_of_keys(some_calls);
-}
-
 void JepsenCalls::annotate(History& some_calls) const {
   if (wrapping_ == Wrapping::pairs && options_.independent) {
     some_calls.key_spelling = KeySpelling::declared_pairs;
@@ -408,7 +405,8 @@ void JepsenCalls::annotate(History& some_calls) const {
 
 History JepsenCalls::finish() {
   close();
-  screen(history_);
+  screen_values();
+  screen_keys();
   annotate(history_);
   take_late_arguments(history_);
   return std::move(history_);

@@ -29,14 +29,17 @@ class JepsenCalls final : public live::Feed {
   void add(const EventBatch& batch, const PieceStart& start);
   /// Does the work of add(), with the same result, and most of it on all cores.
   EventSink sink();
-  /// Says that no more events come.
+  /// How many events are not yet paired, because their values may or may not be [key value] pairs.
+  [[nodiscard]] std::size_t events_waiting() const { return events_waiting_; }
+  /// Says that no event will come to settle that.
   void close();
   History finish();
 
   History& calls() override { return history_; }
   void keep(const std::vector<CallId>& kept) override;
   void move_values(PoolCopier& copier) override;
-  void screen(const History& some_calls) const override;
+  void screen_keys() const override { require_one_spelling_of_keys(history_); }
+  void screen_values() const override { value_fields_.require_values(); }
   void annotate(History& some_calls) const override;
 
  private:
@@ -109,6 +112,7 @@ class JepsenCalls final : public live::Feed {
   /// The pieces that came before the wrapping was clear.
   std::vector<std::pair<EventBatch, PieceStart>> waiting_;
   std::size_t waiting_bytes_ = 0;
+  std::size_t events_waiting_ = 0;
 };
 
 [[noreturn]] void refuse_for_no_events(const std::string& cause);

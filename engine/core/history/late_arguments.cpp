@@ -55,6 +55,7 @@ bool take_late_arguments_of(History& history, ValueId operation, LateHabit& habi
   std::vector<CallId> bare;
   for (const std::vector<CallId>& block : blocks)
     bare.insert(bare.end(), block.begin(), block.end());
+  habit.has_bare_calls |= !bare.empty();
   habit.has_arguments |= bare.size() < calls;
   ValuePool& values = history.values;
   const Marks marks(values);

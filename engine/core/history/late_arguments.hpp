@@ -28,6 +28,14 @@ struct LateHabit {
   bool has_arguments = false;  ///< some invocation had one
   bool late = false;           ///< some call took its argument from its completion
   bool nil_is_written = false;
+  bool has_bare_calls = false;  ///< some invocation had none
+
+  /// Whether calls with no argument are now read otherwise than they were with an earlier habit.
+  [[nodiscard]] bool reads_otherwise(const LateHabit& earlier) const {
+    return earlier.has_bare_calls &&
+           (has_arguments != earlier.has_arguments ||
+            (late && !nil_is_written) != (earlier.late && !earlier.nil_is_written));
+  }
 };
 using LateHabits = std::array<LateHabit, 8>;
 

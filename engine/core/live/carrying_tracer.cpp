@@ -18,13 +18,13 @@ const CarryingTracer::Special* CarryingTracer::special(CellId cell) const {
 
 bool CarryingTracer::is_hidden(CellId cell) const {
   const Special* found = special(cell);
-  return found != nullptr && found->is_list && found->list == nullptr;
+  return found != nullptr && found->list == nullptr;
 }
 
 /// What a carried list holds may rule out a way through the step, and hide what that way writes.
 void CarryingTracer::note_branch(bool branched) {
   branched_ |= branched;
-  if (branched_ && std::ranges::any_of(specials_, &Special::is_list)) {
+  if (branched_ && !specials_.empty()) {
     run_.carried.wrote_anywhere.store(true, std::memory_order_relaxed);
   }
 }
@@ -50,9 +50,12 @@ CellId CarryingTracer::cell(const cells::Declaration& family, Datum key) {
 
   if (run_.assuming != Assuming::carried_state) {
     start_unknown(id, family.lists);
-  } else if (family.lists || held == nullptr) {
-    if (!family.lists) start_unknown(id, false);
-    if (special(id) == nullptr) specials_.push_back({id, family.lists, held, carried->values});
+  } else if (held == nullptr && !family.lists) {
+    run_.miss();
+    start_unknown(id, false);
+  } else if (family.lists) {
+    if (held == nullptr) run_.miss();
+    if (special(id) == nullptr) specials_.push_back({id, held, carried->values});
     note_branch(false);
   } else if (held->value.known()) {
     const Datum value = run_.carried.to(real_, carried->values, held->value.lo);
@@ -79,10 +82,8 @@ std::span<const Datum> CarryingTracer::keys(const cells::Declaration& family,
 Term CarryingTracer::read(CellId cell) {
   const Term term = real_.read(cell);
   const Special* found = special(cell);
-  if (found == nullptr) return term;
-  if (found->list != nullptr) return real_.plus(term, found->list->value.lo);
-  if (term.cell == cell) run_.miss();
-  return term;
+  return found != nullptr && found->list != nullptr ? real_.plus(term, found->list->value.lo)
+                                                    : term;
 }
 
 void CarryingTracer::write(CellId cell, Term value) {
@@ -112,7 +113,7 @@ bool CarryingTracer::at_most(Term term, Datum bound) {
 void CarryingTracer::expect_elements(CellId list, Datum position, std::span<const Datum> elements) {
   const Special* found = special(list);
   if (found == nullptr || position < 0) return real_.expect_elements(list, position, elements);
-  if (found->list == nullptr) return run_.miss();
+  if (found->list == nullptr) return;
   const CarriedCell& held = *found->list;
   const Datum length = held.value.lo;
   const Datum earlier = std::clamp<Datum>(length - position, 0, std::ssize(elements));

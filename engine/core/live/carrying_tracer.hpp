@@ -35,7 +35,7 @@ class CarryingTracer final : public cells::Tracer {
     /// Is asked before a family's keys are listed, and says whether the carried ones are still to
     /// be named.
     std::function<bool(const CarriedFamily&)> needs_keys;
-    /// Is called if the step needs something that has been forgotten.
+    /// Is called if the step uses something that has been forgotten.
     std::function<void()> miss;
   };
 
@@ -65,10 +65,9 @@ class CarryingTracer final : public cells::Tracer {
   [[nodiscard]] Value pooled(cells::Pooled value) const override { return real_.pooled(value); }
 
  private:
-  /// A carried list, or with no `list` a cell that has been forgotten.
+  /// A list that has been carried, or with no `list` forgotten.
   struct Special {
     cells::CellId cell;
-    bool is_list;
     const CarriedCell* list;
     cells::Coding coding;
   };

@@ -25,8 +25,10 @@ class Feed {
   virtual void keep(const std::vector<CallId>& kept) = 0;
   /// calls() is about to get another pool, so any other ValueId must be moved there.
   virtual void move_values(PoolCopier& /*copier*/) {}
-  /// Throws Refusal if what has come so far cannot be taken to mean what it says.
-  virtual void screen(const History& /*some_calls*/) const {}
+  /// These throw Refusal if what has come so far cannot be taken to mean what it says. The second
+  /// is asked only before a result is used, since further events may mend what it refuses.
+  virtual void screen_keys() const {}
+  virtual void screen_values() const {}
   /// Adds what a report says about how the calls were read.
   virtual void annotate(History& /*some_calls*/) const {}
 };

@@ -8,6 +8,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/format.h>
 
+#include <plumbline/refusal.hpp>
+
 #include "cells/program.hpp"
 #include "explain/words.hpp"
 #include "live/possible_states.hpp"
@@ -46,7 +48,8 @@ void Follower::advance() {
   unchecked_ = true;
   calls_ += window_.calls.size() - window_.size();
   window_.extend();
-  if (window_.size() >= full_at_) examine(Occasion::full);
+  const auto faults = std::max<std::ptrdiff_t>(std::ssize(window_.calls.nemesis) - most_faults, 0);
+  if (window_.size() + faults >= full_at_) examine(Occasion::full);
 }
 
 bool Follower::probe_is_due() const {
@@ -78,7 +81,7 @@ void Follower::examine(Occasion occasion) {
   const auto began = std::chrono::steady_clock::now();
   unchecked_ = false;
   try {
-    examine_unguarded(occasion);
+    examine_patiently(occasion);
   } catch (const Interrupted& interrupted) {
     stop(interrupted.limit());
   } catch (const std::bad_alloc&) {
@@ -88,11 +91,31 @@ void Follower::examine(Occasion occasion) {
   next_probe_ = now + std::max<std::chrono::nanoseconds>(probe_interval, (now - began) / 2);
 }
 
-void Follower::examine_unguarded(Occasion occasion) {
+/// A call in flight that the model refuses may yet get its argument, or fail.
+void Follower::examine_patiently(Occasion occasion) {
+  using Waiting = Window::Waiting;
+  if (window_.waiting == Waiting::for_all) window_.waiting = Waiting::for_none;
+  while (true) {
+    try {
+      return examine_once(occasion);
+    } catch (const Refusal& refusal) {
+      const bool of_a_call = refusal.code() == "model.value";
+      if (!of_a_call || occasion == Occasion::last || window_.waiting == Waiting::for_all) throw;
+    }
+    std::vector<CallId> ended_calls = window_.awake();
+    std::erase_if(ended_calls, [&](CallId call) { return in_flight(window_.calls, call); });
+    window_.bind(std::move(ended_calls)).model->prepare(watch_);
+    window_.waiting = window_.waiting == Waiting::for_none ? Waiting::for_bare : Waiting::for_all;
+  }
+}
+
+void Follower::examine_once(Occasion occasion) {
+  feed_.screen_keys();
   if (occasion == Occasion::last && past_.empty()) return finish_undropped();
   if (occasion == Occasion::full) window_.retire_beyond(sizes_.resting);
-  review_trusted();
+  const std::size_t waiting = review_calls_in_flight();
   examine_lost();
+  bool unshelved = false;
   for (unsigned failures = 0; !ended();) {
     std::unique_ptr<Attempt> tried = resume();
     if (!tried) {
@@ -103,7 +126,7 @@ void Follower::examine_unguarded(Occasion occasion) {
     const Result& result = tried->result;
     if (ends_the_check(result)) throw Interrupted(*result.limit);
     if (result) {
-      calls_checked_ = calls_.load();
+      calls_checked_ = calls_ - waiting;
       if (occasion == Occasion::full) steps_ += result.steps;
       if (occasion == Occasion::last) conclude(std::move(tried));
       if (occasion == Occasion::full) drop(std::move(tried));
@@ -116,8 +139,15 @@ void Follower::examine_unguarded(Occasion occasion) {
       ++undecided_probes_;
       return;
     }
-    if (unshelve(subject)) continue;
-    feed_.screen(tried->bound.view->calls);
+    feed_.screen_values();
+    if (has_shelved(subject)) {
+      // Trying them all is slow, and a plain violation needs none of them.
+      const bool may_prove = result.verdict == Verdict::violation && past_.find(subject) != nullptr;
+      const bool first = !std::exchange(unshelved, true);
+      if (first && may_prove && seek_proof(suspect(std::move(tried), true))) return;
+      unshelve(first ? subject : left_out);
+      continue;
+    }
     if (result.verdict == Verdict::unknown) {
       doubt(*result.limit, fmt::format("The calls around {} were not decided.",
                                        explaining::mention(tried->sequel->model(), fault)));
@@ -135,7 +165,7 @@ void Follower::finish_undropped() {
   std::vector<CallId> all(window_.size());
   std::iota(all.begin(), all.end(), 0);
   auto finding = std::make_unique<Finding>(window_.view(std::move(all)));
-  feed_.screen(finding->view->calls);
+  feed_.screen_values();
   Options options = quiet_;
   options.budget = options_.limits.budget;
   options.on_violation = [this] { announce(); };
@@ -154,7 +184,17 @@ std::unique_ptr<Follower::Attempt> Follower::resume() {
   if (set_lost_aside(*tried)) return nullptr;
 
   tried->starts = std::make_unique<Starts>(past_, view.subject_of, tried->subjects);
-  dynamic_cast<Resumable&>(*real).resume(*tried->starts);
+  auto& resumable = dynamic_cast<Resumable&>(*real);
+  if (resumable.mixes_spellings(spellings_) && !past_.empty()) {
+    doubt(Limit::dropped,
+          "A string of the initial state has come both as a string and as a keyword.");
+    throw Interrupted(Limit::dropped);
+  }
+  if (window_.reads_dropped_calls_otherwise()) {
+    doubt(Limit::dropped,
+          "Updates that were invoked with nil are now read otherwise than when some were dropped.");
+  }
+  resumable.resume(*tried->starts);
   const bool on_cells = dynamic_cast<const cells::Program*>(real.get()) != nullptr;
   tried->sequel = (on_cells ? cell_sequel : whole_state_sequel)(std::move(real), setting(*tried));
   return tried;
@@ -163,14 +203,14 @@ std::unique_ptr<Follower::Attempt> Follower::resume() {
 void Follower::decide(Attempt& attempt, Occasion occasion) {
   const View& view = *attempt.bound.view;
   const BoundModel& model = attempt.sequel->model();
-  if (occasion != Occasion::probe) feed_.screen(view.calls);
+  if (occasion != Occasion::probe) feed_.screen_values();
   Options options = quiet_;
   options.witness = occasion == Occasion::full;
   // The proof of a violation on cells starts from the calls that shrinking leaves.
   options.shrink |= dynamic_cast<const cells::Program*>(&model) != nullptr && !past_.empty();
   if (past_.empty() && std::ranges::count(window_.standing, Standing::shelved) == 0) {
     options.on_violation = [&] {
-      feed_.screen(view.calls);
+      feed_.screen_values();
       announce();
     };
   }
@@ -204,58 +244,81 @@ bool Follower::set_lost_aside(const Attempt& attempt) {
   return any;
 }
 
-/// The carried state rests on such a call's being unanswered.
-void Follower::review_trusted() {
+/// Returns how many calls began since the first one that keeps others out of a view.
+std::size_t Follower::review_calls_in_flight() {
+  std::size_t waiting = 0;
   for (CallId call = 0; call < window_.size(); ++call) {
+    if (waiting == 0 && window_.must_wait_for(call)) waiting = window_.size() - call;
+    if (waiting > sizes_.overdue) {
+      doubt(Limit::dropped,
+            fmt::format("The call at {} has been in flight for too long, and only its "
+                        "completion can say what it did.",
+                        window_.calls.place(call)));
+      throw Interrupted(Limit::dropped);
+    }
     if (window_.standing[call] != Standing::trusted || in_flight(window_.calls, call)) continue;
+    // The carried state rests on its being unanswered, with the argument that it was taken to have.
     window_.standing[call] = Standing::used;
-    if (window_.calls.status[call] == Status::unanswered) continue;
+    if (window_.calls.status[call] == Status::unanswered && !window_.is_bare(call)) continue;
     doubt(Limit::dropped,
           fmt::format("The call at {} ended after the calls around its start had been dropped.",
                       window_.calls.place(call)));
   }
+  return waiting;
 }
 
-bool Follower::unshelve(ValueId subject) {
-  bool any = false;
+bool Follower::has_shelved(ValueId subject) const {
   for (CallId call = 0; call < window_.size(); ++call) {
-    if (window_.standing[call] != Standing::shelved || window_.subject[call] != subject) continue;
-    window_.standing[call] = Standing::active;
-    any = true;
+    if (window_.standing[call] == Standing::shelved && window_.subject[call] == subject)
+      return true;
   }
-  return any;
+  return false;
 }
 
-/// The calls fail from the carried state. That is a violation only if they do so from any other.
-void Follower::pursue(std::unique_ptr<Attempt> failed, bool thoroughly) {
+/// `left_out` stands for every subject.
+void Follower::unshelve(ValueId subject) {
+  for (CallId call = 0; call < window_.size(); ++call) {
+    const bool chosen = subject == left_out || window_.subject[call] == subject;
+    if (chosen && window_.standing[call] == Standing::shelved)
+      window_.standing[call] = Standing::active;
+  }
+}
+
+Suspicion Follower::suspect(std::unique_ptr<Attempt> failed, bool quickly) const {
   const View& view = *failed->bound.view;
   const CallId failing = call_at_fault(failed->result);
-  Suspicion suspicion{.subject = view.subject_of[failing], .failing = view.origin[failing]};
+  Suspicion suspicion{
+      .subject = view.subject_of[failing], .failing = view.origin[failing], .quickly = quickly};
   suspicion.evidence.push_back(suspicion.failing);
-  const std::optional<Explanation>& explanation = failed->result.explanation;
-  if (explanation && explanation->shrunk) {
-    for (const CitedCall& cited : explanation->shrunk->calls) {
+  if (const std::optional<Explanation>& explanation = failed->result.explanation) {
+    const Shrunk shrunk = explanation->shrunk.value_or(Shrunk());
+    for (const CitedCall& cited : shrunk.calls) {
       if (cited.role == Role::mandatory) suspicion.evidence.push_back(view.origin[cited.call]);
     }
+    suspicion.fails_first = explanation->certainty == Certainty::first && !doubt_;
+    suspicion.mistakes = explanation->mistakes;
   }
+  for (const CallId call : failed->result.order) suspicion.order.push_back(view.origin[call]);
   for (CallId call = 0; call < window_.size(); ++call) {
     if (window_.subject[call] == suspicion.subject && window_.standing[call] != Standing::dropped) {
       suspicion.calls.push_back(call);
     }
   }
-  for (const CallId call : failed->result.order) suspicion.order.push_back(view.origin[call]);
-  suspicion.fails_first = explanation && explanation->certainty == Certainty::first && !doubt_;
-  if (explanation) suspicion.mistakes = explanation->mistakes;
-  const Instant failed_at = view.calls.returned[failing];
-  const std::string words = explaining::mention(failed->sequel->model(), failing);
   failed.reset();
+  return suspicion;
+}
 
+/// The calls fail from the carried state. That is a violation only if they do so from any other.
+void Follower::pursue(std::unique_ptr<Attempt> failed, bool thoroughly) {
+  const std::string words =
+      explaining::mention(failed->sequel->model(), call_at_fault(failed->result));
+  const Suspicion suspicion = suspect(std::move(failed), false);
   if (seek_proof(suspicion)) return;
   doubt(Limit::dropped, words +
                             " cannot follow the order that was chosen for the dropped calls. It "
                             "may be a violation, but the calls that were kept do not prove that.");
-  if (const auto again = resume())
-    abandon(*again, suspicion.subject, thoroughly ? failed_at : never);
+  const Instant until = thoroughly ? window_.calls.returned[suspicion.failing] : never;
+  if (const auto again = resume()) abandon(*again, suspicion.subject, until);
 }
 
 /// Gives up on a subject's calls that began by `until`, so that its later ones can be checked.
@@ -362,6 +425,11 @@ void Follower::conclude(std::unique_ptr<Finding> finding) {
   if (finding->model && others > 0 && !result) {
     result.notes.push_back(fmt::format(
         "The check was live. The explanation and the page have only {} of the calls.", kept));
+  }
+  if (result && all.ok == 0) {
+    const History no_calls;
+    result.limit = checker_.run(no_calls, quiet_, watch_).result.limit;
+    if (result.limit) result.verdict = Verdict::unknown;
   }
   if (doubt_ && result.verdict != Verdict::violation) {
     result.notes.insert(result.notes.begin(), doubt_->second);

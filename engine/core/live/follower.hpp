@@ -55,13 +55,16 @@ class Follower {
   };
 
   void examine(Occasion occasion);
-  void examine_unguarded(Occasion occasion);
+  void examine_patiently(Occasion occasion);
+  void examine_once(Occasion occasion);
   void finish_undropped();
   std::unique_ptr<Attempt> resume();
   void decide(Attempt& attempt, Occasion occasion);
   bool set_lost_aside(const Attempt& attempt);
-  void review_trusted();
-  bool unshelve(ValueId subject);
+  std::size_t review_calls_in_flight();
+  [[nodiscard]] bool has_shelved(ValueId subject) const;
+  void unshelve(ValueId subject);
+  [[nodiscard]] Suspicion suspect(std::unique_ptr<Attempt> failed, bool quickly) const;
   void pursue(std::unique_ptr<Attempt> failed, bool thoroughly);
   void abandon(Attempt& attempt, ValueId subject, Instant until);
   void examine_lost();
@@ -82,6 +85,7 @@ class Follower {
   Sizes sizes_;
   Past past_;
   Window window_;
+  Spellings spellings_;
   MemoryCharge charge_;
   Options quiet_;  ///< the user's, with no callback and no limit that the watch keeps
 

@@ -3,11 +3,14 @@
 // What a live check knows of the calls that it has dropped.
 
 #include <any>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -92,6 +95,9 @@ struct Starts {
   void miss(CallId call) const;
 };
 
+/// For each string, whether calls have had it, and whether they have had the keyword of its name.
+using Spellings = std::map<std::string, std::array<bool, 2>>;
+
 /// A BoundModel that can be checked live is also one of these.
 class Resumable {
  public:
@@ -103,6 +109,9 @@ class Resumable {
   /// Makes each subject start in the state that Machine::save() gave for it, if any. It is called
   /// before any search, and `starts` outlives the model.
   virtual void resume(const Starts& starts) = 0;
+  /// A string of the initial state stands for a keyword if the calls have only that. This adds the
+  /// spellings that the calls have to those seen before, and says whether one string has both.
+  virtual bool mixes_spellings(Spellings& /*seen*/) { return false; }
   /// Whether the completion of such a call may say that it had another argument.
   [[nodiscard]] virtual bool completion_gives_argument(std::string_view /*operation*/) const {
     return false;

@@ -45,7 +45,8 @@ class Prover {
         suspicion_(suspicion),
         options_(options),
         watch_(watch),
-        steps_(steps_a_proof + proof_steps_a_call * suspicion.calls.size()) {}
+        steps_((steps_a_proof + proof_steps_a_call * suspicion.calls.size()) /
+               (suspicion.quickly ? quick_proofs_a_proof : 1)) {}
 
   std::unique_ptr<Finding> prove() {
     std::unique_ptr<Finding> found;
@@ -91,7 +92,33 @@ class Prover {
     result.decided_by = {"search"};
     result.subjects_failing = 1;
     explain(*found->model, options_, watch_, result);
+    if (result.explanation && result.explanation->shrunk) review_shrunk(*found);
     return found;
+  }
+
+  /// The view has the calls that began before the cut as unanswered. The proof may need to know
+  /// when they ended, and a shrunk history without that is none.
+  void review_shrunk(Finding& found) const {
+    Explanation& explanation = *found.result.explanation;
+    Entries entries;
+    bool has_opened = false;
+    for (const CitedCall& cited : explanation.shrunk->calls) {
+      const bool opened = found.model->history().status[cited.call] != Status::ok &&
+                          window_.calls.status[found.view->origin[cited.call]] == Status::ok;
+      entries.push_back({cited.call, opened ? Role::open : cited.role});
+      has_opened |= opened;
+    }
+    if (!has_opened) return;
+    std::ranges::sort(entries, explaining::by_call);
+    if (explaining::refuted(decide(*found.model, entries, {.budget = steps_}, watch_))) {
+      found.result.notes.emplace_back(
+          "Calls that began among the dropped ones are shown as unanswered.");
+      return;
+    }
+    explanation = {
+        .failing = explanation.failing,
+        .certainty = explanation.certainty,
+        .reason = "No order of the calls that were kept explains them all, whatever came before."};
   }
 
   /// `no_call` if the view does not have the call.

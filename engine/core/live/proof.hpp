@@ -25,6 +25,7 @@ struct Suspicion {
   ValueId subject = absent;
   std::vector<CallId> calls;     ///< all of the subject's that are left, ascending
   CallId failing = no_call;      ///< `no_call` for a lost subject
+  bool quickly = false;          ///< only a short search is wanted
   std::vector<CallId> evidence;  ///< a few calls that fail together
   /// What the check from the carried state found: an order of the calls before the failing one,
   /// whether that is known to explain them all, and the harness's mistakes that would explain it.

@@ -25,7 +25,7 @@ class Settler {
         sequel_(sequel),
         setting_(setting),
         sizes_(setting.sizes),
-        margin_(std::min(start_of_margin(window, sizes_), bound.horizon)),
+        margin_(start_of_margin(window, sizes_)),
         ordered_(calls_.size()) {}
 
   void run(std::span<const CallId> order) {

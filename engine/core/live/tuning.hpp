@@ -38,8 +38,13 @@ inline constexpr std::uint64_t steps_a_call = 1000;
 /// The same for each attempt to prove a violation without the dropped calls.
 inline constexpr std::uint64_t steps_a_proof = 2'000'000;
 inline constexpr std::uint64_t proof_steps_a_call = 20;
+/// A first attempt, before shelved calls are tried, gets this share of those.
+inline constexpr std::uint64_t quick_proofs_a_proof = 32;
 /// A proof is sought among so many calls before the failing one, in turn, and then among all.
 inline constexpr std::size_t proof_widths[] = {64, 1024, 16384};
+
+/// Of the faults that the page may draw, so many are kept when calls are dropped.
+inline constexpr std::ptrdiff_t most_faults = 4096;
 
 /// After so many failures in one window that prove nothing, the rest of it is given up.
 inline constexpr unsigned most_failures_pursued = 3;

@@ -10,6 +10,7 @@
 #include <plumbline/refusal.hpp>
 
 #include "history/marks.hpp"
+#include "live/tuning.hpp"
 
 namespace plumbline::live {
 namespace {
@@ -89,7 +90,7 @@ std::unique_ptr<View> Window::view(std::vector<CallId> chosen) {
   History& some = made->calls;
   for (CallId call = 0; !closed_ && call < some.size(); ++call) {
     // The completion may yet give it any argument.
-    if (in_flight(some, call) && some.input[call] == null_id && some.output[call] == absent &&
+    if (in_flight(some, call) && some.input[call] == null_id &&
         may_have_late_argument(some.values.text(some.operation[call]))) {
       some.output[call] = intern_mark(some.values, Mark::unknown_or_nil);
     }
@@ -99,59 +100,54 @@ std::unique_ptr<View> Window::view(std::vector<CallId> chosen) {
   return made;
 }
 
-/// `counts` is given the operation and the input of a call.
-Instant Window::first_in_flight(
-    std::span<const CallId> chosen,
-    const std::function<bool(std::string_view, ValueId)>& counts) const {
-  Instant first = never;
-  for (const CallId call : chosen) {
-    if (!closed_ && in_flight(calls, call) &&
-        counts(calls.values.text(calls.operation[call]), calls.input[call])) {
-      first = std::min(first, calls.invoked[call]);
-    }
-  }
-  return first;
+bool Window::reads_dropped_calls_otherwise() const {
+  return !std::ranges::equal(habits_, habits_of_dropped_,
+                             [](auto now, auto then) { return !now.reads_otherwise(then); });
 }
 
-// A call in flight counts as unanswered, which allows all that its completion may say. That is not
-// so if the completion may change its argument, or if the model cannot take it as it stands. The
-// view then ends before such a call.
+bool Window::is_bare(CallId call) const {
+  return calls.input[call] == null_id &&
+         may_have_late_argument(calls.values.text(calls.operation[call]));
+}
+
+bool Window::must_wait_for(CallId call) const {
+  if (closed_ || !in_flight(calls, call)) return false;
+  return waiting == Waiting::for_all || (waiting == Waiting::for_bare && is_bare(call)) ||
+         traits().completion_gives_argument(calls.values.text(calls.operation[call]));
+}
+
+// A call in flight counts as unanswered, which allows all that its completion may say. Where that
+// is not so, the view shows its subject as it stood before that call began.
 Bound Window::bind(std::vector<CallId> chosen, Instant open_before) {
-  const Resumable& model = traits();
-  const Instant horizon = first_in_flight(chosen, [&](std::string_view operation, ValueId) {
-    return model.completion_gives_argument(operation);
-  });
-  const Instant first_bare = first_in_flight(chosen, [](std::string_view operation, ValueId input) {
-    return input == null_id && may_have_late_argument(operation);
-  });
-  const Instant first = first_in_flight(chosen, [](std::string_view, ValueId) { return true; });
-  for (const Instant end : {horizon, std::min(horizon, first_bare)}) {
-    try {
-      if (end != first) return bind_before(chosen, end, open_before);
-    } catch (const Refusal&) {
-      continue;
-    }
+  const auto key_of = [&](const History& some, CallId call) {
+    return subject_names_ ? absent : some.key[call];
+  };
+  boost::unordered_flat_map<ValueId, Instant> horizons;
+  for (const CallId call : chosen) {
+    if (must_wait_for(call)) horizons.try_emplace(key_of(calls, call), calls.invoked[call]);
   }
-  return bind_before(std::move(chosen), first, open_before);
-}
+  const auto horizon = [&](const History& some, CallId call) {
+    const auto found = horizons.find(key_of(some, call));
+    return found != horizons.end() ? found->second : never;
+  };
+  if (!horizons.empty()) {
+    std::erase_if(chosen, [&](CallId call) { return calls.invoked[call] >= horizon(calls, call); });
+  }
 
-Bound Window::bind_before(std::vector<CallId> chosen, Instant horizon, Instant open_before) {
-  if (horizon != never) {
-    std::erase_if(chosen, [&](CallId call) { return calls.invoked[call] >= horizon; });
-  }
-  Bound bound{.view = view(std::move(chosen)), .horizon = horizon};
+  Bound bound{.view = view(std::move(chosen))};
   History& some = bound.view->calls;
   bound.model = checker_.bind(some, watch_);
-  if (horizon != never || open_before != std::numeric_limits<Instant>::min()) {
+  if (!horizons.empty() || open_before != std::numeric_limits<Instant>::min()) {
     // The model has taken the arguments that it takes from completions.
     some.input = Column<ValueId>(bound.model->history().input);
     bound.model.reset();
     for (CallId call = 0; call < some.size(); ++call) {
-      if (some.returned[call] < horizon && some.invoked[call] >= open_before) continue;
+      const bool late = some.returned[call] >= horizon(some, call);
+      if (!late && some.invoked[call] >= open_before) continue;
       if (some.status[call] == Status::failed) some.output[call] = absent;
       if (some.status[call] != Status::ok) continue;
       some.status[call] = Status::unanswered;
-      if (some.returned[call] >= horizon) some.returned[call] = never;
+      if (late) some.returned[call] = never;
     }
     bound.model = checker_.bind(some, watch_);
   }
@@ -196,6 +192,7 @@ void Window::retire_beyond(std::size_t most) {
 
 void Window::drop(Past& past, const std::function<void(const History&, CallId)>& on_drop) {
   const CallCounts before = counts();
+  habits_of_dropped_ = habits_;
   std::vector<CallId> kept;
   Instant first_active = never;
   for (CallId call = 0; call < size(); ++call) {
@@ -218,7 +215,6 @@ void Window::drop(Past& past, const std::function<void(const History&, CallId)>&
   feed_.keep(kept);
 
   // The last fault before the calls may still be in force, and a call that hangs must not keep all.
-  constexpr std::ptrdiff_t most_faults = 4096;
   const auto current = std::ranges::lower_bound(calls.nemesis, first_active, {}, &NemesisEvent::at);
   const auto old =
       std::max(current - calls.nemesis.begin() - 1, std::ssize(calls.nemesis) - most_faults);

@@ -52,8 +52,6 @@ class View {
 struct Bound {
   std::unique_ptr<View> view;
   std::unique_ptr<BoundModel> model;
-  /// The view shows the calls as they stood before this instant.
-  Instant horizon = never;
 };
 
 class Window {
@@ -85,15 +83,20 @@ class Window {
   /// Removes the dropped calls, and now and then the values that only they had.
   void drop(Past& past, const std::function<void(const History&, CallId)>& on_drop);
 
+  /// Which calls in flight keep the later calls of their subjects out of a view, because the model
+  /// refuses them as they stand. Those whose completion may change their argument always do.
+  enum class Waiting : std::uint8_t { for_none, for_bare, for_all } waiting = Waiting::for_none;
+  [[nodiscard]] bool must_wait_for(CallId call) const;
+  /// Whether the call is an update that was invoked with nil.
+  [[nodiscard]] bool is_bare(CallId call) const;
+  /// Whether later calls have shown that some of the dropped ones had other arguments.
+  [[nodiscard]] bool reads_dropped_calls_otherwise() const;
+
   History& calls;
   std::vector<Standing> standing;
   Column<ValueId> subject;  ///< of each call that has been bound
 
  private:
-  [[nodiscard]] Instant first_in_flight(
-      std::span<const CallId> chosen,
-      const std::function<bool(std::string_view, ValueId)>& counts) const;
-  Bound bind_before(std::vector<CallId> chosen, Instant horizon, Instant open_before);
   void collect_values(Past& past);
 
   Feed& feed_;
@@ -103,6 +106,7 @@ class Window {
   History no_calls_;
   std::unique_ptr<BoundModel> sample_;
   LateHabits habits_{};
+  LateHabits habits_of_dropped_{};
   CallCounts dropped_;
   std::size_t live_value_bytes_ = 0;
   bool closed_ = false;

@@ -109,6 +109,8 @@ class TypedSlots final : public SlotReader, public Checker {
 /// The recorder frees what has been taken, so its history() is refused from then on. Every member
 /// is safe from many threads. If the model throws, or refuses a call, the check ends, and each
 /// member throws that exception.
+/// No callback may call catch_up() or finish(), which would wait for it. Once the check is
+/// destroyed, nothing frees the recorder's calls.
 class LiveCheck {
  public:
   /// For a built-in model in its usual initial state.

@@ -41,7 +41,7 @@ class BuiltinMachine : public Machine {
   [[nodiscard]] std::span<const Kind> kinds() const final { return facts_; }
   void step(StateId state, KindId kind, Successors& out) override;
   std::string describe(StateId state) override;
-  std::any save(StateId state) final;
+  std::any save(StateId state) override;
   [[nodiscard]] std::size_t bytes() const final;
 
  protected:

@@ -61,6 +61,15 @@ std::string_view shape_words(ValueShape shape) {
   }
 }
 
+void list_strings(const Value& value, std::set<std::string>& strings) {
+  if (value.is(Type::string)) strings.insert(value.text());
+  for (const Value& item : value.items()) list_strings(item, strings);
+  for (const Member& member : value.members()) {
+    strings.insert(member.name);
+    list_strings(member.value, strings);
+  }
+}
+
 void mark_with_items(const ValuePool& pool, ValueId id, std::vector<bool>& marked) {
   if (id >= small_integers || marked[id]) return;
   marked[id] = true;
@@ -277,6 +286,18 @@ void BuiltinModel::resume(const live::Starts& starts) {
   }
 }
 
+bool BuiltinModel::mixes_spellings(live::Spellings& seen) {
+  list_strings(initial_, initial_strings_);
+  bool mixes = false;
+  for (const std::string& name : initial_strings_) {
+    auto& [string, keyword] = seen[name];
+    string |= calls_hold(Value(name));
+    keyword |= calls_hold(Value::keyword(name));
+    mixes |= string && keyword;
+  }
+  return mixes;
+}
+
 bool BuiltinModel::completion_gives_argument(std::string_view operation) const {
   const auto found = std::ranges::find(definition_.operations, operation, &Operation::name);
   return found != definition_.operations.end() && answer(found->verb) == AnswerKind::argument;
@@ -299,7 +320,9 @@ bool BuiltinModel::calls_hold(const Value& part) {
 }
 
 Value BuiltinModel::as_calls_spell(const Value& part) {
+  if (!carried_.empty() && initial_strings_.empty()) return part;
   if (part.is(Type::string)) {
+    if (!carried_.empty() && !initial_strings_.contains(part.text())) return part;
     Value keyword = Value::keyword(part.text());
     return calls_hold(keyword) && !calls_hold(part) ? keyword : part;
   }
@@ -316,7 +339,7 @@ Value BuiltinModel::as_calls_spell(const Value& part) {
 
 ValueId BuiltinModel::adopt(const Value& part) {
   if (part.is_null()) return null_id;
-  if (const auto id = pool().find(carried_.empty() ? as_calls_spell(part) : part)) return *id;
+  if (const auto id = pool().find(as_calls_spell(part))) return *id;
   if (!adopted_) adopted_ = std::make_unique<ValuePool>();
   const ValueId own = adopted_->intern(part);
   return own >= small_integers ? own : pooled_ + own;

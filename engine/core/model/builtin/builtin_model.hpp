@@ -4,6 +4,7 @@
 // refuses what the table does not allow.
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,6 +37,7 @@ class BuiltinModel : public BoundModel, public live::Resumable {
   [[nodiscard]] std::string describe(CallId call, bool with_output) const override;
   [[nodiscard]] std::unique_ptr<BoundModel> starting_from(const Value& state) const override;
   void resume(const live::Starts& starts) override;
+  bool mixes_spellings(live::Spellings& seen) override;
   [[nodiscard]] bool completion_gives_argument(std::string_view operation) const override;
 
   [[nodiscard]] CallValues request(Entry entry) const {
@@ -82,8 +84,8 @@ class BuiltinModel : public BoundModel, public live::Resumable {
   /// Whether any call has this verb.
   [[nodiscard]] bool uses(Verb verb) const;
   /// The id of a part of the initial state, which the history need not hold. A string stands for
-  /// the keyword of its name if the calls have that keyword and not the string. A carried state is
-  /// taken as it is.
+  /// the keyword of its name if the calls have that keyword and not the string. In a carried state,
+  /// only the strings of the initial state do.
   ValueId adopt(const Value& part);
   /// Is given each carried state, in the order of start_of().
   virtual void add_start(const Value& /*state*/) {}
@@ -119,6 +121,7 @@ class BuiltinModel : public BoundModel, public live::Resumable {
   std::unique_ptr<const History> owned_;
   Value initial_;
   std::vector<const Value*> carried_;
+  std::set<std::string> initial_strings_;  ///< once a live check has asked about them
   boost::unordered_flat_map<ValueId, std::size_t> start_of_key_;
   ValueId pooled_ = static_cast<ValueId>(pool().size());
   std::vector<Reading> readings_;       ///< by the id of the operation's name

@@ -26,6 +26,9 @@ class CounterMachine final : public BuiltinMachine {
     const auto total = static_cast<std::int64_t>(total_of(state));
     return total == total_of(state) ? std::optional<Value>(total) : std::nullopt;
   }
+  std::any save(StateId state) override {
+    return held_by(state) == no_total ? std::make_any<Value>() : BuiltinMachine::save(state);
+  }
   std::string objection(StateId /*state*/, KindId kind) override {
     const Action does = action(kind);
     if (does.verb != Verb::cas) return {};
@@ -57,7 +60,8 @@ class CounterMachine final : public BuiltinMachine {
   void prepare(const Load& load) override {
     totals_.clear();
     first_ = counter_->first_state(load.entries).integer();
-    const bool may_be_nil = first_ == 0 && counter_->start_of(load.entries) == 0;
+    const bool carried = counter_->start_of(load.entries) != 0;
+    const bool may_be_nil = carried ? counter_->first_state(load.entries).is_null() : first_ == 0;
     rises_ = falls_ = has_nil_ = false;
     for (const CallValues& request : load.requests) {
       rises_ |= integer(request.input) > 0;

@@ -158,7 +158,8 @@ class KvMachine final : public BuiltinMachine {
     states_.number({0, static_cast<std::uint32_t>(found_.size()), 0});
     states_.number({off_trie, empty, null_id});
     for (const ValueId other : others) states_.number({not_text, other});
-    missing_ = stores_blank || guesses ? states_.number({not_text, null_id}) : empty;
+    // Exact states also serve a start that is unknown, which may be a stored empty string.
+    missing_ = stores_blank || guesses || !merged_ ? states_.number({not_text, null_id}) : empty;
     pieces_.clear();
     if (guesses) {
       only_appends_follow_ = only_text_ = false;
