@@ -1,10 +1,12 @@
 // Histories that are read from files, or made from columns of calls.
 
 #include <algorithm>
+#include <exception>
 #include <span>
 #include <vector>
 
 #include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
 
 #include "boundary.hpp"
 #include "history/late_arguments.hpp"
@@ -72,9 +74,6 @@ void settle(History& history, CallId call, std::uint8_t status) {
     throw Refusal(code, fmt::format("call {} {}", call, fault));
   };
   if (status > PLUMBLINE_INDETERMINATE) refuse("argument.calls", "has an unknown status");
-  if (history.values.type(history.operation[call]) != Value::Type::string) {
-    refuse("argument.calls", "needs a string as its operation");
-  }
   if (history.key[call] == null_id) history.key[call] = absent;
   Instant& returned = history.returned[call];
   if (status == PLUMBLINE_OK) {
@@ -106,19 +105,44 @@ History history_of(const plumbline_calls& calls) {
   const auto invoked = numbers(calls.invoked, "invoked");
   const auto returned = numbers(calls.returned, "returned");
 
+  // Inputs and outputs have most of the values. The other columns are read beside them, into a pool
+  // that is merged afterwards.
   History history;
-  ColumnReader reader(calls.count);
-  history.operation =
-      reader.read(calls.operations, "operations", reader.values.intern_string("call"));
-  history.key = reader.read(calls.keys, "keys", absent);
-  history.input = reader.read(calls.inputs, "inputs", null_id);
-  history.output = reader.read(calls.outputs, "outputs", null_id);
-  history.values = std::move(static_cast<ValuePool&>(reader.values));
-  history.invoked.assign(invoked.begin(), invoked.end());
-  history.returned.assign(returned.begin(), returned.end());
+  ColumnReader values(calls.count);
+  ColumnReader names(calls.count);
+  std::exception_ptr failure;
+  tbb::parallel_invoke(
+      [&] {
+        history.input = values.read(calls.inputs, "inputs", null_id);
+        history.output = values.read(calls.outputs, "outputs", null_id);
+      },
+      [&] {
+        try {
+          history.invoked.assign(invoked.begin(), invoked.end());
+          history.returned.assign(returned.begin(), returned.end());
+          history.operation =
+              names.read(calls.operations, "operations", names.values.intern_string("call"));
+          history.key = names.read(calls.keys, "keys", absent);
+        } catch (...) {
+          failure = std::current_exception();  // so that the same fault is always named first
+        }
+      });
+  if (failure) std::rethrow_exception(failure);
+  history.values = std::move(static_cast<ValuePool&>(values.values));
+  const std::vector<ValueId> merged = history.values.absorb(names.values);
+  const auto merge = [&](ValueId& id) { id = id < small_integers ? merged[id] : id; };
+  std::vector<bool> is_string;
+  for (const ValueId id : merged)
+    is_string.push_back(history.values.type(id) == Value::Type::string);
   history.client.resize(calls.count);
   history.status.resize(calls.count);
   for (CallId call = 0; call < calls.count; ++call) {
+    const ValueId operation = history.operation[call];
+    if (operation >= small_integers || !is_string[operation]) {
+      throw Refusal("argument.calls", fmt::format("call {} needs a string as its operation", call));
+    }
+    merge(history.operation[call]);
+    merge(history.key[call]);
     history.client[call] = history.values.intern_integer(clients[call]);
     settle(history, call,
            calls.statuses != nullptr ? calls.statuses[call] : std::uint8_t{PLUMBLINE_OK});
@@ -164,7 +188,9 @@ ReadOptions c::reading_of(const plumbline_model& model, const plumbline_read_opt
 
 plumbline_history* plumbline_history_of(const plumbline_calls* calls, char** error) {
   return guarded(error, [&] {
-    return new plumbline_history{std::make_shared<History>(history_of(*required(calls, "calls")))};
+    const auto history = std::make_shared<History>();
+    with_threads(0, [&] { *history = history_of(*required(calls, "calls")); });
+    return new plumbline_history{history};
   });
 }
 

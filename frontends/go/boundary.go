@@ -135,14 +135,9 @@ type spelling struct {
 	err                           error
 }
 
-func (s *spelling) columns() [4]*[]byte {
-	return [4]*[]byte{&s.operation, &s.key, &s.input, &s.output}
-}
-
-func (s *spelling) end(with string) {
-	for _, column := range s.columns() {
-		*column = append(*column, with...)
-	}
+// end appends a byte to each column.
+func (s *spelling) end(with byte) {
+	s.operation, s.key, s.input, s.output = append(s.operation, with), append(s.key, with), append(s.input, with), append(s.output, with)
 }
 
 // text and value write what encoding/json would. The usual cases skip it, because it takes longer

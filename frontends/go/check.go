@@ -106,16 +106,15 @@ func CheckFile(ctx context.Context, model Builtin, options Options, paths ...str
 func (b *binding[I, O]) history(calls []Call[I, O]) (*C.plumbline_history, error) {
 	count := len(calls)
 	instants, statuses := make([]C.int64_t, 3*count+1), make([]C.uint8_t, count+1)
-	row := spelling{}
-	for _, column := range row.columns() {
-		*column = append(make([]byte, 0, 8*count+3), '[')
-	}
+	room := func(bytesACall int) []byte { return make([]byte, 0, bytesACall*count+3) }
+	row := spelling{operation: room(8), key: room(5), input: room(5), output: room(5)}
+	row.end('[')
 	for i := range calls {
 		call := &calls[i]
 		instants[i], instants[count+i], instants[2*count+i] = C.int64_t(call.Client), C.int64_t(call.Invoked), C.int64_t(call.Returned)
 		statuses[i] = C.uint8_t(call.Status)
 		if i > 0 {
-			row.end(",")
+			row.end(',')
 		}
 		b.spellInput(&row, call.Input)
 		if call.Status == Answered {
@@ -127,7 +126,8 @@ func (b *binding[I, O]) history(calls []Call[I, O]) (*C.plumbline_history, error
 			return nil, refusal("call.value", "call %d: %v", i, row.err)
 		}
 	}
-	row.end("]\x00")
+	row.end(']')
+	row.end(0)
 	var texts cTexts
 	defer texts.Unpin()
 	texts.Pin(&instants[0])

@@ -180,8 +180,19 @@ class PackageTest(unittest.TestCase):
         result = plumbline.check(Counter(), calls)
         answerer = result._binding.answerer
         del result
-        gc.collect()
+        for _ in range(500):  # the check's thread may not yet have let go
+            gc.collect()
+            if not _model.answerers:
+                break
+            time.sleep(0.01)
         self.assertEqual((_model.answerers, answerer and answerer.states), ({}, {}))
+
+    def test_a_forked_process_checks_too(self) -> None:
+        path = RECORDED / "etcd-linearizable.jsonl"
+        self.assertTrue(plumbline.check("cas-register", path))
+        if (child := os.fork()) == 0:
+            os._exit(7 if plumbline.check("cas-register", path) else 1)
+        self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 7)
 
     def test_unknown_is_false(self) -> None:
         result = plumbline.check("counter", too_hard(), budget=1000)

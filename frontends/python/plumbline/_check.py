@@ -6,9 +6,9 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from ctypes import byref, c_char_p, c_size_t
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _native
@@ -168,20 +168,31 @@ def history_of(calls: tuple[Call, ...], binding: Binding, clock_skew: int) -> Ha
 def cancellation_for(options: _native.CheckOptions) -> Handle:
     cancellation = Handle("cancellation_free", "cancellation_new")
     options.cancellation = cancellation._as_parameter_
+    options.keeps_alive = cancellation  # a second Ctrl-C leaves the check running
     return cancellation
+
+
+@cache
+def workers() -> ThreadPoolExecutor:
+    """Threads are reused, since a new one costs the engine as much as a small check."""
+    return ThreadPoolExecutor(max_workers=1024, thread_name_prefix="plumbline")
+
+
+os.register_at_fork(after_in_child=workers.cache_clear)
 
 
 def wait_for(work: Callable[[], T], cancellation: Handle, meanwhile: Callable[[], object]) -> T:
     """Works on another thread, because Python handles Ctrl-C only between its own instructions."""
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            outcome = thread.submit(work)
-            while not wait([outcome], timeout=0.05).done:
-                meanwhile()
-        except BaseException:
-            library.plumbline_cancel(cancellation)
-            raise
-    return outcome.result()
+    started: list[Future[T]] = []
+    try:
+        started.append(workers().submit(work))
+        while not wait(started, timeout=0.05).done:
+            meanwhile()
+    except BaseException:
+        library.plumbline_cancel(cancellation)
+        wait(started)
+        raise
+    return started[0].result()
 
 
 def run(
