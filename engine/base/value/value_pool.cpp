@@ -21,26 +21,32 @@ struct ValuePool::Store {
     std::size_t start : 56;  ///< in `words`
     Type type : 8;
     std::uint32_t bytes;
-    std::uint32_t hash;  ///< is kept for absorb(), which runs on one thread
+    std::uint32_t hash;  ///< the same in every pool
   };
   static constexpr ValueId first_held = true_id + 1;
 
-  Column<Held> held{{0, Type::null}, {0, Type::null}, {0, Type::boolean}, {0, Type::boolean}};
+  Column<Held> held{{0, Type::null, 0, absent},
+                    {0, Type::null, 0, null_id},
+                    {0, Type::boolean, 0, false_id},
+                    {0, Type::boolean, 0, true_id}};
   Column<ValueId> words;
   HashIndex index;
 
   static std::string_view bytes_of(std::span<const ValueId> items) {
     return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
   }
-  static std::uint32_t hash_of(Type type, std::string_view bytes) {
-    return static_cast<std::uint32_t>(XXH3_64bits(bytes.data(), bytes.size())) +
-           static_cast<std::uint32_t>(type);
+  [[nodiscard]] std::uint32_t hash_of(Type type, std::string_view content) const {
+    const std::uint64_t hash =
+        type < Type::array ? XXH3_64bits(content.data(), content.size())
+                           : hash_of_items(type, {reinterpret_cast<const ValueId*>(content.data()),
+                                                  content.size() / sizeof(ValueId)});
+    return static_cast<std::uint32_t>(hash) + static_cast<std::uint32_t>(type);
   }
+  [[nodiscard]] std::uint64_t hash_of_items(Type type, std::span<const ValueId> items) const;
 
-  static std::string_view bytes_in(const Column<ValueId>& all, const Held& value) {
-    return {reinterpret_cast<const char*>(all.data() + value.start), value.bytes};
+  [[nodiscard]] std::string_view bytes(ValueId id) const {
+    return {reinterpret_cast<const char*>(words.data() + held[id].start), held[id].bytes};
   }
-  [[nodiscard]] std::string_view bytes(ValueId id) const { return bytes_in(words, held[id]); }
 
   [[nodiscard]] auto equal_to(Type type, std::string_view content) const {
     return [=, this](ValueId id) { return held[id].type == type && bytes(id) == content; };
@@ -60,9 +66,28 @@ struct ValuePool::Store {
   }
 
   [[gnu::noinline]] void add(Type type, std::string_view content, std::uint32_t hash);
-  void prefetch(std::span<const std::uint32_t> hashes) const;
+  void prefetch(std::span<const Held> others) const;
   [[nodiscard]] std::vector<ValueId> canonical(Type type, std::span<const ValueId> items) const;
 };
+
+/// It rests on the hashes of the items and not on their ids, nor on the order that those give a set
+/// or a map. So absorb(), which runs on one thread, hashes nothing.
+std::uint64_t ValuePool::Store::hash_of_items(Type type, std::span<const ValueId> items) const {
+  const auto mixed = [](std::uint64_t word) {
+    const auto product = static_cast<__uint128_t>(word) * 0x9e3779b97f4a7c15;
+    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+  };
+  const auto of_item = [&](ValueId item) -> std::uint64_t {
+    return item < small_integers ? held[item].hash : item;
+  };
+  std::uint64_t sum = items.size();
+  const std::size_t width = type == Type::map || type == Type::object ? 2 : 1;
+  for (std::size_t at = 0; at + width <= items.size(); at += width) {
+    const std::uint64_t place = type == Type::array ? at : of_item(items[at]);
+    sum += mixed(mixed(place << 32 | of_item(items[at + width - 1])));
+  }
+  return mixed(sum);
+}
 
 void ValuePool::Store::add(Type type, std::string_view content, std::uint32_t hash) {
   if (held.size() >= small_integers - 1 || content.size() > UINT32_MAX) {
@@ -70,10 +95,13 @@ void ValuePool::Store::add(Type type, std::string_view content, std::uint32_t ha
   }
   const std::size_t start = words.size();
   const std::size_t end = start + (content.size() + sizeof(ValueId) - 1) / sizeof(ValueId);
+  // Room that is never touched costs nothing, and each move costs the page faults of all.
+  const std::size_t growth = end + held.size() < (std::size_t{1} << 22) ? 4 : 2;
+  if (held.size() == held.capacity()) held.reserve(growth * held.size());
   Column<ValueId> outgrown;  // `content` may point into it
   if (end > words.capacity()) {
     outgrown.swap(words);
-    words.reserve(2 * end + 64);
+    words.reserve(growth * end + 64);
     words.resize(start);
     std::copy(outgrown.begin(), outgrown.end(), words.begin());
   }
@@ -86,18 +114,17 @@ void ValuePool::Store::add(Type type, std::string_view content, std::uint32_t ha
 /// A look-up in a large pool misses the cache three times in a row. Taking each of those steps for
 /// many values before the next lets the misses overlap. GCC would drop a call to a function that
 /// only prefetches, so it is inlined.
-[[gnu::always_inline]] inline void ValuePool::Store::prefetch(
-    std::span<const std::uint32_t> hashes) const {
+[[gnu::always_inline]] inline void ValuePool::Store::prefetch(std::span<const Held> others) const {
   constexpr std::size_t cached_bytes = 64 << 10;
   if (index.bytes() <= cached_bytes) return;
   const auto likely_held = [&](std::uint32_t hash) -> const Held& {
     const ValueId id = index.likely(hash);
     return held[id == HashIndex::none ? absent : id];
   };
-  for (const std::uint32_t hash : hashes) index.prefetch(hash);
-  for (const std::uint32_t hash : hashes) __builtin_prefetch(&likely_held(hash));
-  for (const std::uint32_t hash : hashes) {
-    const Held& value = likely_held(hash);
+  for (const Held& other : others) index.prefetch(other.hash);
+  for (const Held& other : others) __builtin_prefetch(&likely_held(other.hash));
+  for (const Held& other : others) {
+    const Held& value = likely_held(other.hash);
     __builtin_prefetch(words.data() + value.start);
     __builtin_prefetch(words.data() + value.start + value.bytes / sizeof(ValueId));
   }
@@ -216,55 +243,27 @@ ValueId ValuePool::intern_items(Value::Type type, std::span<const ValueId> items
   return store_->intern(type, Store::bytes_of(store_->canonical(type, items)));
 }
 
-/// Works in waves, so that each can be prefetched: first the scalars, then the collections of
-/// those, and so on.
+// The items of a collection have lower ids than it has, and so are here before it.
 std::vector<ValueId> ValuePool::absorb(const ValuePool& other) {
+  constexpr std::size_t prefetched = 128;
   const Store& theirs = *other.store_;
-  std::vector<ValueId> ours(other.size(), absent);
+  std::vector<ValueId> ours(other.size());
   std::iota(ours.begin(), ours.begin() + Store::first_held, absent);
-  std::vector<ValueId> waiting(other.size() - Store::first_held);
-  std::iota(waiting.begin(), waiting.end(), Store::first_held);
-  Column<ValueId> words;  // theirs, with our ids in each collection whose wave has come
-
-  const auto is_scalar = [&](ValueId id) { return theirs.held[id].type < Value::Type::array; };
-  const auto bytes = [&](ValueId id) {
-    return Store::bytes_in(is_scalar(id) ? theirs.words : words, theirs.held[id]);
-  };
-  const auto translate = [&](ValueId id) {
-    const Store::Held& held = theirs.held[id];
-    if (is_scalar(id)) return true;
-    if (words.empty()) words = theirs.words;
-    const std::span items(words.data() + held.start, held.bytes / sizeof(ValueId));
-    const auto unknown = [&](ValueId item) {
-      return item != absent && item < small_integers && ours[item] == absent;
-    };
-    if (std::any_of(items.begin(), items.end(), unknown)) return false;
-    for (ValueId& item : items) item = item < small_integers ? ours[item] : item;
-    if (held.type != Value::Type::array) {
-      const std::vector<ValueId> sorted = store_->canonical(held.type, items);
-      std::copy(sorted.begin(), sorted.end(), items.begin());
+  std::vector<ValueId> items;
+  for (ValueId id = Store::first_held; id < ours.size(); ++id) {
+    if ((id - Store::first_held) % prefetched == 0)
+      store_->prefetch(std::span(theirs.held).subspan(id, std::min(prefetched, ours.size() - id)));
+    const Value::Type type = theirs.held[id].type;
+    std::string_view content = theirs.bytes(id);
+    if (type >= Value::Type::array) {
+      items.clear();
+      for (const ValueId item : other.items(id))
+        items.push_back(item < small_integers ? ours[item] : item);
+      if (type == Value::Type::set || type == Value::Type::map)
+        items = store_->canonical(type, items);
+      content = Store::bytes_of(items);
     }
-    return true;
-  };
-
-  std::vector<ValueId> wave;
-  std::vector<std::uint32_t> hashes;
-  wave.reserve(waiting.size());
-  hashes.reserve(waiting.size());
-  while (!waiting.empty()) {
-    wave.clear();
-    hashes.clear();
-    std::erase_if(waiting, [&](ValueId id) {
-      if (!translate(id)) return false;
-      wave.push_back(id);
-      const Store::Held& held = theirs.held[id];
-      hashes.push_back(is_scalar(id) ? held.hash : Store::hash_of(held.type, bytes(id)));
-      return true;
-    });
-    store_->prefetch(hashes);
-    for (std::size_t i = 0; i < wave.size(); ++i) {
-      ours[wave[i]] = store_->intern(theirs.held[wave[i]].type, bytes(wave[i]), hashes[i]);
-    }
+    ours[id] = store_->intern(type, content, theirs.held[id].hash);
   }
   return ours;
 }
