@@ -128,6 +128,57 @@ TEST_CASE("a guard on a set of rows is refuted by the members that are known") {
   CHECK(result.explanation->failing.call == run.size() - 1);
 }
 
+TEST_CASE("a few rows keep the later writers on which a slow guard over a set rests") {
+  const ess::Specification specification = ess::Specification::parse(R"(
+format: ess/22
+system: d
+version: v1
+domain: d
+types: [{name: d.Id, kind: newtype, of: String}]
+entities:
+  - name: d.Item
+    identity: {name: id, type: d.Id}
+    fields: [{name: k, type: String}]
+    lifecycle: {initial: Open, states: [Open, Done], transitions: [{name: end, from: [Open], to: Done}]}
+errors: [{name: d.No, fields: []}]
+events: [{name: d.Made, fields: [{name: id, type: d.Id}]}]
+commands:
+  - name: d.Make
+    input: [{name: k, type: String}]
+    outcomes:
+      - {name: ok, creates: d.Item, instance: id, sets: {k: input.k}, emits: [d.Made], payload: {d.Made: {id: {generated: true}}}}
+  - name: d.EndAll
+    input: [{name: k, type: String}]
+    outcomes: [{name: ok, moves: d.Item.end, instances: {where: k == input.k}}]
+  - name: d.Touch
+    input: [{name: id, type: d.Id}]
+    outcomes: [{name: ok, preserves: d.Item, instance: id}]
+  - name: d.Purge
+    input: [{name: k, type: String}]
+    outcomes:
+      - {name: busy, when_related: {entity: d.Item, where: [k == input.k, state == Open], exists: true}, error: d.No}
+      - {name: ok, deletes: d.Item, instances: {where: k == input.k}}
+)");
+  const auto verdict_on_a = [&](const char* ended) {
+    const auto at = [](Operation operation, const char* key, Instant invoked, Instant returned) {
+      operation.client = static_cast<int>(invoked / 10);
+      operation.invoked = invoked;
+      operation.returned = returned;
+      return key == nullptr ? operation : with_input(operation, {{"k", key}});
+    };
+    const History history = recorded(
+        specification,
+        {at({"Make", "a", "ok"}, "x", 10, 15), at({"Purge", "", "ok"}, "x", 20, 99),
+         at({"Touch", "a", "ok"}, nullptr, 30, 35), at({"EndAll", "", "ok"}, ended, 50, 55)});
+    const ess::Model few(std::make_shared<ess::Analysis>(specification, history, false),
+                         {{0, "a"}});
+    Watch watch({});
+    return decide_all(few, few.partitions(), {}, watch).verdict;
+  };
+  CHECK(verdict_on_a("x") != violation);
+  CHECK(verdict_on_a("y") == violation);
+}
+
 TEST_CASE("an Unknown names the hard call and its rows, and gives only advice that applies") {
   for (const bool inputs : {true, false}) {
     Run run = busy_hotel(300);

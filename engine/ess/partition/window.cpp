@@ -14,6 +14,7 @@ namespace {
 struct Bearing {
   bool names = false;
   bool refers = false;
+  bool reads_unnamed = false;  ///< its answer may rest on a row that is not its recorded subject
   bool creates = false;
   bool removes = false;
   bool changes_unnamed = false;  ///< it may change a row that is not its subject
@@ -29,6 +30,10 @@ Bearing bearing_of(const Calls& calls, const Relevance& relevance, const Links& 
     bearing.names |= !shape.anonymous && address.entity == entity;
   for (const Tie& tie : links.ties)
     bearing.refers |= tie.use == Tie::Use::names && tie.entity == entity;
+  bearing.reads_unnamed = bearing.refers || links.reads_any_row || !links.vias.empty() ||
+                          (unnamed && std::ranges::any_of(naming.addresses, [](const Address& one) {
+                             return one.input.field != none;
+                           }));
   may_answer(calls.system(), shape, [&](const Outcome& outcome) {
     bearing.creates |= !unnamed && shape.outcome != none && creates(outcome, entity);
     bearing.removes |= removes(outcome, entity);
@@ -102,11 +107,11 @@ std::vector<CallId> calls_around(const Calls& calls, const Relevance& relevance,
       chosen[call] = true;
   };
   for_each_bearing(choose_writer);
-  // Only references that are spelled as the subject were seen above. The answer of a writer with
-  // any other may rest on what was done to the rows after the horizon.
+  // The horizon covers only the calls that spell a row's name. The answer of a writer that reads
+  // rows in any other way may rest on what was done to them after it.
   bool reads_later = false;
   for_each_bearing([&](CallId call, const Life& /*life*/, const Bearing& bearing) {
-    reads_later |= chosen[call] && bearing.refers && history.status[call] == Status::ok &&
+    reads_later |= chosen[call] && bearing.reads_unnamed && history.status[call] == Status::ok &&
                    history.returned[call] > horizon;
   });
   if (reads_later) {
