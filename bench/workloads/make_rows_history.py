@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Write a linearizable ess-history of a specification whose commands reach other rows.
 
-helpdesk and hotel are beside this file. The others are specifications that ESS publishes. Calls go
-to the newest few rows, and each takes effect at one instant inside its interval. The same arguments
-always give the same bytes.
+helpdesk, hotel, mailbox and school are beside this file. The others are specifications that ESS
+publishes. Calls go to the newest few rows, and each takes effect at one instant inside its interval.
+The same arguments always give the same bytes.
 """
 
 import argparse
@@ -120,6 +120,89 @@ class Hotel(System):
         return "booked", room["booking"]
 
 
+class Mailbox(System):
+    domain, digest = "mail", "f5266bd57b4b27dc7bc84b27e107918ff6760ce16c0d13bdf41dbdfd50296a93"
+    commands = {
+        "Add": (1, {}),
+        "Lock": (3, {"folder": "f"}),
+        "Unlock": (8, {"folder": "f"}),
+        "Deliver": (25, {"folder": "f"}),
+        "Move": (20, {"letter": "l", "folder": "f"}),
+        "Open": (38, {"letter": "l"}),
+        "Empty": (5, {"folder": "f"}),
+    }
+    unaddressed = ("Deliver", "Empty")
+
+    def file(self, letter: str, folder: str) -> None:
+        self.rows[letter]["folder"] = folder
+        self.rows.setdefault(f"in {folder}", {})[letter] = None
+
+    def apply(self, command: str, given: Input) -> Answer:
+        if command == "Add":
+            return "added", self.create("f", "Unlocked")
+        if command == "Lock":
+            return self.move(given["folder"], "Unlocked", "Locked")
+        if command == "Unlock":
+            return self.move(given["folder"], "Locked", "Unlocked")
+        if command == "Empty":
+            for letter in self.rows.pop(f"in {given['folder']}", {}):
+                if self.rows.get(letter, {}).get("folder") == given["folder"]:
+                    del self.rows[letter]
+            return "done", ""
+        if command == "Deliver":
+            if given["folder"] not in self.rows:
+                return "no-folder", ""
+            made = self.create("l", "Kept")
+            self.file(made, given["folder"])
+            return "delivered", made
+        if given["letter"] not in self.rows:
+            return "gone", ""
+        if command == "Move":
+            self.file(given["letter"], given["folder"])
+            return "moved", ""
+        locked = self.state(self.rows[given["letter"]]["folder"]) == "Locked"
+        return "locked" if locked else "opened", ""
+
+
+class School(System):
+    domain, digest = "school", "9b9c7efbd731b638c111c3c2a1db7c89ae7f4e0e75a715510449c069de92a098"
+    commands = {
+        "Offer": (4, {}),
+        "Admit": (4, {}),
+        "Suspend": (3, {"student": "u"}),
+        "Pardon": (9, {"student": "u"}),
+        "Enrol": (50, {"course": "c", "student": "u"}),
+        "Drop": (30, {"seat": "s"}),
+    }
+    unaddressed = ("Enrol",)
+
+    def apply(self, command: str, given: Input) -> Answer:
+        if command == "Offer":
+            return "offered", self.create("c", "Offered", seats=[])
+        if command == "Admit":
+            return "admitted", self.create("u", "Good", seats=[])
+        if command == "Drop":
+            return self.move(given["seat"], "Taken", "Dropped")
+        if command == "Pardon":
+            return self.move(given["student"], "Suspended", "Good")
+        student = self.rows.get(given["student"])
+        if command == "Suspend":
+            for seat in student["seats"] if student and student["state"] == "Good" else []:
+                self.move(seat, "Taken", "Dropped")
+            return self.move(given["student"], "Good", "Suspended")
+        course = self.rows.get(given["course"])
+        if not course or not student:
+            return "no-student" if course else "no-course", ""
+        if student["state"] == "Suspended":
+            return "suspended", ""
+        if sum(self.state(seat) == "Taken" for seat in course["seats"]) > 2:
+            return "full", ""
+        made = self.create("s", "Taken")
+        course["seats"].append(made)
+        student["seats"].append(made)
+        return "enrolled", made
+
+
 class SetEffects(System):
     domain, digest = "demo.desk", "3937105b3318c1dc0c12dfbca0ba525c7d0c0c64c77c91487f86c8b7261d2db5"
     commands = {
@@ -194,6 +277,8 @@ class UpsertByExistence(System):
 SYSTEMS: dict[str, type[System]] = {
     "helpdesk": Helpdesk,
     "hotel": Hotel,
+    "mailbox": Mailbox,
+    "school": School,
     "set-effects": SetEffects,
     "stored-reference": StoredReference,
     "upsert-by-existence": UpsertByExistence,
