@@ -1,6 +1,7 @@
 // Cells are held to plain models that do the same on whole states: to brute force on short
 // histories, and to the general search on histories long enough for windows.
 
+#include <atomic>
 #include <map>
 #include <random>
 
@@ -34,6 +35,7 @@ std::vector<Techniques> settings_for(std::uint64_t seed, std::size_t calls) {
   for (const Switch& each : switches) settings[2].*each.on = dice() % 4 != 0;
   settings[2].head_start = 1 + dice() % 8;
   settings[2].stretch_calls = 1 + dice() % (calls / 2 + 1);
+  settings[2].fewest_stretches = 2;
   return settings;
 }
 
@@ -167,41 +169,31 @@ TEST_CASE("longer histories of each store agree with the general search") {
   }
 }
 
-TEST_CASE("a history that is traced in parallel names the cells that one tracer would") {
-  for (std::uint64_t seed = 0; seed < 2 + scaled(6); ++seed) {
-    CAPTURE(seed);
-    const auto history = random_programs({seed, 3 * cells::calls_a_batch});
-    const CellProgram on_cells(false);
-    const auto model = bind_model(on_cells, history);
+TEST_CASE("a history that is traced in parallel numbers its cells as one tracer would") {
+  for (const char* name : {"multi-register", "list-append", "bank"}) {
+    CAPTURE(std::string(name));
+    const RandomHistory made = random_history(
+        {.model = name, .calls = 3 * cells::calls_a_batch, .values = 0, .unanswered = 0.02});
+    const auto model = bind_builtin(name, made.history, made.initial);
     const auto& program = dynamic_cast<const cells::Program&>(*model);
-    const Partitions all = partition_by(model->history(), model->history().key);
-    Meter meter;
-    const cells::Store store(program, model->history(), all, meter);
-
+    const auto cells_of = [](const cells::Action& action) {
+      std::vector<cells::CellId> named;
+      cells::for_each_cell(action, [&](cells::CellId cell) { named.push_back(cell); });
+      return named;
+    };
     cells::StepTracer tracer(program);
     cells::Arena arena;
-    const auto names = [](const cells::Action& action, auto name_of) {
-      std::vector<std::pair<std::string, std::string>> all_names;
-      cells::for_each_cell(action, [&](cells::CellId cell) { all_names.push_back(name_of(cell)); });
-      return all_names;
-    };
-    for (int pass = 0; pass < 2; ++pass, tracer.publish_keys()) {
-      for (const CallId call : all.calls) {
-        const bool answered = model->history().status[call] == Status::ok;
-        const cells::Action alone = tracer.trace(call, answered, 0, nullptr, arena, meter);
-        if (pass == 0 || tracer.listed_keys()) continue;
-        REQUIRE((names(store.action(call), [&](cells::CellId cell) {
-                   return std::pair(store.family(cell), to_edn(store.key(cell).value()));
-                 }) == names(alone, [&](cells::CellId cell) {
-                   return std::pair(tracer.declaration(cell).name,
-                                    std::to_string(tracer.named(cell).key));
-                 })));
-      }
+    Meter meter;
+    const Partitions subjects = program.subjects();
+    for (const CallId call : subjects.calls) {
+      const bool answered = model->history().status[call] == Status::ok;
+      REQUIRE((cells_of(program.store().action(call)) ==
+               cells_of(tracer.trace(call, answered, 0, nullptr, arena, meter))));
     }
   }
 }
 
-TEST_CASE("a long history whose keys and values are strings is numbered as one") {
+TEST_CASE("the steps of a user's model never run at once, however long its history") {
   struct Strings {
     struct Input {
       std::string key;
@@ -209,10 +201,14 @@ TEST_CASE("a long history whose keys and values are strings is numbered as one")
     };
     using Output = std::string;
     Table<std::string, std::string> held{"held"};
+    mutable std::atomic<int> running = 0;
+    mutable std::atomic<bool> overlapped = false;
 
     Legal step(Cells& cells, const Input& swap, const Output* seen) const {
+      if (++running > 1) overlapped = true;
       if (seen != nullptr) cells.expect(held(swap.key), *seen);
       cells.set(held(swap.key), swap.value);
+      --running;
       return true;
     }
   };
@@ -228,5 +224,6 @@ TEST_CASE("a long history whose keys and values are strings is numbered as one")
     const Strings model;
     CHECK(checked_with({.stretch_calls = 256}, bind_model(model, history), 100'000).verdict ==
           (spoiled ? Verdict::violation : Verdict::linearizable));
+    CHECK_FALSE(model.overlapped);
   }
 }

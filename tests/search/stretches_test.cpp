@@ -122,6 +122,7 @@ TEST_CASE("tiny stretches of random tables agree with brute force") {
     const auto model = bind_table(made.table, made.history);
     Techniques techniques = random_techniques(random);
     techniques.stretches = true;
+    techniques.fewest_stretches = 2;
     techniques.stretch_calls = 1 + random() % 6;
     use_techniques(*model, techniques);
     Watch watch({});
@@ -143,7 +144,7 @@ TEST_CASE("tiny stretches of the built-in models agree with brute force") {
       INFO(std::string(name), ", seed ", seed);
       const RandomHistory made = random_history(small_recipe(name, seed, 12));
       const auto model = bind_builtin(name, made.history, made.initial);
-      use_techniques(*model, {.stretch_calls = 1 + seed % 4});
+      use_techniques(*model, {.stretch_calls = 1 + seed % 4, .fewest_stretches = 2});
       const std::vector<Entry> entries = largest_subject(*model);
       Watch watch({});
       ++findings[require_sound(*model, schedule_for(*model, watch), entries,
@@ -207,7 +208,7 @@ TEST_CASE("stretches of longer histories agree with the search without them") {
       const Verdict expected = seed % 2 == 0
                                    ? Verdict::linearizable
                                    : decide(*model, entries, {.budget = 20'000}, watch).verdict;
-      use_techniques(*model, {.stretch_calls = 8U << (random() % 5)});
+      use_techniques(*model, {.stretch_calls = 8U << (random() % 5), .fewest_stretches = 2});
       ++findings[require_sound(*model, schedule_for(*model, watch), entries, expected)];
     }
     CAPTURE(std::string(name));
@@ -261,8 +262,26 @@ TEST_CASE("where a solver pauses among stretches changes nothing") {
       REQUIRE((pieces.verdict == whole.verdict));
       REQUIRE(pieces.steps == whole.steps);
       REQUIRE((pieces.order == whole.order));
+      if (whole.verdict != Verdict::linearizable) continue;
+      const Decision nearly = decide(*model, entries, {.budget = whole.steps - 1}, watch);
+      REQUIRE((nearly.limit == Limit::budget));
+      REQUIRE(nearly.reach.deadline != no_call);
     }
   }
+}
+
+TEST_CASE("stretches are lengthened where slow calls would make their windows long") {
+  const auto stretches_with = [](Instant slow) {
+    History history;
+    std::vector<Entry> entries;
+    for (Instant now = 0; now < 32'768; ++now) {
+      const Instant returned = now + (now % 100 == 0 ? slow : 1);
+      entries.push_back({history.add({0, "write", {}, 1, 1, now, returned}), Role::mandatory});
+    }
+    return Boundaries(history, entries, 2048, 16).stretches();
+  };
+  CHECK(stretches_with(100) == 16);
+  CHECK(stretches_with(900) == 2);
 }
 
 TEST_CASE("an unanswered write serves one stretch, however late") {

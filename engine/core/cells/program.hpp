@@ -21,7 +21,8 @@ class Program {
   virtual Legal step(Cells& cells, CallId call, bool answered) const = 0;
   /// Whether the model declares that the call changes nothing. It matters only for an opaque step.
   [[nodiscard]] virtual bool read_only(CallId /*call*/, bool /*answered*/) const { return false; }
-  /// Whether the step is a user's code, which may be slow at any time.
+  /// Whether the step may be a user's code, which can be slow at any time and is run by one thread
+  /// at a time. A program that says no must keep nothing from one step to the next.
   [[nodiscard]] virtual bool is_foreign() const { return true; }
   /// The state as data, from an object with a member for each family of cells in use. A family with
   /// keys is an object in turn, and a list is an array.

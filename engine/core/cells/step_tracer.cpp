@@ -79,7 +79,7 @@ std::vector<CellId> StepTracer::adopt(const StepTracer& other) {
     const Named& name = other.named(theirs);
     subject_ = name.subject;
     numbers[theirs] = cell(other.declaration(theirs), name.key);
-    if (name.has_own_start) start_within(numbers[theirs], name.initial.lo, name.initial.hi);
+    named_[numbers[theirs]].initial = name.initial;
   }
   return numbers;
 }

@@ -40,7 +40,6 @@ class StepTracer final : public Tracer {
     std::uint32_t family;
     std::uint32_t subject;
     std::uint32_t touch = 0;  ///< where in the present run it may have been touched
-    bool has_own_start = false;
   };
 
   explicit StepTracer(const Program& program) : program_(program), cells_(*this) {}
@@ -78,7 +77,6 @@ class StepTracer final : public Tracer {
   CellId cell(const Declaration& family, Datum key) override;
   void start_within(CellId cell, Datum least, Datum greatest) override {
     named_[cell].initial = {least, greatest};
-    named_[cell].has_own_start = true;
   }
   std::span<const Datum> keys(const Declaration& family,
                               const std::function<bool(Datum, Datum)>& less) override;

@@ -111,7 +111,7 @@ void Store::trace_all(std::span<const CallId> calls, Meter& meter) {
     appends_ += batch.appends;
     opaque_ |= batch.opaque;
     writes_anywhere |= batch.writes_anywhere;
-    bytes_ = kept + tracer_.bytes();
+    bytes_ = (kept + tracer_.bytes()) / 8 * 9;  // Arenas and tables have some room to spare.
     meter.hold(bytes_);
     return true;
   };
@@ -135,7 +135,8 @@ void Store::trace_all(std::span<const CallId> calls, Meter& meter) {
     for (const CallId call : batch.calls) renumber(actions_[call], batch.numbers);
   };
 
-  if (calls.size() < 2 * calls_a_batch) {
+  // Users are promised that their steps never run at once, and a live check's keep notes.
+  if (program_.is_foreign() || calls.size() < 2 * calls_a_batch) {
     trace_in_order(calls);
   } else {
     const std::size_t batches = (calls.size() + calls_a_batch - 1) / calls_a_batch;

@@ -34,7 +34,8 @@ class CellStretcher final : public Stretcher {
       timings_.push_back(timing_of(history_, entry));
       timings_.back().may_be_past = timings_.back().invoked < window.begins;
     }
-    Attempt attempt = order([&](CellId cell) { return guess(cell, window.begins); }, patience);
+    Attempt attempt =
+        order([&](CellId cell) { return guess(cell, window.begins); }, patience, patience);
     if (attempt.outcome != Attempt::Outcome::found) return attempt;
     const auto is_later = [&](CallId call) { return history_.invoked[call] >= boundary; };
     attempt.cut = std::ranges::find_if(attempt.order, is_later) - attempt.order.begin();
@@ -81,7 +82,8 @@ class CellStretcher final : public Stretcher {
       return known != from->state.end() && known->first == cell ? Range::only(known->second)
                                                                 : guess(cell, from->begins);
     };
-    Attempt attempt = order(start, patience);
+    Attempt attempt =
+        order(start, patience / (from != nullptr ? patiences_of_a_guess : 1), patience);
     while (to != &last && !attempt.order.empty() &&
            timings_[member_of(attempt.order.back())].returned > ends) {
       attempt.order.pop_back();
@@ -106,9 +108,10 @@ class CellStretcher final : public Stretcher {
       }
       refutation.suspect(suspects);
     }
+    // It gets about as many steps as the ordering has spent.
+    const std::uint64_t most = std::max(first_refuting_steps, std::min(patience, failed.steps / 2));
     for (std::uint64_t allowance = first_refuting_steps;
-         refutation.has_cases() && refutation.steps() < patience && allowance <= patience;
-         allowance *= 2) {
+         refutation.has_cases() && refutation.steps() < most && allowance <= most; allowance *= 2) {
       std::optional<Refuted> refuted = refutation.take_turn(allowance, ordering_.concurrency());
       if (!refuted) continue;
       Decision decision{.verdict = Verdict::violation,
@@ -118,7 +121,8 @@ class CellStretcher final : public Stretcher {
       if (refuted->obstacle != no_call) decision.suspects = {refuted->obstacle};
       return decision;
     }
-    return {.steps = refutation.steps()};
+    return {.limit = refutation.has_cases() ? Limit::budget : Limit::model,
+            .steps = refutation.steps()};
   }
 
   bool join(std::span<const Entry> order) override { return contents_.replay(order, meter_); }
@@ -137,10 +141,11 @@ class CellStretcher final : public Stretcher {
     return store_.is_list(cell) ? Range{.lo = 0} : Range{};
   }
 
-  Attempt order(const Seed& start, std::uint64_t patience) {
+  /// It ends after `stall` steps without getting further.
+  Attempt order(const Seed& start, std::uint64_t stall, std::uint64_t patience) {
     try {
       inference_.load_stretch(store_, entries_, timings_, start, techniques_.reads_from, meter_);
-      return run_ordering(patience);
+      return run_ordering(stall, tuning::patiences_a_stretch * patience);
     } catch (const Refusal&) {
       // A sum may leave 64 bits only because of the guess. If it really does, the search of the
       // whole subject says so.
@@ -148,11 +153,10 @@ class CellStretcher final : public Stretcher {
     }
   }
 
-  Attempt run_ordering(std::uint64_t patience) {
+  Attempt run_ordering(std::uint64_t stall, std::uint64_t most) {
     Attempt attempt;
     ordering_.start();
-    const std::uint64_t most = tuning::patiences_a_stretch * patience;
-    const auto limit = [&] { return std::min(most, ordering_.steps_at_furthest() + patience); };
+    const auto limit = [&] { return std::min(most, ordering_.steps_at_furthest() + stall); };
     Ordering::Status status = Ordering::Status::paused;
     while (status != Ordering::Status::given_up && ordering_.steps() < limit()) {
       const Rank furthest = ordering_.furthest();

@@ -18,6 +18,9 @@ inline constexpr std::size_t calls_a_batch = 2048;
 /// The margin of a window is this fraction of a stretch. Within it, a wrong start is forgotten and
 /// a write is nearly always read, if at all.
 inline constexpr std::size_t cell_margins_a_stretch = 32;
+/// From a guessed start the ordering has this fraction of the usual patience. If it is stuck for
+/// longer, it mostly lacks an older open call, and soon gets on when it is searched again.
+inline constexpr std::uint64_t patiences_of_a_guess = 8;
 
 /// An unanswered call mostly takes effect about as soon as an answered one would. So the ordering
 /// at first considers it only for as many returns as a long call is in flight, and a few more.

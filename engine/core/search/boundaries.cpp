@@ -3,6 +3,7 @@
 #include "search/boundaries.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <iterator>
 #include <mutex>
@@ -48,8 +49,27 @@ Boundaries::Boundaries(const History& history, std::span<const Entry> entries, s
     in_order &= ascends;
   });
   std::ranges::sort(forgotten_);
-  if (in_order || !usable_) return;
-  sorted_.assign(entries.begin(), entries.end());
+  if (!usable_) return;
+  if (!in_order) sort_by_invocation();
+  lengthen_for_slow_calls();
+}
+
+// Three boundaries are sampled, and the median counts, so that one pause lengthens nothing.
+void Boundaries::lengthen_for_slow_calls() {
+  for (; stretches_ >= 2; stretches_ /= 2) {
+    std::array<std::size_t, 3> widths{};
+    for (std::size_t sample = 0; sample < widths.size(); ++sample) {
+      const auto [begin, end] = in_flight_at(1 + sample * (stretches_ - 1) / widths.size());
+      widths.at(sample) = end - begin;
+    }
+    std::ranges::sort(widths);
+    if (widths[1] < tuning::calls_of_a_short_window) return;
+    if (widths[1] * tuning::windows_a_stretch <= position(1)) return;
+  }
+}
+
+void Boundaries::sort_by_invocation() {
+  sorted_.assign(calls_.begin(), calls_.end());
   tbb::task_group_context context(tbb::task_group_context::isolated);
   tbb::this_task_arena::isolate([&] {
     tbb::task_group(context).run_and_wait(
@@ -84,9 +104,8 @@ Excerpt Boundaries::excerpt(std::size_t oldest, std::size_t oldest_open, std::si
   return window;
 }
 
-// The margins begin where the calls in flight at the boundary end, so that they grow with the
-// number of clients and with slow calls. The window stays within the two stretches.
-Excerpt Boundaries::window_at(std::size_t boundary) const {
+/// The positions that the answered calls in flight at a boundary overlap, within its two stretches.
+std::pair<std::size_t, std::size_t> Boundaries::in_flight_at(std::size_t boundary) const {
   const std::size_t before = position(boundary - 1);
   const std::size_t middle = position(boundary);
   const std::size_t after = position(boundary + 1);
@@ -101,6 +120,15 @@ Excerpt Boundaries::window_at(std::size_t boundary) const {
   }
   std::size_t end = middle;
   while (end < after && invoked(end) <= last_return) ++end;
+  return {begin, end};
+}
+
+// The margins begin where the calls in flight end, so that a window grows with the number of
+// clients and with slow calls. It stays within the two stretches.
+Excerpt Boundaries::window_at(std::size_t boundary) const {
+  const std::size_t before = position(boundary - 1);
+  const std::size_t after = position(boundary + 1);
+  const auto [begin, end] = in_flight_at(boundary);
   const auto back = [&](std::size_t at) { return at - std::min(at - before, margin_); };
   return excerpt(before, back(back(begin)), back(begin), std::min(after, end + margin_));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "search/stretches.hpp"
@@ -50,6 +51,9 @@ class Boundaries {
   [[nodiscard]] Instant invoked(std::size_t at) const {
     return at < calls_.size() ? history_.invoked[calls_[at].call] : never;
   }
+  [[nodiscard]] std::pair<std::size_t, std::size_t> in_flight_at(std::size_t boundary) const;
+  void sort_by_invocation();
+  void lengthen_for_slow_calls();
   [[nodiscard]] bool precedes(Entry a, Entry b) const;
   [[nodiscard]] Excerpt excerpt(std::size_t oldest, std::size_t oldest_open, std::size_t begin,
                                 std::size_t end) const;

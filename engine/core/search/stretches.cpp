@@ -40,11 +40,13 @@ class Stitching {
         make_(make),
         boundaries_(history_, entries_, techniques_of(model).stretch_calls, margin),
         patience_(tuning::least_patience +
-                  tuning::patience_a_call * techniques_of(model).stretch_calls),
+                  tuning::patience_a_call * entries_.size() / boundaries_.stretches()),
+        fewest_stretches_(techniques_of(model).fewest_stretches),
         seams_(boundaries_.stretches()) {}
 
   Finding run(std::uint64_t step_limit) {
-    if (!boundaries_.usable()) return Finding::given_up;
+    if (!boundaries_.usable() || boundaries_.stretches() < fewest_stretches_)
+      return Finding::given_up;
     if (!joiner_) joiner_ = make_();
     Finding finding = Finding::nothing;
     const auto search_ahead = [&](std::size_t first) {
@@ -95,10 +97,15 @@ class Stitching {
     std::vector<bool> placed(history_.size());
     for (const CallId call : calls) placed[call] = true;
     CallId due = no_call;
+    CallId last = no_call;
     for (const auto [call, role] : entries_) {
-      if (role != Role::mandatory || placed[call]) continue;
+      if (role != Role::mandatory) continue;
+      if (last == no_call || history_.returned[call] >= history_.returned[last]) last = call;
+      if (placed[call]) continue;
       if (due == no_call || history_.returned[call] < history_.returned[due]) due = call;
     }
+    // The budget may have run out within the last stretch, although that has been joined.
+    if (due == no_call) due = last;
     const Reach reach = reach_among(history_, entries_, due);
     if (decision.reach.deadline != no_call && reach.calls_passed <= decision.reach.calls_passed) {
       return;
@@ -204,16 +211,22 @@ class Stitching {
   // After those guesses the search widens on both sides, while that is cheap beside the whole.
   Finding mend(Part& part) {
     const std::uint64_t patience = patience_ + entries_.size();
-    bool tried_to_refute = false;
+    bool may_refute = true;
     for (std::size_t round = 0; part.end != 0; ++round) {
       const bool found = part.attempt.outcome == Attempt::Outcome::found;
-      if (!found && !std::exchange(tried_to_refute, true) && refute(part)) {
-        return Finding::refutation;
+      if (!found && may_refute) {
+        may_refute = refute(part, round == 0 ? patience_ : patience) == Limit::budget && round == 0;
+        if (refutation_) return Finding::refutation;
       }
       const std::size_t width = part.end - part.first;
       const bool hard = part.attempt.outcome == Attempt::Outcome::hard;
-      if (round > 0 && (hard || width == boundaries_.stretches())) break;
-      if (round > 1 && width * tuning::stretches_a_widening > boundaries_.stretches()) break;
+      const std::size_t spare = boundaries_.stretches() / tuning::stretches_a_widening;
+      if (round > 0 && width == boundaries_.stretches()) break;
+      if (round > (hard ? 0 : 1) && width > spare) break;
+      if (searched_again_ >= tuning::stretches_searched_again + spare +
+                                 part.first / tuning::joins_for_another_search) {
+        break;
+      }
 
       const std::size_t more = (width + 1) / 2;
       const std::size_t back = round == 0 && !found ? 0 : std::min(more, part.first);
@@ -224,22 +237,24 @@ class Stitching {
       }
       part = search(*joiner_, next(), std::min(part.end + on, boundaries_.stretches()), nullptr,
                     left_over(), patience);
+      searched_again_ += std::max(part.end, part.first) - part.first;
       count(part);
       if (part.attempt.outcome == Attempt::Outcome::found && join(part)) return Finding::nothing;
     }
     return Finding::given_up;
   }
 
-  bool refute(Part& part) {
+  /// Sets `refutation_`, or returns what ended the attempt.
+  std::optional<Limit> refute(Part& part, std::uint64_t patience) {
     Decision decision =
-        joiner_->refute(boundaries_.window_over(part.first, part.end), part.attempt, patience_);
+        joiner_->refute(boundaries_.window_over(part.first, part.end), part.attempt, patience);
     steps_ += decision.steps;
-    if (decision.verdict != Verdict::violation) return false;
+    if (decision.verdict != Verdict::violation) return decision.limit;
     refutation_ = std::move(decision);
     // The explanation starts from the longest order, so this one is added as far as it came.
     part.end = part.first;
     join(part);
-    return true;
+    return std::nullopt;
   }
 
   const History& history_;
@@ -247,6 +262,7 @@ class Stitching {
   const MakeStretcher& make_;
   Boundaries boundaries_;
   std::uint64_t patience_;
+  std::size_t fewest_stretches_;
   std::vector<SharedSeam> seams_;  ///< by boundary
   tbb::enumerable_thread_specific<std::unique_ptr<Stretcher>> workers_;
 
@@ -254,6 +270,7 @@ class Stitching {
   std::vector<Part> parts_;  ///< those that are joined
   std::size_t joined_calls_ = 0;
   std::size_t counted_seams_ = 0;
+  std::size_t searched_again_ = 0;  ///< in stretches
   std::uint64_t steps_ = 0;
   std::optional<Decision> refutation_;
 };
@@ -271,7 +288,8 @@ class Stretches final : public Strategy {
 
   Finding run(std::uint64_t step_limit) override {
     const Techniques& techniques = techniques_of(model_);
-    if (!techniques.stretches || subject_->entries.size() / 2 < techniques.stretch_calls) {
+    if (!techniques.stretches ||
+        subject_->entries.size() / techniques.fewest_stretches < techniques.stretch_calls) {
       return Finding::given_up;
     }
     Finding finding = Finding::given_up;

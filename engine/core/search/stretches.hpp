@@ -84,7 +84,8 @@ class Stretcher {
   /// Without `to`, no stretch follows.
   virtual Attempt search(std::span<const Entry> entries, const Seam* from, const Seam* to,
                          std::uint64_t patience) = 0;
-  /// Gives a violation only if the window fails from every start.
+  /// Gives a violation only if the window fails from every start, and the limit `budget` if more
+  /// patience might show that.
   virtual Decision refute(const Excerpt& window, const Attempt& failed, std::uint64_t patience) = 0;
 
   /// Takes an order that search() gave, if it is legal after those that are joined already.

@@ -50,9 +50,11 @@ struct Techniques {
   /// A search forgets what lies more than this many returns from where it is. Only a long backtrack
   /// comes there again, and then explores it just once more.
   std::uint32_t remembered_returns = 1 << 14;
-  /// A subject with twice this many calls is searched in stretches of about this length. The tables
-  /// of one fit a core's own cache, and its seams add a few per cent. Tests lower it.
+  /// A long subject is searched in stretches of about this many calls. The tables of one fit a
+  /// core's own cache, and its seams add a few per cent. Tests lower it.
   std::uint32_t stretch_calls = 1 << 13;
+  /// With fewer stretches, one that must be searched again costs more than the others gain.
+  std::uint32_t fewest_stretches = 4;
 };
 
 struct Switch {
@@ -149,6 +151,14 @@ inline constexpr std::uint64_t patiences_a_stretch = 32;
 inline constexpr unsigned most_missing_seams = 2;
 /// After two tries, stretches are searched again only while they are this fraction of the subject.
 inline constexpr std::size_t stretches_a_widening = 16;
+/// In all, this many may be searched again, and that fraction, and one for so many that are joined.
+/// Where seams fail more often than that, the whole subject is searched sooner as one.
+inline constexpr std::size_t stretches_searched_again = 4;
+inline constexpr std::size_t joins_for_another_search = 3;
+/// Slow calls make windows long. Stretches are lengthened until they are this many times as long as
+/// a usual window, unless that has fewer calls than this.
+inline constexpr std::size_t windows_a_stretch = 8;
+inline constexpr std::size_t calls_of_a_short_window = 1024;
 
 // The order of moves. Open calls are scarce, so they cost more than any run of calls in flight is
 // likely to. An overwrite is of use in more places than any other call, and the last of a class
