@@ -2,8 +2,8 @@
 """Write a linearizable ess-history of a specification whose commands reach other rows.
 
 helpdesk, hotel, mailbox and school are beside this file. The others are specifications that ESS
-publishes. Calls go to the newest few rows, and each takes effect at one instant inside its interval.
-The same arguments always give the same bytes.
+publishes. Calls go to the newest few rows, and each takes effect at one instant inside its
+interval. The same arguments always give the same bytes.
 """
 
 import argparse

@@ -109,7 +109,8 @@ Index Repairer::pick_failure(Instant horizon) {
   for (const Index number : timeline_.failures()) {
     const Task& task = board_.tasks[number];
     if (!task.is_open() && task.returned >= horizon) continue;
-    if (++due == 1 || (earliest ? board_.position(number) < board_.position(picked) : one_in(due)))
+    ++due;
+    if (due == 1 || (earliest ? board_.position(number) < board_.position(picked) : one_in(due)))
       picked = number;
   }
   return picked;
