@@ -6,7 +6,17 @@
 
 namespace plumbline::testing {
 
-const char* const orders_of_view = R"(
+const char* const more_views = R"(
+  - name: shop.stock.Actives
+    source: shop.stock.Customer
+    consistency: eventual
+    filter: state == Active
+    fields: [{name: customer_id, type: shop.stock.CustomerId}]
+  - name: shop.stock.LaggingOrders
+    source: shop.stock.Order
+    consistency: eventual
+    filter: state == Placed
+    fields: [{name: order_id, type: shop.stock.OrderId}]
   - name: shop.stock.OrdersOf
     source: shop.stock.Order
     consistency: read_your_writes
@@ -32,15 +42,18 @@ struct Arguments {
   std::int64_t number = 0;
 };
 
+bool is_eventual(const ShopCall& call) {
+  return call.name == "Catalogue" || call.name == "Actives" || call.name == "LaggingOrders";
+}
 bool is_read(const ShopCall& call) {
   return call.name == "OpenOrders" || call.name == "OrdersOf" || call.name == "InStock" ||
-         call.name == "Catalogue";
+         is_eventual(call);
 }
 bool generates(const std::string& name) { return name == "Register" || name == "PlaceOrder"; }
 bool has_customer(const std::string& name) { return name == "PlaceOrder" || name == "CancelAll"; }
 
 char kind_of_row(const std::string& name) {
-  if (name == "Register" || name.ends_with("lock")) return 'c';
+  if (name == "Register" || name == "Actives" || name.ends_with("lock")) return 'c';
   return name == "Pay" || name.starts_with("Cancel") || name.find("Order") != std::string::npos
              ? 'o'
              : 'p';
@@ -97,6 +110,7 @@ bool shows(const PlainRows& rows, const ShopCall& read, const std::string& key) 
   const PlainRow& row = found->second;
   if (read.name == "InStock") return row.number > 0;
   if (read.name == "Catalogue") return row.state == "Listed";
+  if (read.name == "Actives") return row.state == "Active";
   const Value& who = read.input["who"];
   return row.state == "Placed" && (who.is_null() || who.text() == row.customer) &&
          row.number >= read.input["least"].integer();
@@ -104,7 +118,7 @@ bool shows(const PlainRows& rows, const ShopCall& read, const std::string& key) 
 
 class ShopSearch {
  public:
-  ShopSearch(const ShopCalls& calls, bool open_start) {
+  ShopSearch(const ShopCalls& calls, bool open_start) : open_start_(open_start) {
     for (const ShopCall& call : calls) {
       if (!is_read(call)) commands_.push_back(&call);
       for (const std::string& row : call.rows) names_.insert(row);
@@ -129,8 +143,11 @@ class ShopSearch {
     read_ = read;
     row_ = row;
     seen_.clear();
-    return std::ranges::any_of(
-        starts_, [&](const PlainRows& start) { return extend(0, start, read == nullptr); });
+    // A view may lag behind an open start, when any row that is not made later held anything.
+    const bool was_read = read == nullptr || (open_start_ && !has_converged() && !is_made(row));
+    return std::ranges::any_of(starts_, [&](const PlainRows& start) {
+      return extend(0, start, was_read) || extend(0, start, read == nullptr);
+    });
   }
 
   std::set<std::string> rows;  ///< those of which reads are judged
@@ -146,11 +163,14 @@ class ShopSearch {
     return std::ranges::count(commands_, row, &ShopCall::subject) > 0;
   }
 
+  [[nodiscard]] bool is_made(const std::string& row) const {
+    return std::ranges::any_of(commands_, [&](const ShopCall* call) {
+      return call->subject == row && (generates(call->name) || call->outcome == "added");
+    });
+  }
+
   void add_starts_of(const std::string& name) {
-    const auto makes_it = [&](const ShopCall* call) {
-      return call->subject == name && (generates(call->name) || call->outcome == "added");
-    };
-    if (std::ranges::any_of(commands_, makes_it) || (name[0] != 'c' && !is_named(name))) return;
+    if (is_made(name) || (name[0] != 'c' && !is_named(name))) return;
     std::vector<PlainRow> states;
     if (name[0] == 'c') states = {{"Active"}, {"Blocked"}};
     for (int number = 0; name[0] == 'p' && number <= most_stock_; ++number)
@@ -193,14 +213,18 @@ class ShopSearch {
   [[nodiscard]] bool must_reflect(const ShopCall& call, const PlainRows& before,
                                   const PlainRows& after) const {
     if (read_ == nullptr || call.outcome.empty() || call.returned >= read_->invoked) return false;
-    if (read_->name != "Catalogue") {
+    if (!is_eventual(*read_)) {
       return call.client == read_->client &&
              ((call.subject == row_ && row_[0] == kind_of_row(read_->name)) ||
               (!is_partial() && shows(before, *read_, row_) != shows(after, *read_, row_)));
     }
-    return std::ranges::all_of(commands_, [&](const ShopCall* other) {
-      return (other->outcome.empty() ? other->invoked : other->returned) < read_->invoked;
-    });
+    return has_converged();
+  }
+
+  [[nodiscard]] bool has_converged() const {
+    return is_eventual(*read_) && std::ranges::all_of(commands_, [&](const ShopCall* other) {
+             return (other->outcome.empty() ? other->invoked : other->returned) < read_->invoked;
+           });
   }
 
   [[nodiscard]] bool is_partial() const {
@@ -236,6 +260,7 @@ class ShopSearch {
     return false;
   }
 
+  bool open_start_;
   std::vector<const ShopCall*> commands_;
   std::set<std::string> names_;
   int most_stock_ = 1;  ///< more than all the calls can pick
@@ -276,7 +301,7 @@ ShopCalls random_shop_run(int commands, int reads, std::mt19937& random) {
   if (orders) {
     names.insert(names.begin(), {"Register", "PlaceOrder", "PlaceOrder", "PlaceOrder", "Pay", "Pay",
                                  "Cancel", "CancelAll", "CancelAll", "Block", "Unblock"});
-    views.insert(views.end(), {"OpenOrders", "OrdersOf"});
+    views.insert(views.end(), {"OpenOrders", "OrdersOf", "OrdersOf", "Actives", "LaggingOrders"});
   }
   std::map<char, int> made;
   const auto recent = [&](char kind) {
@@ -308,7 +333,7 @@ ShopCalls random_shop_run(int commands, int reads, std::mt19937& random) {
       read.input = Value::object({{"least", 1 + below(2)}});
       if (below(3) > 0) read.input.put("who", recent('c'));
     }
-    const int at = below(commands + 3);
+    const int at = is_eventual(read) && below(2) == 0 ? commands + 2 : below(commands + 3);
     read.invoked = 100 + 10 * at;
     read.returned = read.invoked + 1 + below(8);
     const PlainRows& rows =
@@ -349,7 +374,23 @@ bool shop_explains(const ShopCalls& calls, bool open_start) {
              return row[0] != kind_of_row(read.name) || search.explains(&read, row);
            });
   };
-  return search.explains() && std::ranges::all_of(calls, is_right);
+  // Rows are judged apart, but one creation that never answered makes only one of them.
+  const auto has_creations = [&](const char* command) {
+    std::set<std::string> listed;
+    for (const ShopCall& call : calls) {
+      if (kind_of_row(call.name) == kind_of_row(command))
+        listed.insert(call.rows.begin(), call.rows.end());
+    }
+    std::size_t lost = 0;
+    for (const ShopCall& call : calls) {
+      if (call.name != command) continue;
+      listed.erase(call.subject);
+      lost += call.outcome.empty() ? 1 : 0;
+    }
+    return open_start || listed.size() <= lost;
+  };
+  return has_creations("Register") && has_creations("PlaceOrder") && search.explains() &&
+         std::ranges::all_of(calls, is_right);
 }
 
 }  // namespace plumbline::testing

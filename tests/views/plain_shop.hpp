@@ -25,9 +25,9 @@ struct ShopCall {
 };
 using ShopCalls = std::vector<ShopCall>;
 
-/// The view `OrdersOf`, to be added to the shop's. Its parameters are `least`, a bound on the
-/// total, and perhaps `who`.
-extern const char* const orders_of_view;
+/// Views to be added to the shop's. `Actives` and `LaggingOrders` are eventual. `OrdersOf` has the
+/// parameters `least`, a bound on the total, and perhaps `who`.
+extern const char* const more_views;
 
 /// A correct run of a few rows, with reads that may lag. The commands come in the order in which
 /// they take effect, and the reads after them.

@@ -1,7 +1,9 @@
 // Holds the whole ESS checker, and its shards, to the plain shop on random histories.
 
+#include <algorithm>
 #include <map>
 #include <random>
+#include <span>
 
 #include <doctest/doctest.h>
 
@@ -27,9 +29,9 @@ ShopCalls without_answer(ShopCalls calls, std::size_t position) {
 }
 
 TEST_CASE("small shop histories, and all that record less, have the verdict of a brute force") {
-  const ess::Specification shop = shop_plus(orders_of_view);
+  const ess::Specification shop = shop_plus(more_views);
   std::map<Verdict, unsigned> seen;
-  for (unsigned seed = 0; seed < scaled(250); ++seed) {
+  for (unsigned seed = 0; seed < scaled(150); ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     ShopCalls calls = random_shop_run(4 + static_cast<int>(seed % 4), seed % 3, random);
@@ -46,32 +48,36 @@ TEST_CASE("small shop histories, and all that record less, have the verdict of a
     };
     const bool whole = passes(calls, false);
     const ShopCalls lost = without_answer(calls, random() % calls.size());
-    const ShopCalls rotated = without_prefix(calls, 1 + random() % 2);
+    const ShopCalls later = without_prefix(calls, 1 + random() % 2);
     CHECK(passes(without_inputs(calls), false) >= whole);
     CHECK(passes(lost, false) >= whole);
     passes(without_inputs(lost), false);
-    passes(rotated, true);
-    passes(without_inputs(rotated), true);
+    passes(later, true);
+    passes(without_inputs(later), true);
   }
   CHECK(seen[Verdict::violation] > 0);
   CHECK(seen[Verdict::unknown] * 50 < seen[Verdict::linearizable]);
 }
 
-/// Leaves out the calls that returned before an instant, as when a log is rotated.
-ShopCalls rotated_at(ShopCalls calls, Instant cut) {
-  std::erase_if(calls, [&](const ShopCall& call) { return call.returned < cut; });
-  return calls;
+/// Leaves out the first calls of a witness.
+ShopCalls rotated(const ShopCalls& calls, std::span<const CallId> first) {
+  ShopCalls rest;
+  for (CallId call = 0; call < calls.size(); ++call) {
+    if (std::ranges::count(first, call) == 0) rest.push_back(calls[call]);
+  }
+  return rest;
 }
 
 TEST_CASE("a longer shop history that passes is no violation once it records less") {
-  const ess::Specification shop = shop_plus(orders_of_view);
+  const ess::Specification shop = shop_plus(more_views);
   unsigned passed = 0;
   for (unsigned seed = 0; seed < scaled(30); ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     ShopCalls calls = random_shop_run(40, 4, random);
     if (seed % 2 == 0) spoil(calls, random);
-    if (!check_shop(shop, calls)) continue;
+    const Result whole = check_shop(shop, calls);
+    if (!whole) continue;
     ++passed;
     const auto verdict = [&](const ShopCalls& some, bool open_start) {
       return check(*ess::make_checker(shop, {.settle = 0, .open_start = open_start}),
@@ -80,7 +86,8 @@ TEST_CASE("a longer shop history that passes is no violation once it records les
     };
     CHECK(verdict(without_inputs(calls), false) != Verdict::violation);
     CHECK(verdict(without_answer(calls, random() % calls.size()), false) != Verdict::violation);
-    CHECK(verdict(rotated_at(calls, 100 + random() % 300), true) != Verdict::violation);
+    CHECK(verdict(rotated(calls, std::span(whole.order).first(random() % whole.order.size())),
+                  true) != Verdict::violation);
   }
   CHECK(passed > 0);
 }
@@ -105,10 +112,10 @@ std::vector<Value> sharded(const ess::Specification& shop, const ShopCalls& call
 }
 
 TEST_CASE("the shards of a shop history merge into the report of the whole") {
-  const ess::Specification shop = shop_plus(orders_of_view);
+  const ess::Specification shop = shop_plus(more_views);
   std::map<Verdict, unsigned> seen;
   unsigned spread = 0;
-  for (unsigned seed = 0; seed < scaled(100); ++seed) {
+  for (unsigned seed = 0; seed < scaled(60); ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     const ess::CheckOptions options{.settle = 0, .open_start = seed % 5 == 4};

@@ -99,6 +99,23 @@ TEST_CASE("an unanswered call excuses only the rows that it could change") {
         "Linearizable");
 }
 
+TEST_CASE("a converged view holds an unanswered call on which another row's answer rests") {
+  const Specification shop = shop_plus(more_views);
+  const ShopCalls blocked =
+      customers + ShopCall{0, "Block", "c1", "", parse_json(R"({"customer_id":"c1"})")};
+  const ShopCall refused = {1, "PlaceOrder", "", "blocked", ordering("", "c1").input};
+  const ShopCall both = listing(2, "Actives", {"c1", "c2"});
+  CHECK(shop_verdict(shop, blocked + ordering("o1", "c1") + both) == "Linearizable");
+  CHECK(shop_verdict(shop, blocked + refused + both) == "not-converged of c1");
+
+  ShopCalls swept = customers + ordering("o1", "c1") + ordering("o2", "c1") + cancelling_all("c1");
+  swept.back().outcome.clear();
+  const ShopCall too_late = {1, "Cancel", "o2", "wrong-state", parse_json(R"({"order_id":"o2"})")};
+  CHECK(shop_verdict(shop, swept + too_late + listing(2, "LaggingOrders", {})) == "Linearizable");
+  CHECK(shop_verdict(shop, swept + too_late + listing(2, "LaggingOrders", {"o1"})) ==
+        "not-converged of o1");
+}
+
 TEST_CASE("a read with parameters is judged as far as they were recorded") {
   const Specification shop = shop_plus(R"(
   - name: shop.stock.OrdersOf
@@ -173,6 +190,30 @@ TEST_CASE("a client's reads let a view settle, whatever their parameters") {
   REQUIRE(late.read);
   CHECK(late.read->anomaly == "not-converged");
   CHECK(late.read->call == 4);
+}
+
+TEST_CASE("a view may lag behind an open start, until the reader writes the row or it converges") {
+  const Specification shop = shop_plus(more_views);
+  const ShopCalls late = {{0, "Cancel", "o1", "wrong-state", parse_json(R"({"order_id":"o1"})")}};
+  for (const ShopCalls& calls : {late, late + cancelling_all("c1")}) {
+    const auto anomaly = [&](const ShopCall& read, std::uint64_t settle) {
+      const Result result = check_shop(shop, calls + read, {.settle = settle, .open_start = true});
+      return result.read ? result.read->anomaly : std::string(to_string(result.verdict));
+    };
+    CHECK(anomaly(listing(1, "OpenOrders", {"o1"}), 0) == "Linearizable");
+    CHECK(anomaly(listing(0, "OpenOrders", {"o1"}), 0) == "stale-read");
+    CHECK(anomaly(listing(0, "LaggingOrders", {"o1"}), 1) == "Linearizable");
+    CHECK(anomaly(listing(1, "LaggingOrders", {"o1"}), 0) == "not-converged");
+  }
+}
+
+TEST_CASE("a view's time to converge counts from the invocation of a call that never answered") {
+  const Specification shop = shop_plus();
+  ShopCalls calls = {adding("a", 1), adding("b", 1), listing(1, "Catalogue", {})};
+  calls[1].returned = 1000;
+  CHECK(shop_verdict(shop, calls) == "Linearizable");
+  calls[1].outcome.clear();
+  CHECK(shop_verdict(shop, calls) == "not-converged of a");
 }
 
 TEST_CASE("under an open start, a row that a later call makes was not there before") {

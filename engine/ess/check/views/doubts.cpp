@@ -49,6 +49,7 @@ DoubtFinder::DoubtFinder(const ViewRules& rules, const Reads& reads, Watch& watc
 
 const RowSummary& DoubtFinder::summary_of(ValueId row, QueryId query) {
   summary_.own_writes.clear();
+  summary_.any = rules_.has_past(query, row) ? Earliest{always, always} : Earliest();
   summarise(row, query, summary_);
   return summary_;
 }

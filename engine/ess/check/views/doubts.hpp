@@ -72,7 +72,7 @@ class DoubtFinder {
 
   /// Adds the families for which the row may be anything but hidden, and perhaps others.
   virtual void add_families(ValueId row, std::vector<QueryId>& out) = 0;
-  /// Fills a summary that has no own writes yet.
+  /// Completes a summary that holds only what the time before the history allows.
   virtual void summarise(ValueId row, QueryId query, RowSummary& out) = 0;
 
   const RowSummary& summary_of(ValueId row, QueryId query);

@@ -112,7 +112,10 @@ class LaggingMachine final : public ReadMachine {
   void start(Successors& out) override {
     Successors starts;
     commands_->start(starts);
-    for (const Successor next : starts) enter(next, [](Visibility) { return Agreement::no; }, out);
+    const bool saw_past = question_.freshness != Freshness::converged &&
+                          question_.rules.has_past(observation().query, observation().row);
+    for (const Successor next : starts)
+      enter(next, [&](Visibility) { return saw_past ? Agreement::yes : Agreement::no; }, out);
   }
 
   void step(StateId state, KindId kind, Successors& out) override {

@@ -20,9 +20,10 @@ void RowLife::summarise(ValueId /*row*/, QueryId query, RowSummary& out) {
     from_[stage].lower_to(from_[stage + 1]);
     if (call != no_call && history_.status[call] == Status::ok) answered_.push_back(stage);
   }
-  out.any = from_[0];
-  // A read that must have converged follows the invocation of every call.
-  out.converged = from_[answered_.empty() ? 0 : answered_[0]].seen_after(never - 1);
+  out.any.lower_to(from_[0]);
+  // A read that must have converged follows the invocation of every call. It cannot stop short of
+  // an unanswered call here, since an answer on another row may rest on that.
+  out.converged = from_[stages_.size() - 1].seen_after(never - 1);
   if (!rules_.queries[query].read_your_writes) return;
 
   const auto place = [&](std::size_t stage) {

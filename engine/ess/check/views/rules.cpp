@@ -179,6 +179,32 @@ std::vector<bool> attested_subjects(const Calls& calls) {
   return attested;
 }
 
+/// By ValueId: whether an answered call made the row, and nothing could have removed an earlier
+/// one.
+std::vector<bool> new_rows(const Calls& calls, Index entity) {
+  std::vector<bool> made(calls.history().values.size());
+  const auto may_remove = [&](const Command& command) {
+    return !command.unsupported.empty() ||
+           std::ranges::any_of(command.outcomes,
+                               [&](const Outcome& one) { return removes(one, entity); });
+  };
+  if (std::ranges::any_of(calls.system().commands, may_remove)) return made;
+  for (CallId call = 0; call < calls.codes().size(); ++call) {
+    if (!calls.is_command(call) || calls.subjects()[call] >= made.size()) continue;
+    const CallShape& shape = calls.shape(call);
+    if (shape.anonymous || shape.outcome == none || calls.naming(shape.command).manifold) continue;
+    if (creates(calls.command(call).outcomes[shape.outcome], entity))
+      made[calls.subjects()[call]] = true;
+  }
+  return made;
+}
+
+void add_past(const Calls& calls, const std::shared_ptr<const Queries>& queries, ViewRules& rules) {
+  std::vector<std::vector<bool>> made(calls.system().entities.size());
+  for (const Index entity : queries->entities()) made[entity] = new_rows(calls, entity);
+  rules.has_past = [=](QueryId query, ValueId row) { return !made[queries->entity(query)][row]; };
+}
+
 }  // namespace
 
 ViewRules view_rules(const std::shared_ptr<const Analysis>& analysis, const Model& model,
@@ -188,6 +214,7 @@ ViewRules view_rules(const std::shared_ptr<const Analysis>& analysis, const Mode
   const auto queries = std::make_shared<const Queries>(model.calls(), rules);
   add_bearings(model, queries, rules);
   add_unnamed_rows(model, queries, rules);
+  if (model.open_start()) add_past(model.calls(), queries, rules);
   rules.visibility = [=, attested = attested_subjects(model.calls())](
                          Machine& machine, StateId state, QueryId query, ValueId row) {
     return static_cast<StoreMachine&>(machine).visibility(state, queries->filters()[query], row,

@@ -92,7 +92,7 @@ void Screen::summarise(ValueId row, QueryId query, RowSummary& out) {
   for (std::size_t passed = passing_.size() - 1; passed-- > 0;) {
     passing_[passed].lower_to(passing_[passed + 1]);
   }
-  out.any = passing_.front();
+  out.any.lower_to(passing_.front());
   if (!own_writes) return;
   // The writes that precede a read are a prefix of its client's, in the order of their deadlines. A
   // configuration holds such a prefix if it has passed the last of them, or holds that one early

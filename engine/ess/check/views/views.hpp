@@ -12,6 +12,9 @@
 //   4. if the view is eventual and has had time to converge, has every answered call. It may
 //      have an unanswered call or not, so that excuses just the rows that the call could change.
 //
+// Under an open start the prefix may also end before the history begins, when a row may have been
+// in any state.
+//
 // Nothing in that depends on which rows are searched together. read_search.hpp decides it for one
 // read and one row. doubts.hpp passes most reads far more cheaply, and the rest go to that search.
 // Neither knows ESS: ViewRules says all that they need, and rules.hpp makes it from a
@@ -121,6 +124,8 @@ struct ViewRules {
   std::function<void(Machine&, StateId, ValueId row, std::vector<QueryId>&)> candidates;
   /// Adds the cases of a state in which all the observations are true.
   std::function<void(Machine&, StateId, std::span<const Observation>, Successors&)> observe;
+  /// Whether a row may have existed before the history began.
+  std::function<bool(QueryId, ValueId row)> has_past = [](QueryId, ValueId) { return false; };
   /// If set: the key of the partition that may make a row although no call names it.
   std::function<std::optional<ValueId>(QueryId, ValueId row)> maker;
   /// If set, it is tried on each partition before the screen.
