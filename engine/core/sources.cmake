@@ -49,6 +49,7 @@ set(sources
   live/possible_states.cpp
   live/proof.cpp
   live/settling.cpp
+  live/suspicion.cpp
   live/whole_state_sequel.cpp
   live/window.cpp
   model/bound_model.cpp

@@ -299,6 +299,15 @@ TEST_CASE("a user's cells are carried over, whatever their types") {
   CHECK(verdict_after({'j', "7"}, "text 8") == Verdict::unknown);
 }
 
+TEST_CASE("a key that only a dropped call named is listed in a window of many calls") {
+  RecorderOf<Notes> recorder;
+  LiveCheck live(recorder, Notes{}, {.window = 8192});
+  auto client = recorder.client();
+  client.invoke({'w', "old", "first"}).ok("");
+  for (int i = 0; i < 17'000; ++i) client.invoke({'c'}).ok("1");
+  CHECK(live.finish());
+}
+
 TEST_CASE("a bank's read is held to accounts that only dropped calls named") {
   Recorder recorder;
   LiveCheck live(recorder, "bank", {.window = 16});

@@ -20,7 +20,9 @@ namespace {
 constexpr std::size_t no_boundary = 0;
 /// How far a piece grows in search of a boundary, in usual sizes.
 constexpr std::size_t most_pieces_joined = 16;
-constexpr std::chrono::milliseconds longest_burst{100};
+constexpr std::chrono::milliseconds longest_burst{250};
+/// A live source is read so far ahead, since committing a piece may take as long as a check does.
+constexpr int most_pieces_ahead = 96;
 /// A piece is cut by looking at this much of its end, so that any thread can read the rest.
 constexpr std::size_t tail_bytes = 2048;
 /// Each takes up to half a MiB.
@@ -139,8 +141,10 @@ class SeriesReader {
     const auto complete_stage = [&](PieceInFlight* next) { complete(*next); };
     // Cancelling the caller's task group must not end the pipeline as if the file had ended.
     tbb::task_group_context context(tbb::task_group_context::isolated);
+    const bool ahead = source_.live() && source_.watch().memory().has_room(std::size_t{256} << 20);
     tbb::parallel_pipeline(
-        std::min(2 * tbb::this_task_arena::max_concurrency() + 4, most_pieces_in_flight),
+        ahead ? most_pieces_ahead
+              : std::min(2 * tbb::this_task_arena::max_concurrency() + 4, most_pieces_in_flight),
         tbb::make_filter<void, PieceInFlight*>(filter_mode::serial_in_order, cut_stage) &
             tbb::make_filter<PieceInFlight*, PieceInFlight*>(filter_mode::parallel, parse_stage) &
             tbb::make_filter<PieceInFlight*, PieceInFlight*>(filter_mode::serial_in_order,

@@ -59,7 +59,7 @@ class Source {
   /// otherwise when the pipe rests.
   [[nodiscard]] bool live() const { return live_; }
 
-  /// A live source is read in bursts of about a tenth of a second, which also end when the pipe
+  /// A live source is read in bursts of about a quarter of a second, which also end when the pipe
   /// rests. This is called after each, when all that has been taken is committed.
   std::function<void()> between_bursts;
   /// Once this is set, a live source gets one more burst, and any unfinished element is left

@@ -43,6 +43,7 @@ class CellReplay {
     undo_to(followed ? marks_[length] : 0);
     if (!followed) return std::nullopt;
     std::vector<CellId> changed;
+    changed.reserve(log_.size());
     for (const auto& [cell, before] : log_) changed.push_back(cell);
     return changed;
   }

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/format.h>
 
 #include <plumbline/refusal.hpp>
@@ -21,12 +20,6 @@ namespace {
 bool ends_the_check(const Result& result) {
   return result.limit == Limit::timeout || result.limit == Limit::cancelled ||
          result.limit == Limit::memory;
-}
-
-/// A call of the subject that a result is about, as near to the trouble as is known.
-CallId call_at_fault(const Result& result) {
-  if (result.explanation) return result.explanation->failing.call;
-  return result.reach.deadline != no_call ? result.reach.deadline : result.subject_calls.back();
 }
 
 }  // namespace
@@ -140,12 +133,12 @@ void Follower::examine_once(Occasion occasion) {
       return;
     }
     feed_.screen_values();
-    if (has_shelved(subject)) {
+    if (window_.has_shelved(subject)) {
       // Trying them all is slow, and a plain violation needs none of them.
       const bool may_prove = result.verdict == Verdict::violation && past_.find(subject) != nullptr;
       const bool first = !std::exchange(unshelved, true);
-      if (first && may_prove && seek_proof(suspect(std::move(tried), true))) return;
-      unshelve(first ? subject : left_out);
+      if (first && may_prove && seek_proof(suspect(std::move(tried)), Effort::quick)) return;
+      window_.unshelve(first ? subject : left_out);
       continue;
     }
     if (result.verdict == Verdict::unknown) {
@@ -267,43 +260,9 @@ std::size_t Follower::review_calls_in_flight() {
   return waiting;
 }
 
-bool Follower::has_shelved(ValueId subject) const {
-  for (CallId call = 0; call < window_.size(); ++call) {
-    if (window_.standing[call] == Standing::shelved && window_.subject[call] == subject)
-      return true;
-  }
-  return false;
-}
-
-/// `left_out` stands for every subject.
-void Follower::unshelve(ValueId subject) {
-  for (CallId call = 0; call < window_.size(); ++call) {
-    const bool chosen = subject == left_out || window_.subject[call] == subject;
-    if (chosen && window_.standing[call] == Standing::shelved)
-      window_.standing[call] = Standing::active;
-  }
-}
-
-Suspicion Follower::suspect(std::unique_ptr<Attempt> failed, bool quickly) const {
-  const View& view = *failed->bound.view;
-  const CallId failing = call_at_fault(failed->result);
-  Suspicion suspicion{
-      .subject = view.subject_of[failing], .failing = view.origin[failing], .quickly = quickly};
-  suspicion.evidence.push_back(suspicion.failing);
-  if (const std::optional<Explanation>& explanation = failed->result.explanation) {
-    const Shrunk shrunk = explanation->shrunk.value_or(Shrunk());
-    for (const CitedCall& cited : shrunk.calls) {
-      if (cited.role == Role::mandatory) suspicion.evidence.push_back(view.origin[cited.call]);
-    }
-    suspicion.fails_first = explanation->certainty == Certainty::first && !doubt_;
-    suspicion.mistakes = explanation->mistakes;
-  }
-  for (const CallId call : failed->result.order) suspicion.order.push_back(view.origin[call]);
-  for (CallId call = 0; call < window_.size(); ++call) {
-    if (window_.subject[call] == suspicion.subject && window_.standing[call] != Standing::dropped) {
-      suspicion.calls.push_back(call);
-    }
-  }
+Suspicion Follower::suspect(std::unique_ptr<Attempt> failed) const {
+  Suspicion suspicion = suspicion_of(window_, *failed->bound.view, failed->result);
+  suspicion.fails_first &= !doubt_;
   failed.reset();
   return suspicion;
 }
@@ -312,8 +271,8 @@ Suspicion Follower::suspect(std::unique_ptr<Attempt> failed, bool quickly) const
 void Follower::pursue(std::unique_ptr<Attempt> failed, bool thoroughly) {
   const std::string words =
       explaining::mention(failed->sequel->model(), call_at_fault(failed->result));
-  const Suspicion suspicion = suspect(std::move(failed), false);
-  if (seek_proof(suspicion)) return;
+  const Suspicion suspicion = suspect(std::move(failed));
+  if (seek_proof(suspicion, Effort::thorough)) return;
   doubt(Limit::dropped, words +
                             " cannot follow the order that was chosen for the dropped calls. It "
                             "may be a violation, but the calls that were kept do not prove that.");
@@ -343,23 +302,9 @@ void Follower::abandon(Attempt& attempt, ValueId subject, Instant until) {
 }
 
 void Follower::examine_lost() {
-  boost::unordered_flat_map<ValueId, std::size_t> numbers;
-  std::vector<Suspicion> suspicions;
-  for (CallId call = 0; call < window_.size(); ++call) {
-    if (window_.standing[call] == Standing::lost &&
-        numbers.try_emplace(window_.subject[call], suspicions.size()).second) {
-      suspicions.push_back({.subject = window_.subject[call]});
-    }
-  }
-  for (CallId call = 0; !suspicions.empty() && call < window_.size(); ++call) {
-    const auto found = numbers.find(window_.subject[call]);
-    if (found != numbers.end() && window_.standing[call] != Standing::dropped) {
-      suspicions[found->second].calls.push_back(call);
-    }
-  }
-  for (const Suspicion& suspicion : suspicions) {
+  for (const Suspicion& suspicion : lost_subjects(window_)) {
     past_.recall(window_.calls.values, suspicion.subject);
-    if (seek_proof(suspicion)) return;
+    if (seek_proof(suspicion, Effort::thorough)) return;
   }
 }
 
@@ -381,10 +326,10 @@ void Follower::drop(std::unique_ptr<Attempt> passed) {
                                         window_.size() / 4, past_.bytes() / past_bytes_a_call});
 }
 
-bool Follower::seek_proof(const Suspicion& suspicion) {
+bool Follower::seek_proof(const Suspicion& suspicion, Effort effort) {
   Options options = quiet_;
   options.on_violation = [this] { announce(); };
-  std::unique_ptr<Finding> proof = prove(window_, past_, suspicion, options, watch_);
+  std::unique_ptr<Finding> proof = prove(window_, past_, suspicion, effort, options, watch_);
   if (!proof) {
     watch_.require_time();
     return false;

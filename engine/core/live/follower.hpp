@@ -62,14 +62,12 @@ class Follower {
   void decide(Attempt& attempt, Occasion occasion);
   bool set_lost_aside(const Attempt& attempt);
   std::size_t review_calls_in_flight();
-  [[nodiscard]] bool has_shelved(ValueId subject) const;
-  void unshelve(ValueId subject);
-  [[nodiscard]] Suspicion suspect(std::unique_ptr<Attempt> failed, bool quickly) const;
+  [[nodiscard]] Suspicion suspect(std::unique_ptr<Attempt> failed) const;
   void pursue(std::unique_ptr<Attempt> failed, bool thoroughly);
   void abandon(Attempt& attempt, ValueId subject, Instant until);
   void examine_lost();
   void drop(std::unique_ptr<Attempt> passed);
-  bool seek_proof(const Suspicion& suspicion);
+  bool seek_proof(const Suspicion& suspicion, Effort effort);
   void announce();
   void doubt(Limit limit, const std::string& reason);
   void conclude(std::unique_ptr<Attempt> attempt);

@@ -39,6 +39,7 @@ class RecorderFeed final : public Feed {
                                 calls_.values.intern(fault.value)});
     }
     std::vector<const typed::SnapshotCall*> ending;
+    ending.reserve(news.completed.size());
     for (const typed::SnapshotCall& seen : news.completed) ending.push_back(&seen);
     for (std::size_t next = 0; next < news.calls.size() || !ending.empty();) {
       const std::size_t end = std::min(next + stride, news.calls.size());

@@ -37,8 +37,8 @@ class UnstartedModel final : public WrappedModel {
 
 class Prover {
  public:
-  Prover(Window& window, const Past& past, const Suspicion& suspicion, const Options& options,
-         Watch& watch)
+  Prover(Window& window, const Past& past, const Suspicion& suspicion, Effort effort,
+         const Options& options, Watch& watch)
       : window_(window),
         past_(past),
         subject_(*past.find(suspicion.subject)),
@@ -46,7 +46,7 @@ class Prover {
         options_(options),
         watch_(watch),
         steps_((steps_a_proof + proof_steps_a_call * suspicion.calls.size()) /
-               (suspicion.quickly ? quick_proofs_a_proof : 1)) {}
+               (effort == Effort::quick ? quick_proofs_a_proof : 1)) {}
 
   std::unique_ptr<Finding> prove() {
     std::unique_ptr<Finding> found;
@@ -336,8 +336,8 @@ class Prover {
 }  // namespace
 
 std::unique_ptr<Finding> prove(Window& window, const Past& past, const Suspicion& suspicion,
-                               const Options& options, Watch& watch) {
-  return Prover(window, past, suspicion, options, watch).prove();
+                               Effort effort, const Options& options, Watch& watch) {
+  return Prover(window, past, suspicion, effort, options, watch).prove();
 }
 
 }  // namespace plumbline::live

@@ -160,6 +160,20 @@ Bound Window::bind(std::vector<CallId> chosen, Instant open_before) {
   return bound;
 }
 
+bool Window::has_shelved(ValueId of_subject) const {
+  for (CallId call = 0; call < size(); ++call) {
+    if (standing[call] == Standing::shelved && subject[call] == of_subject) return true;
+  }
+  return false;
+}
+
+void Window::unshelve(ValueId of_subject) {
+  for (CallId call = 0; call < size(); ++call) {
+    const bool chosen = of_subject == left_out || subject[call] == of_subject;
+    if (chosen && standing[call] == Standing::shelved) standing[call] = Standing::active;
+  }
+}
+
 // Where a subject's last calls overlap, a later call may yet show which of them came last. Such
 // subjects rest the longest.
 void Window::retire_beyond(std::size_t most) {

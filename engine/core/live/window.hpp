@@ -78,6 +78,9 @@ class Window {
   /// The same, with no model.
   std::unique_ptr<View> view(std::vector<CallId> chosen);
 
+  [[nodiscard]] bool has_shelved(ValueId of_subject) const;
+  /// Makes shelved calls active again. `left_out` stands for every subject.
+  void unshelve(ValueId of_subject);
   /// Lets the subjects retire that have rested the longest, if more than `most` calls are resting.
   void retire_beyond(std::size_t most);
   /// Removes the dropped calls, and now and then the values that only they had.

@@ -247,7 +247,8 @@ class Adapter<M>::States final : public StateSpace {
 
 /// As Checker::subject_names(), given how to find the input of a call. The model must outlive it.
 template <class M, class InputOf>
-SubjectNames subject_names([[maybe_unused]] const M& model, [[maybe_unused]] InputOf input_of) {
+SubjectNames subject_names([[maybe_unused]] const M& model,
+                           [[maybe_unused]] const InputOf& input_of) {
   if constexpr (HasKey<M>) {
     return [&model, input_of, keys = Interned<KeyOf<M>>()](const History& history,
                                                            CallId call) mutable {
