@@ -9,7 +9,6 @@
 #include <tbb/parallel_invoke.h>
 
 #include "boundary.hpp"
-#include "history/late_arguments.hpp"
 #include "io/piece_values.hpp"
 #include "value/json_reader.hpp"
 
@@ -147,7 +146,6 @@ History history_of(const plumbline_calls& calls) {
     settle(history, call,
            calls.statuses != nullptr ? calls.statuses[call] : std::uint8_t{PLUMBLINE_OK});
   }
-  take_late_arguments(history);
   if (calls.clock_skew != 0) history.allow_clock_skew(calls.clock_skew);
   return history;
 }

@@ -197,9 +197,8 @@ class HandleSpace final : public typed::StateSpace {
     return states_.intern(std::move(state), origin, stepper(), meter_.watch());
   }
   void keep(Next<Handle>&& found, typed::Origin origin, Successors& out) {
-    found.take_each([&](Handle&& state) {
-      out.push_back({intern(std::move(state), origin)});
-      ++origin.branch;
+    typed::keep_successors(found, origin, out, [this](Handle&& state, typed::Origin from) {
+      return intern(std::move(state), from);
     });
   }
 

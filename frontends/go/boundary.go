@@ -7,9 +7,11 @@ import "C"
 
 import (
 	"bytes"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"strconv"
@@ -175,8 +177,43 @@ func (s *spelling) marshal(to []byte, value any) []byte {
 	if bytes.Contains(text, []byte(`\ufffd`)) && bytes.Contains(bytes.ReplaceAll(text, []byte(`\\`), nil), []byte(`\ufffd`)) {
 		err = errors.New("a string is not UTF-8; pass it as a []byte")
 	}
+	if err == nil {
+		err = hiddenField(reflect.ValueOf(value))
+	}
 	if err != nil {
 		s.err = err
 	}
 	return append(to, text...)
+}
+
+// hiddenField finds a field that encoding/json leaves out unasked, so that different values, such as
+// any two errors, would become one.
+func hiddenField(v reflect.Value) (err error) {
+	if !v.IsValid() || v.Type().Implements(reflect.TypeFor[json.Marshaler]()) || v.Type().Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+		return nil
+	}
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		return hiddenField(v.Elem())
+	case reflect.Slice, reflect.Array:
+		for i := 0; i < v.Len() && err == nil; i++ {
+			err = hiddenField(v.Index(i))
+		}
+	case reflect.Map:
+		for entry := v.MapRange(); err == nil && entry.Next(); {
+			err = hiddenField(entry.Value())
+		}
+	case reflect.Struct:
+		for i := 0; i < v.NumField() && err == nil; i++ {
+			field := v.Type().Field(i)
+			if field.Tag.Get("json") == "-" {
+				continue
+			}
+			if !field.IsExported() && !(field.Anonymous && field.Type.Kind() == reflect.Struct) {
+				return fmt.Errorf("JSON would leave out the field %s of %s; export it, or pass a string", field.Name, v.Type())
+			}
+			err = hiddenField(v.Field(i))
+		}
+	}
+	return err
 }

@@ -234,6 +234,14 @@ func TestBuiltInModels(t *testing.T) {
 		_, err := Check(background, Builtin{Name: "cas-register"}, calls, Options{})
 		expectError(t, err, code)
 	}
+	for _, hidden := range []any{errors.New("a"), []note{{}}, map[string]any{"a": &note{}}} {
+		_, err := Check(background, Builtin{Name: "register"}, inTurn(call{Input: Request{"write", nil, hidden}}), Options{})
+		expectError(t, err, "call.value")
+	}
+	// A write of nil that timed out writes nothing else.
+	calls = inTurn(call{Input: Request{"write", nil, struct{ At time.Time }{}}}, call{Input: Request{"write", nil, nil}, Status: Indeterminate},
+		call{Input: Request{"read", nil, nil}, Output: 999})
+	expect(t, mustCheck(t, Builtin{Name: "register"}, calls, Options{}), Illegal)
 	_, err := Check(background, Builtin{Name: "nonesuch"}, calls, Options{})
 	expectError(t, err, "model.unknown")
 	_, err = Check(background, TypedModel[int, Request, any]{}, calls, Options{})

@@ -100,6 +100,9 @@ func (m TypedModel[S, I, O]) bind() (*binding[I, O], error) {
 		}
 		m.Hash = hashContents[S]
 	}
+	if m.Hash == nil && m.Steps != nil {
+		m.Hash = hashContents[S] // one of several states is found again by its hash, so no address will do
+	}
 	if m.Hash == nil {
 		m.Hash = hashPlainly[S]
 	}

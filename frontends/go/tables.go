@@ -69,7 +69,7 @@ type counted[T any] struct {
 func (n *numbering[T]) at(number uintptr) *T { return &(*n.values.at(number)).value }
 
 func (n *numbering[T]) number(value T) uintptr {
-	shared := canCompare(reflect.ValueOf(&value).Elem())
+	shared := canCompare(reflect.ValueOf(&value).Elem(), true)
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if shared {
@@ -101,19 +101,27 @@ func (n *numbering[T]) drop(number uintptr) {
 	n.values.remove([]uintptr{number})
 }
 
-// canCompare is reflect.Value.Comparable, which allocates for each field.
-func canCompare(v reflect.Value) bool {
+// canCompare is reflect.Value.Comparable, which allocates for each field. With exactly, ==
+// must also tell all different values apart, as it does not 0.0 and -0.0.
+func canCompare(v reflect.Value, exactly bool) bool {
 	switch v.Kind() {
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if !canCompare(v.Field(i)) {
+			if !canCompare(v.Field(i), exactly) {
 				return false
 			}
 		}
 	case reflect.Interface:
-		return v.IsNil() || canCompare(v.Elem())
+		return v.IsNil() || canCompare(v.Elem(), exactly)
 	case reflect.Array:
-		return v.Type().Comparable() && v.Comparable()
+		for i := range v.Len() {
+			if !canCompare(v.Index(i), exactly) {
+				return false
+			}
+		}
+		return v.Type().Comparable()
+	case reflect.Float32, reflect.Float64, reflect.Complex64, reflect.Complex128:
+		return !exactly
 	case reflect.Slice, reflect.Map, reflect.Func:
 		return false
 	}
@@ -123,14 +131,14 @@ func canCompare(v reflect.Value) bool {
 var seed = maphash.MakeSeed()
 
 func equalPlainly[S any](a, b S) bool {
-	if canCompare(reflect.ValueOf(a)) {
+	if canCompare(reflect.ValueOf(a), false) {
 		return any(a) == any(b)
 	}
 	return reflect.DeepEqual(a, b)
 }
 
 func hashPlainly[S any](state S) uint64 {
-	if canCompare(reflect.ValueOf(state)) {
+	if canCompare(reflect.ValueOf(state), false) {
 		return maphash.Comparable(seed, any(state))
 	}
 	return hashContents(state)

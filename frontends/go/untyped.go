@@ -227,14 +227,19 @@ func (m Model) check(parts [][]Operation, options Options) *Result {
 			}
 			if o.Indeterminate {
 				call.Status = Indeterminate
-			} else if o.Return == math.MaxInt64 {
-				call.Returned-- // the library keeps the last instant for "never"
 			}
+			// The library keeps the last instant for "never".
+			call.Invoked, call.Returned = min(o.Call, math.MaxInt64-1), min(o.Return, math.MaxInt64-1)
 			calls = append(calls, call)
 		}
 	}
 	if !options.VerdictOnly {
 		slices.SortStableFunc(calls, func(a, b Call[exchange, struct{}]) int { return cmp.Compare(a.Invoked, b.Invoked) })
+	}
+
+	if m.inits != nil && len(m.inits()) == 0 {
+		// With no state to start in, no call is legal.
+		m = Model{Init: func() any { return "none" }, Step: func(_, _, _ any) (bool, any) { return false, nil }, DescribeOperation: m.DescribeOperation}
 	}
 
 	ctx := context.Background()

@@ -144,3 +144,36 @@ func TestUnpairedEventsAreRefused(t *testing.T) {
 		expectError(t, err, "history.malformed")
 	}
 }
+
+func TestCornersOfPorcupinesForm(t *testing.T) {
+	read := []Operation{{Input: command{}, Output: 0, Call: math.MaxInt64, Return: math.MaxInt64}}
+	stateless := slots
+	stateless.Init = func() []any { return nil }
+	if !CheckOperations(slots.ToModel(), read) || CheckOperations(stateless.ToModel(), read) || !CheckOperations(stateless.ToModel(), nil) {
+		t.Fatal("wrong verdict at the last instant, or with no initial state")
+	}
+	unsigned := Model{Init: func() any { return 0 }, Step: func(state, _, output any) (bool, any) { return !math.Signbit(output.(float64)), state }}
+	if CheckOperations(unsigned, []Operation{{Output: 0.0}, {Output: math.Copysign(0, -1)}}) {
+		t.Fatal("-0.0 was taken for 0.0")
+	}
+}
+
+func TestSuccessorsMayComeInAnyOrder(t *testing.T) {
+	tickets := map[string]bool{}
+	for i := range 50 {
+		tickets[fmt.Sprint(i, strings.Repeat(".", 1<<18))] = true
+	}
+	lottery := NondeterministicModel{Init: func() []any { return []any{strings.Repeat(" ", 1<<18)} }, Step: func(state, draws, output any) (next []any) {
+		for ticket := range tickets {
+			if draws == true || (ticket == state && ticket == output) {
+				next = append(next, ticket)
+			}
+		}
+		return next
+	}}
+	for ticket := range tickets {
+		if !CheckOperations(lottery.ToModel(), []Operation{{Input: true}, {Output: ticket, Call: 1, Return: 1}}) {
+			t.Fatal("a ticket that can be drawn was refused")
+		}
+	}
+}

@@ -95,7 +95,38 @@ struct Stutter {
   }
 };
 
+/// Picks one of many heavy states, which it lists in another order each time, and then reads it.
+struct Lottery {
+  struct State {
+    std::string ticket;
+    [[nodiscard]] static std::size_t heap_bytes() { return std::size_t{1} << 20; }
+  };
+  using Input = bool;
+  using Output = std::string;
+
+  static State initial() { return {}; }
+  Next<State> step(const State& now, Input draws, const Output* seen) const {
+    if (!draws) return legal_if(seen == nullptr || *seen == now.ticket, now);
+    std::vector<State> tickets(50);
+    for (std::size_t at = 0; at < tickets.size(); ++at) tickets[at] = {std::to_string(at)};
+    std::ranges::shuffle(tickets, *random);
+    return one_of(std::move(tickets));
+  }
+
+  std::mt19937* random;
+};
+
 }  // namespace
+
+TEST_CASE("a step may list its successors in any order") {
+  std::mt19937 random(1);
+  for (int ticket = 0; ticket < 50; ++ticket) {
+    HistoryOf<Lottery> history;
+    history.add(0, true, "", {0, 1});
+    history.add(0, false, std::to_string(ticket), {2, 3});
+    CHECK(check(Lottery{&random}, history, {.threads = 1}));
+  }
+}
 
 TEST_CASE("dropping states changes no step of a search") {
   for (unsigned seed = 0; seed < 10; ++seed) {

@@ -164,7 +164,7 @@ class PackageTest(unittest.TestCase):
     def test_values_mean_the_same_in_a_list_as_in_a_recording(self) -> None:
         deep: list[object] = [[[[[[[[[[[[[[[[[[0]]]]]]]]]]]]]]]]]]
         values = [0, -1, 2**63, True, 0.5, "", 'é"\\\n', "é", [], (1, ["a", None]), deep]
-        for value in [*values, {}, {"a": [False], "b": 1}, {1: 2}, {3, 1}, Status.FAILED]:
+        for value in [*values, {}, {"a": [False], "b": 1}, {3, 1}, Status.FAILED]:
             recorder = plumbline.Recorder("register")
             recorder.call("read", key="k").ok(value)
             listed = plumbline.check("register", [Call(0, "read", None, value, 0, 1, "k")])
@@ -193,6 +193,49 @@ class PackageTest(unittest.TestCase):
         if (child := os.fork()) == 0:
             os._exit(7 if plumbline.check("cas-register", path) else 1)
         self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 7)
+
+    def test_what_a_step_returns_is_not_mistaken(self) -> None:
+        def verdict(initial: object, step: Callable[[Any, Action], object], seen: object) -> str:
+            methods = {"initial": lambda _: initial, "step": lambda _, *given: step(*given)}
+            model = type("Made", (plumbline.Model,), methods)()
+            calls = in_turn([("write", "a", None), ("read", None, seen)])
+            return plumbline.check(model, calls).verdict
+
+        def yielding(held: object, call: Action) -> Iterable[object]:
+            yield Register().step(held, call)
+
+        def touching(cache: dict[str, object], call: Action) -> object:
+            if call.input:
+                cache[call.input] = cache.pop(call.input)
+            oldest, value = next(iter(cache.items()))
+            return cache if call.output in (None, oldest) and value is marker else Illegal()
+
+        marker = object()
+        for seen, expected in (("a", "Linearizable"), ("b", "Violation")):
+            self.assertEqual(verdict(None, yielding, seen), expected)
+            self.assertEqual(verdict(None, lambda *s: OneOf([Register().step(*s)]), seen), expected)
+            self.assertNotEqual(verdict({"a": marker, "b": marker}, touching, seen), expected)
+        with self.assertRaisesRegex(TypeError, "make its class a dataclass"):
+            verdict((Counter(),), yielding, "a")
+
+    def test_a_recording_holds_what_was_seen_or_is_refused(self) -> None:
+        recorder, buffer = plumbline.Recorder(Register()), [9]
+        recorder.call("write", [1]).ok()
+        recorder.call("read").ok(buffer)
+        buffer[0] = 1
+        self.assertEqual(recorder.check(timeout=float("inf")).verdict, "Violation")
+        for output in (b"x", float("nan"), "\ud800", {1: 2}):
+            with plumbline.Recorder("register") as recorder:
+                recorder.call("write", 1).ok()
+                with self.assertRaises((TypeError, ValueError)), recorder.call("read") as read:
+                    read.ok(output)
+            with self.assertRaisesRegex(Refusal, "could not be recorded"):
+                recorder.check()
+
+    def test_a_thread_may_check_after_the_main_one_has_ended(self) -> None:
+        late = "lambda: (t.main_thread().join(), print(plumbline.check('kv', []).verdict))"
+        program = f"import plumbline, threading as t; t.Thread(target={late}).start()"
+        self.assertEqual(subprocess.check_output([sys.executable, "-Ic", program]), b"Unknown\n")
 
     def test_unknown_is_false(self) -> None:
         result = plumbline.check("counter", too_hard(), budget=1000)
@@ -234,7 +277,7 @@ class PackageTest(unittest.TestCase):
             for thread in threads:
                 thread.join()
         with self.assertRaisesRegex(Refusal, "completed-twice"):
-            refused.ok()
+            refused.failed()
         self.assertIn("400 ok, 1 failed, 1 unanswered", str(recorder.check()))
         recorder.save(self.scratch / "history.jsonl")
         self.assertTrue(plumbline.check("set", self.scratch))
@@ -281,6 +324,7 @@ class PackageTest(unittest.TestCase):
             "model.operation": lambda: plumbline.check("mutex", calls),
             "file.unreadable": lambda: plumbline.check("kv", "no/such/file"),
             "argument.path": lambda: plumbline.check("kv", RECORDED),
+            "history.clock-skew": lambda: plumbline.check("kv", calls, clock_skew=2**64),
             "argument.limit": lambda: plumbline.check("kv", calls, timeout=0),
             "history.return-before-invoke": lambda: plumbline.check(
                 "kv", [Call(0, "f", 0, 0, 2, 1)]

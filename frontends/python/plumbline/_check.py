@@ -5,10 +5,12 @@ import enum
 import json
 import math
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from ctypes import byref, c_char_p, c_size_t
-from functools import cache, partial
+from functools import partial
+from queue import SimpleQueue
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _native
@@ -107,7 +109,12 @@ def check(
     last four are for files. A limit ends the check in Unknown. `progress` gets the calls done and
     their total, about ten times a second. Bad input raises Refusal, and an exception from the model
     goes on in the caller.
+
+    `clock_skew` is in the unit of the instants. It makes clients count: the calls of one client
+    are taken to share a clock, and keep their order.
     """
+    if not 0 <= clock_skew < 2**63:
+        raise Refusal("history.clock-skew: the clock skew must be 0 or more, and fit in 63 bits")
     is_file = isinstance(history, str | os.PathLike)
     binding = Binding(model, parses=is_file)
     options = options_of(binding, timeout, budget, memory_limit, threads, shrink, audit_facts)
@@ -138,6 +145,7 @@ def options_of(
     shrink: bool,
     audit_facts: bool,
 ) -> _native.CheckOptions:
+    timeout = None if timeout == math.inf else timeout
     # To the library 0 is the default, and ctypes would wrap a number that is out of range.
     if not all(n is None or 0 < n < 2**64 for n in (timeout, budget, memory_limit, threads)):
         raise Refusal("argument.limit: timeout, budget, memory_limit and threads must be above 0")
@@ -172,27 +180,44 @@ def cancellation_for(options: _native.CheckOptions) -> Handle:
     return cancellation
 
 
-@cache
-def workers() -> ThreadPoolExecutor:
-    """Threads are reused, since a new one costs the engine as much as a small check."""
-    return ThreadPoolExecutor(max_workers=1024, thread_name_prefix="plumbline")
+# The inboxes of idle threads. They are reused, since a new one costs as much as a small check. The
+# standard pool would not do: it takes no work once the main thread has ended.
+idle: list[SimpleQueue[Callable[[], None]]] = []
+os.register_at_fork(after_in_child=idle.clear)
 
 
-os.register_at_fork(after_in_child=workers.cache_clear)
+def serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        inbox.get()()
+        idle.append(inbox)
 
 
 def wait_for(work: Callable[[], T], cancellation: Handle, meanwhile: Callable[[], object]) -> T:
     """Works on another thread, because Python handles Ctrl-C only between its own instructions."""
-    started: list[Future[T]] = []
+    outcome: Future[T] = Future()
+
+    def job() -> None:
+        try:
+            if outcome.set_running_or_notify_cancel():
+                outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
     try:
-        started.append(workers().submit(work))
-        while not wait(started, timeout=0.05).done:
+        inbox = idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        threading.Thread(target=serve, args=(inbox,), name="plumbline", daemon=True).start()
+    try:
+        inbox.put(job)
+        while not wait([outcome], timeout=0.05).done:
             meanwhile()
     except BaseException:
         library.plumbline_cancel(cancellation)
-        wait(started)
+        if not outcome.cancel():
+            wait([outcome])
         raise
-    return started[0].result()
+    return outcome.result()
 
 
 def run(

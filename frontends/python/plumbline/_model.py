@@ -6,15 +6,15 @@ import dataclasses
 import itertools
 import json
 import sys
-import threading
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
 from ctypes import byref, c_size_t
+from types import GeneratorType
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import _native
 from ._native import Handle, Question, as_json, as_text, library
+from ._values import Numbering, contents
 
 S = TypeVar("S")
 
@@ -57,8 +57,9 @@ class OneOf(Generic[S]):
 class Model(ABC, Generic[S]):
     """Says what one client alone would see of one key. Methods depend only on their arguments.
 
-    States are compared with ==. One that can be hashed must never be changed. A list, dict, set or
-    dataclass that cannot is copied for each step, which may then change and return it.
+    States are compared with ==, except that the order of a dict's keys counts. A state that holds
+    a list, dict, set or dataclass is copied for each step, which may then change and return it. Any
+    other object in it needs == and a hash, and must never be changed.
     """
 
     @abstractmethod
@@ -103,73 +104,20 @@ class Model(ABC, Generic[S]):
         return f"{asked} -> {call.output!r}" if shows else asked
 
 
-def contents(value: Any) -> Hashable:
-    """Returns something that can be hashed, and is equal for equal values."""
-    if isinstance(value, dict):
-        return frozenset((key, contents(item)) for key, item in value.items())
-    if isinstance(value, list | tuple | deque):
-        return tuple(map(contents, value))
-    if isinstance(value, set):
-        return frozenset(value)
-    if dataclasses.is_dataclass(value):
-        compared = (field.name for field in dataclasses.fields(value) if field.compare)
-        return tuple(contents(getattr(value, name)) for name in compared)
-    return hash(value)
-
-
-def exactly(value: Any) -> Hashable:
-    """Returns a key that tells apart all that a model could, such as 1 and True."""
-    kind = type(value)
-    if kind in (int, str, bool, bytes) or value is None:
-        return kind, value
-    if kind in (tuple, list, dict):
-        return kind, *map(exactly, value.items() if kind is dict else value)
-    return id(value)
-
-
-class Numbering:
-    """Keeps the inputs or the outputs of calls. Equal plain values share a number.
-
-    It counts the calls that use each, so that a live check can drop them.
-    """
-
-    def __init__(self) -> None:
-        self.values: list[Any] = []
-        self._keys: list[Hashable] = []
-        self._uses: list[int] = []
-        self._free: list[int] = []
-        self._numbers: dict[Hashable, int] = {}
-        self._lock = threading.Lock()
-
-    def number(self, value: object) -> int:
-        key = exactly(value)
-        with self._lock:
-            number = self._numbers.get(key)
-            if number is None:
-                if not self._free:
-                    self._free.append(len(self.values))
-                    self.values.append(None)
-                    self._keys.append(None)
-                    self._uses.append(0)
-                number = self._numbers[key] = self._free.pop()
-                self.values[number], self._keys[number] = value, key
-            self._uses[number] += 1
-        return number
-
-    def drop(self, number: int) -> None:
-        with self._lock:
-            self._uses[number] -= 1
-            if self._uses[number] == 0:
-                del self._numbers[self._keys[number]]
-                self.values[number] = self._keys[number] = None
-                self._free.append(number)
-
-
 # These mirror <plumbline/model.h>.
 START, STEP, EQUAL, RELEASE, FORGET, FACTS, MAY_EXPLAIN = range(7)
 DESCRIBE_STATE, DESCRIBE_CALL, OBJECTION, PARSE_INPUT, PARSE_OUTPUT, DROP = range(7, 13)
 READ_ONLY, OVERWRITES, ALWAYS_LEGAL, LOOKAHEAD = 1, 2, 4, 8
 NO_OUTPUT, ANSWERED = 2**32 - 1, 0x504C
+
+
+def states_in(found: Any) -> Iterator[Any]:
+    """Yields the states that a model gave. A generator stands for OneOf."""
+    if isinstance(found, OneOf | GeneratorType):
+        for each in found.states if isinstance(found, OneOf) else found:
+            yield from states_in(each)
+    elif found is not Illegal and not isinstance(found, Illegal):
+        yield found
 
 
 class Answerer:
@@ -179,7 +127,7 @@ class Answerer:
         self.model, self.errors = model, errors
         self.inputs, self.outputs = Numbering(), Numbering()
         self.states: dict[int, Any] = {}
-        self.mutable: set[int] = set()
+        self.mutable: dict[int, tuple[Hashable, dict[int, object]]] = {}  # as contents() gives
         self.handles = itertools.count()
         self.looks_ahead = self.defines("may_explain")
 
@@ -191,25 +139,28 @@ class Answerer:
         output = self.outputs.values[question.output] if answered else None
         return Action._make((*self.inputs.values[question.input], output, answered))
 
+    def compared(self, handle: int) -> object:
+        return self.mutable[handle][0] if handle in self.mutable else self.states[handle]
+
     def step(self, question: Question) -> Any:
         state = self.states[question.state]
-        state = copy.deepcopy(state) if question.state in self.mutable else state
-        after = self.model.step(state, self.action(question))
-        return Illegal() if after is Illegal else after
+        if question.state in self.mutable:
+            state = copy.deepcopy(state, dict(self.mutable[question.state][1]))
+        return self.model.step(state, self.action(question))
 
     def give(self, question: Question, found: Any, stepped: bool = False) -> None:
-        for state in found.states if isinstance(found, OneOf) else (found,):
-            if stepped and state == self.states[question.state]:
+        for state in states_in(found):
+            markers: dict[int, object] = {}
+            unchanged = stepped and state is self.states[question.state]
+            compared = state if unchanged else contents(state, markers)
+            if unchanged or (stepped and compared == self.compared(question.state)):
                 given = _native.State(question.state)
             else:
                 handle = next(self.handles)
-                try:
-                    hashed = hash(state)
-                except TypeError:
-                    hashed = hash(contents(state))
-                    self.mutable.add(handle)
+                given = _native.State(handle, hash(compared), sys.getsizeof(state))
                 self.states[handle] = state
-                given = _native.State(handle, hashed, sys.getsizeof(state))
+                if compared is not state:
+                    self.mutable[handle] = compared, markers
             if question.has_next:
                 library.plumbline_give_state(byref(question), byref(given))
             else:
@@ -221,11 +172,11 @@ class Answerer:
             if not isinstance(after := self.step(question), Illegal):
                 self.give(question, after, stepped=True)
         elif topic == EQUAL:
-            question.answer = bool(self.states[question.state] == self.states[question.other])
+            question.answer = bool(self.compared(question.state) == self.compared(question.other))
         elif topic == RELEASE:
             for handle in question.released[: question.count]:
                 del self.states[handle]
-                self.mutable.discard(handle)
+                self.mutable.pop(handle, None)
         elif topic == DROP:
             self.inputs.drop(question.input)
             if question.output != NO_OUTPUT:
@@ -256,7 +207,8 @@ class Answerer:
             return self.model.describe_state(self.states[question.state])
         if question.topic == DESCRIBE_CALL:
             return self.model.describe_call(self.action(question))
-        return str(self.step(question).reason)
+        after = self.step(question)
+        return after.reason if isinstance(after, Illegal) else ""
 
 
 answerers: dict[int, Answerer] = {}
@@ -283,6 +235,7 @@ class Binding:
 
     def __init__(self, model: str | Builtin | Model[Any], parses: bool = False) -> None:
         self.errors: list[BaseException] = []
+        self.unrecorded: Exception | None = None
         self.answerer: Answerer | None = None
         if isinstance(model, Model):
             self.answerer = own = Answerer(model, self.errors)
@@ -302,6 +255,10 @@ class Binding:
             model.allow_vacuous,
         )
         self.model = Handle("model_free", "model_builtin_with", as_text(model.name), byref(options))
+
+    def require_recorded(self) -> None:
+        if error := self.unrecorded:
+            raise _native.Refusal(f"call.value: a call could not be recorded: {error}") from error
 
     @contextlib.contextmanager
     def raising(self) -> Iterator[None]:

@@ -141,5 +141,19 @@ def members(value: object) -> list[object]:
 encoder = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=members)
 
 
+def require_text_keys(value: object) -> None:
+    """JSON would take the keys 1 and "1" for one."""
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise TypeError(f"a built-in model takes only strings as the keys of {value!r}")
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            require_text_keys(item)
+
+
 def as_json(value: object) -> bytes:
-    return encoder.encode(value).encode()
+    text = encoder.encode(value)
+    if "{" in text:
+        require_text_keys(value)
+    return text.encode()

@@ -27,8 +27,13 @@ class Pending:
     def ok(self, output: object = None) -> None:
         """Says that the call took effect, and gave this output."""
         own = self._binding.answerer
-        text = as_json(own.outputs.number(output) if own else output)
-        _native.call("ok", self._take(), text)
+        try:
+            text = as_json(own.outputs.number(output) if own else output)
+            _native.call("ok", self._take(), text)
+        except Exception as error:
+            # The call will count as indeterminate, and a thread pool may swallow this exception.
+            self._binding.unrecorded = self._binding.unrecorded or error
+            raise
 
     def failed(self) -> None:
         """Says that the call had no effect and showed nothing. A timeout is not a failure."""
@@ -56,8 +61,9 @@ class Pending:
 class Recorder:
     """Takes the calls of many threads for one model. Each thread is a client.
 
-    A Model's inputs and outputs are kept as they are, and must not change afterwards. As a context
-    manager it ends the recording: a call that is still in flight then stays indeterminate.
+    Built-in containers are copied as they are recorded. Other objects must not change afterwards.
+    If an output cannot be recorded, the recording is refused. As a context manager it ends the
+    recording: a call that is still in flight then stays indeterminate.
     """
 
     def __init__(self, model: str | Builtin | Model[Any]) -> None:
@@ -72,7 +78,8 @@ class Recorder:
 
     def __exit__(self, *_: object) -> None:
         self._has_ended = True
-        self._ended = None if self._is_live else self._history()
+        if not self._is_live and not self._binding.unrecorded:
+            self._ended = self._history()
 
     def call(self, operation: str, input: object = None, *, key: object = None) -> Pending:
         """Records that a call begins. Calls with different keys act on different objects."""
@@ -117,6 +124,7 @@ class Recorder:
         _native.call("history_save", self._history(), as_text(path))
 
     def _history(self) -> Handle:
+        self._binding.require_recorded()
         model = self._binding.model
         return self._ended or Handle("history_free", "history_recorded", self._native, model)
 
@@ -169,6 +177,7 @@ class LiveCheck:
 
     def violated(self) -> bool:
         """Says whether a violation is certain. It never waits."""
+        self._binding.require_recorded()
         with self._binding.raising():
             status = _native.call("live_violated", self._native, gives=c_int)
         return bool(status)
@@ -188,6 +197,7 @@ class LiveCheck:
             native = self._wait_for(partial(Handle, "result_free", "live_finish", self._native))
         finally:
             self._running.discard(self)
+        self._binding.require_recorded()
         return Result(native, self._binding)
 
     def _wait_for(self, work: Callable[[], T]) -> T:

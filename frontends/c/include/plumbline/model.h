@@ -19,7 +19,8 @@ extern "C" {
 
 typedef struct plumbline_state {
   uintptr_t handle;
-  /* Equal states must hash alike. States with one hash are compared one by one, which is slow. */
+  /* Equal states must hash alike. States with one hash are compared one by one, which is slow. It
+   * must not depend on an address, since one of several successors is found again by it. */
   uint64_t hash;
   /* About how much memory the state holds, for the memory limit. Where states are large, most are
    * released and made again when they are needed. */
@@ -31,8 +32,8 @@ typedef struct plumbline_state {
 enum {
   /* Give each state in which an object may start. */
   PLUMBLINE_ASK_START,
-  /* Give each state that the call can lead to from `state`, and none if it is illegal there. If the
-   * output is PLUMBLINE_NO_OUTPUT, give what the call may do with any output. */
+  /* Give each state that the call can lead to from `state`, in any order, and none if it is illegal
+   * there. If the output is PLUMBLINE_NO_OUTPUT, give what the call may do with any output. */
   PLUMBLINE_ASK_STEP,
   /* Set `answer` to 1 if `state` and `other` are equal. They are two handles with one hash. */
   PLUMBLINE_ASK_EQUAL,

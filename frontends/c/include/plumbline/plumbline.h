@@ -120,7 +120,7 @@ enum {
  * if it returned strictly before that was invoked. */
 typedef struct plumbline_calls {
   size_t count;
-  const int64_t* clients; /* labels for reports */
+  const int64_t* clients; /* labels for reports, unless there is a clock skew */
   const int64_t* invoked;
   const int64_t* returned; /* it counts only for a call that is ok */
   const uint8_t* statuses; /* NULL if every call is PLUMBLINE_OK */
@@ -129,7 +129,7 @@ typedef struct plumbline_calls {
   const char* keys;       /* null for a call that has no key */
   const char* inputs;
   const char* outputs; /* it counts only for a call that is ok */
-  int64_t clock_skew;  /* by how much the clocks of two clients may differ */
+  int64_t clock_skew;  /* how many instants two clients' clocks may differ by */
 } plumbline_calls;
 /* Makes a history for any model but an ESS specification. */
 plumbline_history* plumbline_history_of(const plumbline_calls* calls, char** error);

@@ -233,10 +233,8 @@ class Adapter<M>::States final : public StateSpace {
     return states_.intern(std::move(state), origin, stepper(), meter_.watch());
   }
   void keep(Next<State>&& found, Origin origin, Successors& out) {
-    found.take_each([&](State&& state) {
-      out.push_back({intern(std::move(state), origin)});
-      ++origin.branch;
-    });
+    keep_successors(found, origin, out,
+                    [this](State&& state, Origin from) { return intern(std::move(state), from); });
   }
 
   const Adapter& rules_;

@@ -2,6 +2,7 @@
 
 // Numbers a user's states, and keeps whole only those near where the search is.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,12 +15,27 @@
 
 namespace plumbline::typed {
 
-/// How a state was first reached: it is successor number `branch` of `parent` under `action`.
+/// How a state was first reached: it is a successor of `parent` under `action`.
 struct Origin {
-  StateId parent = no_state;  ///< `no_state` for one that no step made, which is never dropped
+  StateId parent = no_state;  ///< `no_state` for a state that is never dropped
   Action action{};
-  std::uint32_t branch = 0;
 };
+
+/// Appends the number that `intern` gives each state of a step. A model may list several in any
+/// order, as from a hash table, so one is made again by its hash. If two share a hash, none of them
+/// is ever dropped.
+template <class State, class Intern>
+void keep_successors(Next<State>& found, Origin origin, Successors& out, const Intern& intern) {
+  std::size_t count = 0;
+  found.take_each([&](const State& /*state*/) { ++count; });
+  if (count > 1) {
+    std::vector<std::uint64_t> hashes;
+    found.take_each([&](const State& state) { hashes.push_back(hash_of(state, 0)); });
+    std::ranges::sort(hashes);
+    if (std::ranges::adjacent_find(hashes) != hashes.end()) origin = {};
+  }
+  found.take_each([&](State&& state) { out.push_back({intern(std::move(state), origin)}); });
+}
 
 /// Throws Refusal (`model.impure`).
 [[noreturn]] void refuse_impure_step();
@@ -101,9 +117,12 @@ class StateStore {
     for (; !dropped.empty(); dropped.pop_back()) {
       const StateId child = dropped.back();
       const Origin origin = lineage_[child].origin;
-      std::uint32_t branch = 0;
-      step(*states_[origin.parent], origin.action).take_each([&](State&& made) {
-        if (branch++ == origin.branch) states_[child] = std::make_unique<State>(std::move(made));
+      Next<State> found = step(*states_[origin.parent], origin.action);
+      std::size_t count = 0;
+      found.take_each([&](const State& /*state*/) { ++count; });
+      found.take_each([&](State&& made) {
+        if (count > 1 && hash_of(made, 0) != lineage_[child].hash) return;
+        states_[child] = std::make_unique<State>(std::move(made));
       });
       if (!states_[child]) refuse_impure_step();
       lineage_.restore(child);
