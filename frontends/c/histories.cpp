@@ -131,6 +131,7 @@ History history_of(const plumbline_calls& calls) {
   const std::vector<ValueId> merged = history.values.absorb(names.values);
   const auto merge = [&](ValueId& id) { id = id < small_integers ? merged[id] : id; };
   std::vector<bool> is_string;
+  is_string.reserve(merged.size());
   for (const ValueId id : merged)
     is_string.push_back(history.values.type(id) == Value::Type::string);
   history.client.resize(calls.count);
