@@ -26,6 +26,7 @@ set(sources
   jepsen_screening.cpp
   jepsen_text.cpp
   jepsen_timed.cpp
+  jepsen_wrapping.cpp
   jepsen_writer.cpp
   read.cpp
   timestamp.cpp

@@ -210,6 +210,23 @@ TEST_CASE("an unanswered call may take effect long after, but only once") {
   }
 }
 
+TEST_CASE("an unanswered write of nil is one, unless the harness gives arguments late") {
+  for (const bool late : {false, true}) {
+    Recorder whole;
+    Recorder followed;
+    LiveCheck live(followed, "register");
+    for (Recorder* recorder : {&whole, &followed}) {
+      auto client = recorder->client();
+      client.invoke("write", late ? Value() : Value(1)).ok(1);
+      client.invoke("write").indeterminate();
+      client.invoke("read").ok(999);
+    }
+    const Verdict right = late ? Verdict::linearizable : Verdict::violation;
+    CHECK(check("register", whole.history()).verdict == right);
+    CHECK(live.finish().verdict == right);
+  }
+}
+
 TEST_CASE("a call that hangs keeps only so much, and its late answer is not taken on trust") {
   for (const bool fails : {false, true}) {
     Recorder recorder;

@@ -82,6 +82,7 @@ bool take_late_arguments_of(History& history, ValueId operation, LateHabit& habi
     }
     if (!ok) output = absent;
   }
+  if (habit.recorded && habit.has_arguments && !habit.late) return false;
   const Mark mark =
       habit.late && !habit.nil_is_written ? Mark::unknown_argument : Mark::unknown_or_nil;
   for (const CallId call : unknown) history.output[call] = intern_mark(values, mark);

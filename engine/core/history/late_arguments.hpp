@@ -25,6 +25,9 @@ void take_late_arguments(History& history);
 
 /// What the calls of one operation have shown so far.
 struct LateHabit {
+  /// The calls come from a Recorder. Its nil is then an argument like any other, if some calls have
+  /// one and none comes late.
+  bool recorded = false;
   bool has_arguments = false;  ///< some invocation had one
   bool late = false;           ///< some call took its argument from its completion
   bool nil_is_written = false;
@@ -38,6 +41,12 @@ struct LateHabit {
   }
 };
 using LateHabits = std::array<LateHabit, 8>;
+
+inline LateHabits habits_of_a_recorder() {
+  LateHabits habits;
+  habits.fill({.recorded = true});
+  return habits;
+}
 
 /// The same for a part of a history. `habits` holds what earlier parts showed, and learns from
 /// this.

@@ -236,7 +236,8 @@ History Recorder::history() const {
   const typed::Snapshot taken = journal_.snapshot();
   History history;
   for (const typed::SnapshotCall& seen : taken.calls) history.add(call_of(seen));
-  take_late_arguments(history);
+  LateHabits habits = habits_of_a_recorder();
+  take_late_arguments(history, habits);
   for (const typed::Fault& fault : taken.faults) {
     history.nemesis.push_back({fault.at, history.values.intern_string(fault.operation),
                                history.values.intern(fault.value)});

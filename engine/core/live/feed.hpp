@@ -7,6 +7,7 @@
 
 #include <plumbline/history.hpp>
 
+#include "history/late_arguments.hpp"
 #include "interning/pool_copier.hpp"
 
 namespace plumbline::live {
@@ -29,6 +30,7 @@ class Feed {
   /// is asked only before a result is used, since further events may mend what it refuses.
   virtual void screen_keys() const {}
   virtual void screen_values() const {}
+  [[nodiscard]] virtual LateHabits first_habits() const { return {}; }
   /// Adds what a report says about how the calls were read.
   virtual void annotate(History& /*some_calls*/) const {}
 };

@@ -26,6 +26,7 @@ class RecorderFeed final : public Feed {
   explicit RecorderFeed(typed::SlotReader& slots) : slots_(slots) {}
 
   History& calls() override { return calls_; }
+  [[nodiscard]] LateHabits first_habits() const override { return habits_of_a_recorder(); }
   void keep(const std::vector<CallId>& kept) override {
     for (auto& [invoked, call] : in_flight_) call = id_among(kept, call);
     slots_.keep(kept, calls_);

@@ -11,7 +11,6 @@
 
 #include <plumbline/checker.hpp>
 
-#include "history/late_arguments.hpp"
 #include "live/feed.hpp"
 #include "live/past.hpp"
 
@@ -108,7 +107,7 @@ class Window {
   SubjectNames subject_names_;
   History no_calls_;
   std::unique_ptr<BoundModel> sample_;
-  LateHabits habits_{};
+  LateHabits habits_ = feed_.first_habits();
   LateHabits habits_of_dropped_{};
   CallCounts dropped_;
   std::size_t live_value_bytes_ = 0;
