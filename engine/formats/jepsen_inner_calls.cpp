@@ -12,6 +12,9 @@
 namespace plumbline {
 namespace {
 
+/// As &&, but with no branch to mispredict.
+bool all_hold(auto... conditions) { return (int{conditions} & ...) != 0; }
+
 bool ends_a_call(const Event& event) {
   return (event.type == EventType::ok) | (event.type == EventType::fail);
 }
@@ -83,11 +86,11 @@ void InnerCalls::pair(EventBatch& batch, const ReadOptions& options) {
     const Event& before = events[previous];
     const Event& completion = events[next];
     // The process is idle, and its next event completes the call.
-    bool usual = (before.process == invocation.process) & ends_a_call(before) &
-                 (completion.process == invocation.process) & ends_a_call(completion) &
-                 (completion.operation == invocation.operation) &
-                 (type_of(invocation.operation) == Value::Type::string) & is_bare(invocation) &
-                 is_bare(completion);
+    bool usual = all_hold(before.process == invocation.process, ends_a_call(before),
+                          completion.process == invocation.process, ends_a_call(completion),
+                          completion.operation == invocation.operation,
+                          type_of(invocation.operation) == Value::Type::string, is_bare(invocation),
+                          is_bare(completion));
     // A call that begins no earlier than those before it, and then ends, cannot precede them.
     usual &= !compares_times ||
              (in_time && invocation.time <= completion.time && invocation.time != unreadable_time);
