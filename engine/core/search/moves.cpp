@@ -1,6 +1,7 @@
 // Which moves the search tries from a configuration, and in what order.
 
 #include <algorithm>
+#include <cassert>
 
 #include "search/search.hpp"
 
@@ -54,6 +55,7 @@ void Search::list_moves(bool with_open_calls) {
 void Search::find_distances(bool with_open_calls) {
   const Timeline& calls = timeline();
   const StateId goal = plan_.kinds[calls[frontier_.deadline()].kind].needs;
+  assert(goal == no_state || goal < no_state / 2);
   measured_to_due_ = goal != no_state && at_.mode != Mode::gap_done && add_edges(to_due_);
   if (measured_to_due_) {
     to_due_.add_goal(goal);

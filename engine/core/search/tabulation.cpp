@@ -5,6 +5,13 @@
 #include <algorithm>
 
 namespace plumbline {
+namespace {
+
+/// The states that facts name index tables. Machines keep the greatest numbers for special states,
+/// such as an unknown one.
+bool can_be_named(StateId state) { return state < no_state / 2; }
+
+}  // namespace
 
 bool Tabulation::advance(Executor& executor, const Timeline& timeline,
                          std::span<const Successor> starts, std::uint64_t effort) {
@@ -82,10 +89,12 @@ bool Tabulation::conclude(std::span<const Kind> declared) {
     const Kind before = kind;
     kind.read_only |= !evidence.changes_state;
     kind.always_legal |= evidence.legal_states == states_.size() && evidence.certain;
-    if (evidence.legal_states > 0 && evidence.one_successor && evidence.certain) {
+    if (evidence.legal_states > 0 && evidence.one_successor && evidence.certain &&
+        can_be_named(evidence.successor)) {
       kind.leaves = evidence.successor;
       kind.overwrites |= evidence.legal_states == states_.size();
-      if (evidence.legal_states == 1) kind.needs = evidence.legal_in;
+      if (evidence.legal_states == 1 && can_be_named(evidence.legal_in))
+        kind.needs = evidence.legal_in;
     }
     learned |= kind.read_only != before.read_only || kind.overwrites != before.overwrites ||
                kind.needs != before.needs;
