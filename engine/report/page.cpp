@@ -159,8 +159,11 @@ class PageWriter {
     for (page::DrawnCall& drawn : figure.calls) {
       drawn.words = printable(page::call_words(model_, drawn));
       const std::uint32_t partition = partition_of_[drawn.call];
+      // A model may number its partitions in a way of its own, so a call in none goes by its key.
+      const ValueId key = history_.key[drawn.call];
       drawn.subject = partition != no_partition ? subject_name(partition)
-                                                : model_.subject(history_.key[drawn.call]);
+                      : history_.ess            ? model_.subject(key)
+                                                : model_.BoundModel::subject(key);
       if (first_subject.empty()) first_subject = drawn.subject;
       if (!drawn.subject.empty() && drawn.subject != first_subject) figure.several_subjects = true;
     }

@@ -45,4 +45,13 @@ TEST_CASE("web draws an ESS history") {
 }
 
 }  // namespace
+TEST_CASE_FIXTURE(Terminal, "a failed call is drawn where a store splits into several subjects") {
+  write("split.edn", R"([0 :invoke :txn [[:w 1 1]]] [0 :ok :txn [[:w 1 1]]]
+      [0 :invoke :txn [[:w 2 1]]] [0 :ok :txn [[:w 2 1]]]
+      [0 :invoke :txn [[:w 1 7]]] [0 :fail :txn [[:w 1 7]]]
+      [0 :invoke :txn [[:r 1 nil]]] [0 :ok :txn [[:r 1 7]]])");
+  CHECK(run("plumbline check --model multi-register --out pages split.edn").status == 1);
+  CHECK(has(file_text(path("pages/split.edn.html")), "Violation"));
+}
+
 }  // namespace plumbline::testing
