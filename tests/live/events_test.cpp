@@ -102,6 +102,19 @@ TEST_CASE("a dropped update that turns out not to have written nil is no pass") 
   CHECK(stream.live() != Verdict::linearizable);
 }
 
+TEST_CASE("a violation is not reported while a later call may still show what nil means") {
+  const Stream nil_is_written{"register", calls("write", "nil", "1") +
+                                              event(1, "invoke", "write", "nil") +
+                                              event(1, "info", "write", "nil") +
+                                              calls("read", "nil") + calls("write", "nil")};
+  const Stream acknowledged{
+      "register", calls("write", "nil", ":ok") + calls("read", "nil") + calls("write", "1")};
+  for (const Stream& stream : {nil_is_written, acknowledged}) {
+    CHECK(stream.whole() == Verdict::linearizable);
+    CHECK(stream.live(100) == Verdict::linearizable);
+  }
+}
+
 TEST_CASE("a string of the initial state stands for a keyword that comes only later") {
   const std::string adds = calls("add", "1", "", 20);
   const Value initial = Value::array({"a"});

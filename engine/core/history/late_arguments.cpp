@@ -77,6 +77,7 @@ bool take_late_arguments_of(History& history, ValueId operation, LateHabit& habi
       history.input[call] = output;
       if (ok) history.late_arguments.push_back(call);
       habit.late = true;
+      habit.takes_acknowledgements |= ok && is_acknowledgement(values, output);
     } else {
       habit.nil_is_written = true;
     }

@@ -31,7 +31,8 @@ struct LateHabit {
   bool has_arguments = false;  ///< some invocation had one
   bool late = false;           ///< some call took its argument from its completion
   bool nil_is_written = false;
-  bool has_bare_calls = false;  ///< some invocation had none
+  bool takes_acknowledgements = false;  ///< for arguments, since no invocation had one
+  bool has_bare_calls = false;          ///< some invocation had none
 
   /// Whether calls with no argument are now read otherwise than they were with an earlier habit.
   [[nodiscard]] bool reads_otherwise(const LateHabit& earlier) const {

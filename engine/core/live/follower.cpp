@@ -73,6 +73,7 @@ void Follower::stop(Limit limit) {
 void Follower::examine(Occasion occasion) {
   const auto began = std::chrono::steady_clock::now();
   unchecked_ = false;
+  window_.probing = occasion == Occasion::probe;
   try {
     examine_patiently(occasion);
   } catch (const Interrupted& interrupted) {
@@ -125,6 +126,7 @@ void Follower::examine_once(Occasion occasion) {
       if (occasion == Occasion::full) drop(std::move(tried));
       return;
     }
+    if (window_.provisional) return;
     const CallId fault = call_at_fault(result);
     const ValueId subject = tried->bound.view->subject_of[fault];
     if (result.verdict == Verdict::unknown && occasion == Occasion::probe) {
@@ -201,7 +203,8 @@ void Follower::decide(Attempt& attempt, Occasion occasion) {
   options.witness = occasion == Occasion::full;
   // The proof of a violation on cells starts from the calls that shrinking leaves.
   options.shrink |= dynamic_cast<const cells::Program*>(&model) != nullptr && !past_.empty();
-  if (past_.empty() && std::ranges::count(window_.standing, Standing::shelved) == 0) {
+  if (past_.empty() && !window_.provisional &&
+      std::ranges::count(window_.standing, Standing::shelved) == 0) {
     options.on_violation = [&] {
       feed_.screen_values();
       announce();

@@ -96,7 +96,13 @@ std::unique_ptr<View> Window::view(std::vector<CallId> chosen) {
     }
   }
   feed_.annotate(some);
-  take_late_arguments(some, habits_);
+  LateHabits habits = habits_;
+  for (LateHabit& habit : habits) habit.nil_is_written |= probing;
+  take_late_arguments(some, habits);
+  provisional = probing && std::ranges::any_of(habits, [](const LateHabit& habit) {
+                  return habit.takes_acknowledgements && !habit.has_arguments;
+                });
+  if (!probing) habits_ = habits;
   return made;
 }
 

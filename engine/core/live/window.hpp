@@ -89,6 +89,12 @@ class Window {
   /// refuses them as they stand. Those whose completion may change their argument always do.
   enum class Waiting : std::uint8_t { for_none, for_bare, for_all } waiting = Waiting::for_none;
   [[nodiscard]] bool must_wait_for(CallId call) const;
+  /// In a probe, an unanswered update with no argument may have written nil, since a later call may
+  /// yet show that the harness does.
+  bool probing = false;
+  /// Whether the latest view took an acknowledgement for an argument, which one later invocation
+  /// with an argument would undo.
+  bool provisional = false;
   /// Whether the call is an update that was invoked with nil.
   [[nodiscard]] bool is_bare(CallId call) const;
   /// Whether later calls have shown that some of the dropped ones had other arguments.
