@@ -255,7 +255,7 @@ std::size_t Follower::review_calls_in_flight() {
     if (window_.standing[call] != Standing::trusted || in_flight(window_.calls, call)) continue;
     // The carried state rests on its being unanswered, with the argument that it was taken to have.
     window_.standing[call] = Standing::used;
-    if (window_.calls.status[call] == Status::unanswered && !window_.is_bare(call)) continue;
+    if (window_.calls.status[call] == Status::unanswered && !is_bare(window_.calls, call)) continue;
     doubt(Limit::dropped,
           fmt::format("The call at {} ended after the calls around its start had been dropped.",
                       window_.calls.place(call)));

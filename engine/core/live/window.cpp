@@ -35,6 +35,11 @@ void gather(const History& from, std::span<const CallId> chosen, History& to) {
 
 }  // namespace
 
+bool is_bare(const History& calls, CallId call) {
+  return calls.input[call] == null_id &&
+         may_have_late_argument(calls.values.text(calls.operation[call]));
+}
+
 View::View(History& window, std::vector<CallId> chosen)
     : origin(std::move(chosen)), window_(window) {
   gather(window, origin, calls);
@@ -90,8 +95,7 @@ std::unique_ptr<View> Window::view(std::vector<CallId> chosen) {
   History& some = made->calls;
   for (CallId call = 0; !closed_ && call < some.size(); ++call) {
     // The completion may yet give it any argument.
-    if (in_flight(some, call) && some.input[call] == null_id &&
-        may_have_late_argument(some.values.text(some.operation[call]))) {
+    if (in_flight(some, call) && is_bare(some, call)) {
       some.output[call] = intern_mark(some.values, Mark::unknown_or_nil);
     }
   }
@@ -111,14 +115,9 @@ bool Window::reads_dropped_calls_otherwise() const {
                              [](auto now, auto then) { return !now.reads_otherwise(then); });
 }
 
-bool Window::is_bare(CallId call) const {
-  return calls.input[call] == null_id &&
-         may_have_late_argument(calls.values.text(calls.operation[call]));
-}
-
 bool Window::must_wait_for(CallId call) const {
   if (closed_ || !in_flight(calls, call)) return false;
-  return waiting == Waiting::for_all || (waiting == Waiting::for_bare && is_bare(call)) ||
+  return waiting == Waiting::for_all || (waiting == Waiting::for_bare && is_bare(calls, call)) ||
          traits().completion_gives_argument(calls.values.text(calls.operation[call]));
 }
 

@@ -29,6 +29,8 @@ enum class Standing : std::uint8_t {
 };
 
 inline bool in_flight(const History& calls, CallId call) { return calls.returned[call] == never; }
+/// Whether the call is an update that was invoked with nil.
+bool is_bare(const History& calls, CallId call);
 
 /// Some calls of the window as a History of their own, which has the window's pool while it lives.
 class View {
@@ -95,8 +97,6 @@ class Window {
   /// Whether the latest view took an acknowledgement for an argument, which one later invocation
   /// with an argument would undo.
   bool provisional = false;
-  /// Whether the call is an update that was invoked with nil.
-  [[nodiscard]] bool is_bare(CallId call) const;
   /// Whether later calls have shown that some of the dropped ones had other arguments.
   [[nodiscard]] bool reads_dropped_calls_otherwise() const;
 
